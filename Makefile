@@ -1,25 +1,44 @@
+root := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
+
 EXTENSION = pg_wicket
-EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(srcdir)/pg_wicket.control)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(root)/pg_wicket.control)
 
 # A room uses only those before it. Within a room, SQL files run in name order.
 ROOMS = core access guard agents codes entry ops
-
-srcdir := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
-in_rooms = $(patsubst $(srcdir)/%,%,$(foreach room,$(ROOMS),$(sort $(wildcard $(srcdir)/$(1)/$(room)/$(2)))))
+in_rooms = $(patsubst $(root)/%,%,$(foreach room,$(ROOMS),$(sort $(wildcard $(root)/$(1)/$(room)/$(2)))))
 
 MODULE_big = pg_wicket
 OBJS = src/pg_wicket.o $(patsubst %.c,%.o,$(call in_rooms,src,*.c))
-PG_CPPFLAGS = -I$(srcdir)/src
+PG_CPPFLAGS = -I$(root)/src
 SHLIB_LINK = -lsodium
 
 SQL_PARTS = sql/begin.sql $(call in_rooms,sql,*.sql) sql/end.sql
 DATA_built = pg_wicket--$(EXTVERSION).sql
 
+REGRESS = $(patsubst test/sql/%.sql,%,$(call in_rooms,test/sql,*.sql))
+ISOLATION = $(patsubst test/specs/%.spec,%,$(call in_rooms,test/specs,*.spec))
+REGRESS_OPTS = --inputdir=$(root)/test --outputdir=. --encoding=UTF8 --no-locale
+ISOLATION_OPTS := $(REGRESS_OPTS)
+REGRESS_PREP = $(addprefix results/,$(ROOMS))
+EXTRA_CLEAN = build results
+
+# The developer targets install PostgreSQL if it is missing, so they cannot need PGXS.
+DEV_TARGETS = test lint format demo psql bench
+ifneq ($(filter-out $(DEV_TARGETS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PostgreSQL's server headers were not found: run scripts/install-deps, or set PG_CONFIG)
+endif
 include $(PGXS)
+endif
 
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
 $(OBJS) $(OBJS:.o=.bc): $(call in_rooms,src,*.h)
+
+$(REGRESS_PREP):
+	@mkdir -p $@
+
+include $(root)/scripts/dev.mk

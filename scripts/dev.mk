@@ -1,0 +1,22 @@
+# Developer targets; see docs/development.md. Variables given to make, such as
+# PG_CONFIG, CC, SEED and SCALE, reach the scripts through the environment.
+
+.PHONY: $(DEV_TARGETS)
+
+test:
+	@$(root)/scripts/test $(TESTS)
+
+lint:
+	@$(root)/scripts/lint $(LINTERS)
+
+format:
+	@$(root)/scripts/lint reformat
+
+demo:
+	@$(root)/scripts/scratch psql -X -v ON_ERROR_STOP=1 -P pager=off -f $(root)/examples/tour.sql
+
+psql:
+	@$(root)/scripts/scratch $(root)/scripts/prompt
+
+bench:
+	@$(root)/scripts/bench
