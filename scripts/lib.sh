@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts in this folder.
 
+# shellcheck disable=SC2034
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 readonly OLDEST_MAJOR=15
 
