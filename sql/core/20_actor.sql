@@ -1,0 +1,70 @@
+CREATE TYPE wicket.actor AS (
+    kind text,
+    user_id text,
+    agent_group_id text,
+    session_id text,
+    owner_id text,
+    code_id uuid
+);
+COMMENT ON TYPE wicket.actor IS 'who is acting: the operator, a user, an agent, a visitor, or none';
+
+CREATE FUNCTION wicket.current_actor() RETURNS wicket.actor
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_current_actor';
+COMMENT ON FUNCTION wicket.current_actor IS 'the actor that this transaction is bound to';
+
+CREATE FUNCTION wicket_private.require_actor() RETURNS wicket.actor
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_require_actor';
+COMMENT ON FUNCTION wicket_private.require_actor IS
+    'the current actor; raises if no one is bound or the token has ended';
+
+CREATE FUNCTION wicket_private.is_operator() RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_operator';
+COMMENT ON FUNCTION wicket_private.is_operator IS 'is the current actor the operator?';
+
+CREATE FUNCTION wicket_private.is_unbound_host() RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_unbound_host';
+COMMENT ON FUNCTION wicket_private.is_unbound_host IS
+    'is the session''s role a host or above, with no actor bound?';
+
+CREATE FUNCTION wicket_private.bound_user() RETURNS text
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_user';
+COMMENT ON FUNCTION wicket_private.bound_user IS 'the current actor''s id if it is a user, else NULL';
+
+CREATE FUNCTION wicket_private.bind_actor(actor wicket.actor) RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_bind_actor';
+COMMENT ON FUNCTION wicket_private.bind_actor IS 'binds any valid actor, with no proof';
+
+CREATE FUNCTION wicket_private.refuse(action text, hint text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_actor();
+    RAISE insufficient_privilege USING MESSAGE = 'permission denied to ' || action, HINT = hint;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.refuse IS 'raises 28000 if there is no actor, else 42501';
+
+CREATE FUNCTION wicket_private.require_operator(action text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT wicket_private.is_operator() THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'permission denied to ' || action,
+            HINT = 'Only the operator may: a member of wicket_admin that has bound no actor.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_operator IS 'raises 42501 for anyone but the operator';
+
+CREATE FUNCTION wicket_private.predicate_support(internal) RETURNS internal
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_predicate_support';
+COMMENT ON FUNCTION wicket_private.predicate_support IS
+    'marks a policy predicate: a scan under it raises at its start if there is no actor';
+
+GRANT EXECUTE ON FUNCTION
+    wicket.current_actor,
+    wicket_private.is_operator,
+    wicket_private.is_unbound_host,
+    wicket_private.bound_user
+TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.require_operator TO wicket_admin;
+

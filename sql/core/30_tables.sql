@@ -1,0 +1,83 @@
+-- What every table of the extension has in common.
+
+CREATE FUNCTION wicket_private.truncate_by_operator_only() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_operator(format('truncate table %s', TG_RELID::regclass));
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.truncate_by_operator_only IS 'trigger: RLS does not cover TRUNCATE';
+GRANT EXECUTE ON FUNCTION wicket_private.truncate_by_operator_only TO wicket_admin;
+
+CREATE PROCEDURE wicket_private.register_table(tbl regclass, dump_filter text DEFAULT '')
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    owned_sequence regclass;
+BEGIN
+    EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', tbl);
+    EXECUTE format('CREATE POLICY operator ON %s USING ((SELECT wicket_private.is_operator()))', tbl);
+    EXECUTE format('CREATE TRIGGER truncate_by_operator_only BEFORE TRUNCATE ON %s
+                    EXECUTE FUNCTION wicket_private.truncate_by_operator_only()', tbl);
+
+    PERFORM pg_extension_config_dump(tbl, dump_filter);
+    FOR owned_sequence IN
+        SELECT d.objid
+        FROM pg_depend AS d
+        JOIN pg_class AS c ON c.oid = d.objid AND c.relkind = 'S'
+        WHERE d.classid = 'pg_class'::regclass AND d.refobjid = tbl
+    LOOP
+        PERFORM pg_extension_config_dump(owned_sequence, '');
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.register_table IS
+    'install: turns RLS on, admits the operator where it has privileges, and has pg_dump save the rows';
+
+CREATE FUNCTION wicket_private.stamp_row() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_stamp_row';
+COMMENT ON FUNCTION wicket_private.stamp_row IS 'trigger: sets stored_at, and defaults for NULLs, on a new row';
+
+CREATE FUNCTION wicket_private.refuse_change() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE integrity_constraint_violation USING
+        MESSAGE = TG_ARGV[0], HINT = TG_ARGV[1], SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.refuse_change IS 'trigger: raises 23000 with the given message and hint';
+
+CREATE PROCEDURE wicket_private.fix_columns(tbl regclass, VARIADIC columns name[])
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    col name;
+BEGIN
+    FOREACH col IN ARRAY columns LOOP
+        EXECUTE format(
+            'CREATE TRIGGER %I BEFORE UPDATE ON %s FOR EACH ROW
+             WHEN (OLD.%3$I IS DISTINCT FROM NEW.%3$I)
+             EXECUTE FUNCTION wicket_private.refuse_change(%4$L, %5$L)',
+            'fixed_' || col, tbl, col,
+            format('column "%s" of %s cannot be changed', col, tbl),
+            'Add a new row instead.');
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.fix_columns IS 'install: makes columns unchangeable';
+
+-- A restore inserts rows with the triggers in place. Those rows bring their
+-- stored_at along, and new rows get now(), so a trigger that must skip restored
+-- rows says WHEN (NEW.stored_at = now()). The name makes this one fire first.
+CREATE PROCEDURE wicket_private.stamp_rows(tbl regclass)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('ALTER TABLE %s ADD COLUMN stored_at timestamptz NOT NULL', tbl);
+    EXECUTE format('COMMENT ON COLUMN %s.stored_at IS %L', tbl,
+                   'set by a trigger, to tell a restored row from a new one: leave it out');
+    EXECUTE format('CREATE TRIGGER "0_stamp" BEFORE INSERT ON %s FOR EACH ROW
+                    EXECUTE FUNCTION wicket_private.stamp_row()', tbl);
+    CALL wicket_private.fix_columns(tbl, 'stored_at');
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.stamp_rows IS 'install: adds stored_at, by which triggers skip restored rows';
+

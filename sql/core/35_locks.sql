@@ -1,0 +1,18 @@
+CREATE TABLE wicket_private.locks (
+    name text PRIMARY KEY
+);
+COMMENT ON TABLE wicket_private.locks IS 'rows that exist to be updated, so that writers take turns';
+CALL wicket_private.register_table('wicket_private.locks', 'WHERE false');
+
+-- Under READ COMMITTED the caller's next query sees the previous holder's work.
+-- Under a stricter level it could not, and the update fails with 40001 instead.
+-- An advisory lock gives neither that, nor safety from a client that takes it.
+CREATE FUNCTION wicket_private.serialize_on(lock_name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket_private.locks VALUES (lock_name)
+    ON CONFLICT (name) DO UPDATE SET name = excluded.name;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.serialize_on IS 'waits for, and then holds until commit, the named lock';
+

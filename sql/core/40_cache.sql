@@ -1,0 +1,58 @@
+-- src/core/change_log.c relies on the order of these columns.
+CREATE TABLE wicket_private.cache_changes (
+    xid bigint,
+    seq integer,
+    kind text,
+    key bytea,
+    pruned_below bigint,
+    PRIMARY KEY (xid, seq)
+);
+COMMENT ON TABLE wicket_private.cache_changes IS
+    'what each transaction changed, for other sessions'' caches; a NULL kind is everything';
+COMMENT ON COLUMN wicket_private.cache_changes.pruned_below IS
+    'if set, the row only says that entries with a lower xid may be gone';
+CALL wicket_private.register_table('wicket_private.cache_changes', 'WHERE false');
+
+CREATE FUNCTION wicket_private.announce_change() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_announce_change';
+COMMENT ON FUNCTION wicket_private.announce_change IS 'trigger: evicts a row''s key from every session''s cache';
+
+-- The triggers fire on a logical replica too, and by their names before any
+-- other AFTER trigger can ask the cache.
+CREATE PROCEDURE wicket_private.feeds_cache(
+    tbl regclass, kind text, key_column name DEFAULT NULL, cached_columns name[] DEFAULT NULL)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    row_trigger constant name := '0_announce_' || kind;
+BEGIN
+    EXECUTE format(
+        'CREATE TRIGGER %I AFTER INSERT OR DELETE ON %s FOR EACH ROW
+         EXECUTE FUNCTION wicket_private.announce_change(%s)',
+        row_trigger, tbl, concat_ws(', ', quote_literal(kind), quote_literal(key_column)));
+
+    -- UPDATE OF would miss a change that a BEFORE trigger makes.
+    EXECUTE format(
+        'CREATE TRIGGER %I AFTER UPDATE ON %s FOR EACH ROW WHEN (%s)
+         EXECUTE FUNCTION wicket_private.announce_change(%s)',
+        row_trigger || '_update', tbl,
+        coalesce((SELECT string_agg(format('OLD.%1$I IS DISTINCT FROM NEW.%1$I', col), ' OR ')
+                  FROM unnest(cached_columns) AS col), 'true'),
+        concat_ws(', ', quote_literal(kind), quote_literal(key_column)));
+
+    EXECUTE format(
+        'CREATE OR REPLACE TRIGGER "0_announce_truncate" AFTER TRUNCATE ON %s
+         EXECUTE FUNCTION wicket_private.announce_change()', tbl);
+    EXECUTE format(
+        'ALTER TABLE %s ENABLE ALWAYS TRIGGER %I, ENABLE ALWAYS TRIGGER %I,
+                        ENABLE ALWAYS TRIGGER "0_announce_truncate"',
+        tbl, row_trigger, row_trigger || '_update');
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.feeds_cache IS
+    'install: a change to the table (or, by UPDATE, to cached_columns) evicts the cache entry that key_column names';
+
+CREATE FUNCTION wicket.cache_memory() RETURNS bigint
+LANGUAGE c PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'wicket_cache_memory';
+COMMENT ON FUNCTION wicket.cache_memory IS 'the bytes that this session''s permission cache holds';
+GRANT EXECUTE ON FUNCTION wicket.cache_memory TO wicket_host;
+

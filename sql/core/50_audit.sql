@@ -1,0 +1,111 @@
+CREATE TABLE wicket.audit_log (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    actor wicket.actor NOT NULL DEFAULT wicket.current_actor(),
+    db_role text NOT NULL DEFAULT session_user,
+    event text NOT NULL,
+    subject text,
+    detail jsonb NOT NULL DEFAULT '{}'
+);
+COMMENT ON TABLE wicket.audit_log IS 'every change of who may do what; append-only';
+CREATE INDEX audit_log_at_idx ON wicket.audit_log (at);
+CALL wicket_private.register_table('wicket.audit_log');
+GRANT SELECT ON wicket.audit_log TO wicket_client;
+
+CREATE FUNCTION wicket_private.audit(event text, subject text, detail jsonb DEFAULT '{}') RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket.audit_log (event, subject, detail) VALUES (event, subject, detail);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.audit IS 'appends a row to the audit log';
+
+-- Arguments: the subject's column, then the columns to keep out of the log.
+CREATE FUNCTION wicket_private.audit_change() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    hidden constant text[] := TG_ARGV[1:] || 'stored_at'::text;
+    old_row constant jsonb := to_jsonb(OLD) - hidden;
+    new_row constant jsonb := to_jsonb(NEW) - hidden;
+BEGIN
+    IF TG_OP <> 'UPDATE' OR old_row <> new_row THEN
+        INSERT INTO wicket.audit_log (event, subject, detail)
+        VALUES (TG_TABLE_NAME || '.' || lower(TG_OP),
+                coalesce(new_row, old_row) ->> TG_ARGV[0],
+                CASE TG_OP
+                    WHEN 'INSERT' THEN jsonb_build_object('new', new_row)
+                    WHEN 'UPDATE' THEN jsonb_build_object('old', old_row, 'new', new_row)
+                    WHEN 'DELETE' THEN jsonb_build_object('old', old_row)
+                    ELSE '{}'
+                END);
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.audit_change IS 'trigger: records a changed row as event <table>.<operation>';
+
+CREATE PROCEDURE wicket_private.audit_changes(tbl regclass, subject_column name, hidden_columns name[] DEFAULT '{}')
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    run constant text := format(
+        'EXECUTE FUNCTION wicket_private.audit_change(%s)',
+        (SELECT string_agg(quote_literal(col), ', ') FROM unnest(subject_column || hidden_columns) AS col));
+BEGIN
+    EXECUTE format('CREATE TRIGGER audit_insert AFTER INSERT ON %s FOR EACH ROW
+                    WHEN (NEW.stored_at = now()) %s', tbl, run);
+    EXECUTE format('CREATE TRIGGER audit_change AFTER UPDATE OR DELETE ON %s FOR EACH ROW %s', tbl, run);
+    EXECUTE format('CREATE TRIGGER audit_truncate AFTER TRUNCATE ON %s %s', tbl, run);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.audit_changes IS 'install: audits every change to a table that has stored_at';
+
+CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON wicket.audit_log
+EXECUTE FUNCTION wicket_private.refuse_change(
+    'the audit log is append-only', 'Use wicket.prune_audit() to remove old rows.');
+
+-- A deletion passes only if this transaction has put it on record.
+CREATE FUNCTION wicket_private.check_audit_pruned() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM wicket.audit_log AS pruning
+        WHERE pruning.at >= now() AND pruning.event = 'audit_log.prune'
+          AND pruning.detail ->> 'xid' = pg_current_xact_id()::text
+          AND (pruning.detail ->> 'removed')::bigint = (SELECT count(*) FROM removed))
+    THEN
+        RAISE integrity_constraint_violation USING
+            MESSAGE = 'the audit log is append-only',
+            HINT = 'Use wicket.prune_audit() to remove old rows.';
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_audit_pruned IS 'trigger: only prune_audit deletes from the audit log';
+
+CREATE TRIGGER prune_only AFTER DELETE ON wicket.audit_log REFERENCING OLD TABLE AS removed
+EXECUTE FUNCTION wicket_private.check_audit_pruned();
+
+CREATE FUNCTION wicket.prune_audit(before timestamptz) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    removed_count bigint;
+BEGIN
+    PERFORM wicket_private.require_operator('prune the audit log');
+    IF before IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'before must not be null',
+            HINT = 'Pass the time of the oldest row to keep.';
+    END IF;
+
+    WITH removed AS (DELETE FROM wicket.audit_log WHERE at < before RETURNING id)
+    INSERT INTO wicket.audit_log (event, detail)
+    SELECT 'audit_log.prune',
+           jsonb_build_object('before', before, 'removed', count(*), 'xid', pg_current_xact_id())
+    FROM removed
+    RETURNING (detail ->> 'removed')::bigint INTO removed_count;
+    RETURN removed_count;
+END
+$$;
+COMMENT ON FUNCTION wicket.prune_audit IS 'removes audit rows older than a time, records that, and returns how many';
+GRANT EXECUTE ON FUNCTION wicket.prune_audit TO wicket_admin;
+

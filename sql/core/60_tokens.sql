@@ -1,0 +1,77 @@
+CREATE TABLE wicket_private.tokens (
+    hash bytea PRIMARY KEY,
+    kind text NOT NULL,
+    user_id text,
+    agent_group_id text,
+    session_id text,
+    owner_id text,
+    code_id uuid,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at timestamptz NOT NULL
+);
+COMMENT ON TABLE wicket_private.tokens IS 'the hash of each token, and its actor; deleting the row ends it';
+CREATE INDEX tokens_expires_at_idx ON wicket_private.tokens (expires_at);
+CALL wicket_private.register_table('wicket_private.tokens');
+CALL wicket_private.feeds_cache('wicket_private.tokens', 'token', 'hash');
+
+CREATE FUNCTION wicket_private.token_hash(token text) RETURNS bytea
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_token_hash';
+COMMENT ON FUNCTION wicket_private.token_hash IS 'the key under which a token is stored';
+
+CREATE FUNCTION wicket_private.bound_token_hash() RETURNS bytea
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_token_hash';
+COMMENT ON FUNCTION wicket_private.bound_token_hash IS 'the hash of the token that bound the current actor, if one did';
+
+CREATE FUNCTION wicket_private.mint_token(actor wicket.actor, expires_at timestamptz) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    token constant text := 'wkt_' || wicket_private.random_hex(32);
+BEGIN
+    INSERT INTO wicket_private.tokens (
+        hash, kind, user_id, agent_group_id, session_id, owner_id, code_id, expires_at)
+    VALUES (wicket_private.token_hash(token), actor.kind, actor.user_id, actor.agent_group_id,
+            actor.session_id, actor.owner_id, actor.code_id, expires_at);
+    RETURN token;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.mint_token IS 'stores a new token for any actor and returns it';
+
+CREATE FUNCTION wicket.issue_token(expires_in interval DEFAULT '1 hour') RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    actor constant wicket.actor := wicket.current_actor();
+    expires_at constant timestamptz := clock_timestamp() + expires_in;
+BEGIN
+    IF actor.kind = 'visitor' THEN
+        PERFORM wicket_private.refuse('issue a token for a visitor', 'A visitor has its session''s token.');
+    ELSIF actor.kind NOT IN ('user', 'agent') THEN
+        RAISE invalid_authorization_specification USING
+            MESSAGE = 'no user or agent is bound',
+            HINT = 'Call wicket.act_as_user() or wicket.act_as_agent() first, in the same transaction.';
+    END IF;
+    IF (expires_in > '0') IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'expires_in must be a positive interval',
+            HINT = 'Leave it out for one hour.';
+    END IF;
+    RETURN wicket_private.mint_token(actor, expires_at);
+END
+$$;
+COMMENT ON FUNCTION wicket.issue_token IS 'makes a token for the bound user or agent; it is shown only once';
+
+CREATE FUNCTION wicket.revoke_token(token text) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM wicket_private.tokens WHERE hash = wicket_private.token_hash(token);
+    RETURN FOUND;
+END
+$$;
+COMMENT ON FUNCTION wicket.revoke_token IS 'ends a token, in open transactions too; false if there was none';
+
+CREATE FUNCTION wicket.act_as_token(token text) RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_act_as_token';
+COMMENT ON FUNCTION wicket.act_as_token IS 'binds the token''s actor until the transaction ends';
+
+GRANT EXECUTE ON FUNCTION wicket.issue_token TO wicket_host;
+GRANT EXECUTE ON FUNCTION wicket.act_as_token, wicket.revoke_token TO wicket_client;
+

@@ -1,0 +1,309 @@
+/*
+ * actor.c
+ *		The actor that the transaction is bound to.
+ *
+ * The binding is a transaction-local setting, because settings follow
+ * savepoints and reach parallel workers. Its check hook accepts a value only
+ * from actor_bind() or from a worker's leader, so no SQL can make one. A value
+ * that was set before the library was loaded goes through the same hook when
+ * the setting is defined, and is thrown away.
+ *
+ * A binding says who the actor is, not that it is still valid. That is judged
+ * at every use, from the cache and the clock.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+
+#include "core/actor.h"
+#include "core/cache.h"
+#include "core/clock.h"
+#include "core/ids.h"
+#include "core/leftovers.h"
+#include "core/roles.h"
+#include "core/token.h"
+
+#define ACTOR_SETTING "wicket.actor"
+#define MAX_CHECKS_PER_KIND 4
+
+void (*actor_bound_hook)(void) = NULL;
+void (*actor_unbound_hook)(void) = NULL;
+
+static const Actor no_one = {ACTOR_NONE};
+static const Actor the_operator = {ACTOR_OPERATOR};
+
+static ActorCheck checks[ACTOR_KIND_COUNT][MAX_CHECKS_PER_KIND];
+static int check_counts[ACTOR_KIND_COUNT];
+
+static char *packed_binding;
+static const Actor *bound = NULL;
+static bool binding_now = false;
+
+/* The bound actor's validity, as of a generation of the cache. */
+static uint64 judged_generation = 0;
+static TimestampTz bound_until;
+
+static bool
+check_binding(char **packed, void **extra, GucSource source)
+{
+	bool from_leader = InitializingParallelWorker && source == PGC_S_SESSION;
+
+	if (source == PGC_S_DEFAULT)
+		return true;
+	if (!binding_now && !from_leader)
+	{
+		GUC_check_errcode(ERRCODE_INSUFFICIENT_PRIVILEGE);
+		GUC_check_errmsg("parameter \"%s\" cannot be changed", ACTOR_SETTING);
+		GUC_check_errhint("Use wicket.act_as_user(), wicket.act_as_agent() or "
+						  "wicket.act_as_token().");
+		return false;
+	}
+
+	*extra = guc_malloc(LOG, actor_unpacked_size(*packed));
+	if (*extra == NULL)
+		return false;
+	actor_unpack(*packed, *extra);
+	return true;
+}
+
+static void
+assign_binding(const char *packed, void *extra)
+{
+	if (bound != NULL && extra == NULL)
+	{
+		/*
+		 * Without GUC_NO_RESET, a superuser's RESET skips the check hook. It is
+		 * the only way here while the transaction is in progress, and the
+		 * setting has not been touched yet.
+		 */
+		if (IsTransactionState())
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("parameter \"%s\" cannot be reset", ACTOR_SETTING));
+		if (actor_unbound_hook != NULL)
+			actor_unbound_hook();
+	}
+	bound = extra;
+	cache_generation++;
+}
+
+void
+actor_init(void)
+{
+	DefineCustomStringVariable(
+		ACTOR_SETTING, "Holds the actor that the transaction is bound to.",
+		NULL, &packed_binding, "", PGC_SUSET,
+		GUC_NO_SHOW_ALL | GUC_NO_RESET | GUC_NO_RESET_ALL | GUC_NOT_IN_SAMPLE |
+			GUC_DISALLOW_IN_FILE | GUC_SUPERUSER_ONLY | GUC_NOT_WHILE_SEC_REST,
+		check_binding, assign_binding, NULL);
+}
+
+void
+actor_add_check(ActorKind kind, ActorCheck check)
+{
+	if (check_counts[kind] == MAX_CHECKS_PER_KIND)
+		elog(ERROR, "too many checks for one kind of actor");
+	checks[kind][check_counts[kind]++] = check;
+}
+
+static bool
+is_absent_or_fits(Bytes id)
+{
+	return id.data == NULL || (id_fits(id) && !has_control_character(id));
+}
+
+TimestampTz
+actor_valid_until(const Actor *actor)
+{
+	TimestampTz until = FOREVER;
+
+	if (check_counts[actor->kind] == 0 || !is_absent_or_fits(actor->user_id) ||
+		!is_absent_or_fits(actor->agent_group_id) ||
+		!is_absent_or_fits(actor->session_id) ||
+		!is_absent_or_fits(actor->owner_id))
+		return NEVER;
+
+	if (actor->token_hash.data != NULL)
+		until = token_valid_until(actor->token_hash);
+	for (int i = 0; i < check_counts[actor->kind] && until != NEVER; i++)
+	{
+		TimestampTz checked = checks[actor->kind][i](actor);
+
+		until = Min(until, checked);
+	}
+	return until;
+}
+
+const Actor *
+actor_current(void)
+{
+	cache_refresh();
+	if (bound == NULL)
+		return role_is_admin() ? &the_operator : &no_one;
+
+	if (unlikely(judged_generation != cache_generation))
+	{
+		bound_until = actor_valid_until(bound);
+		judged_generation = cache_generation;
+	}
+	return is_still_ahead(bound_until) ? bound : &no_one;
+}
+
+const Actor *
+actor_require(void)
+{
+	const Actor *actor = actor_current();
+
+	if (likely(actor->kind != ACTOR_NONE))
+		return actor;
+
+	if (bound == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+			errmsg("no actor is bound"),
+			errhint(
+				"Run BEGIN, then wicket.act_as_user(), wicket.act_as_agent() "
+				"or wicket.act_as_token(). A binding ends with its "
+				"transaction."));
+	if (bound->token_hash.data != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+				errmsg("the bound token is no longer valid"),
+				errhint("Start a new transaction with a new token."));
+	return actor;
+}
+
+static void
+check_role_obeys_policies(void)
+{
+	Oid role = GetOuterUserId();
+
+	if (has_bypassrls_privilege(role))
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("role \"%s\" cannot bind an actor",
+				   GetUserNameFromId(role, false)),
+			errdetail("It bypasses row-level security, so it would still see "
+					  "every row."),
+			errhint("Run SET ROLE wicket_host first."));
+}
+
+static void
+report_invalid(const Actor *actor)
+{
+	if (actor->token_hash.data != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+			errmsg("the token is not valid"),
+			errhint("It may have expired or been revoked. Ask for a new one."));
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+		errmsg("the %s is not valid", actor->kind == ACTOR_NONE
+										  ? "actor"
+										  : actor_kind_name(actor->kind)),
+		errhint("A user must exist and not be disabled, an agent group must "
+				"exist, and a session must belong to that group."));
+}
+
+void
+actor_bind(const Actor *actor)
+{
+	char *packed;
+
+	check_role_obeys_policies();
+	cache_refresh();
+	if (!is_still_ahead(actor_valid_until(actor)))
+		report_invalid(actor);
+
+	if (bound != NULL)
+	{
+		if (actor_equal(bound, actor))
+			return;
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("another actor is already bound in this transaction"),
+				errhint("Use one transaction for each actor."));
+	}
+
+	leftovers_admit(actor);
+
+	packed = actor_pack(actor);
+	binding_now = true;
+	PG_TRY();
+	{
+		(void) set_config_option(ACTOR_SETTING, packed, PGC_SUSET,
+								 PGC_S_SESSION, GUC_ACTION_LOCAL, true, ERROR,
+								 false);
+	}
+	PG_FINALLY();
+	{
+		binding_now = false;
+	}
+	PG_END_TRY();
+
+	if (actor_bound_hook != NULL)
+		actor_bound_hook();
+}
+
+PG_FUNCTION_INFO_V1(wicket_current_actor);
+Datum
+wicket_current_actor(PG_FUNCTION_ARGS)
+{
+	return actor_to_datum(actor_current());
+}
+
+PG_FUNCTION_INFO_V1(wicket_require_actor);
+Datum
+wicket_require_actor(PG_FUNCTION_ARGS)
+{
+	return actor_to_datum(actor_require());
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_operator);
+Datum
+wicket_is_operator(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(bound == NULL && role_is_admin());
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_unbound_host);
+Datum
+wicket_is_unbound_host(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(bound == NULL && !InSecurityRestrictedOperation() &&
+				   role_is_host());
+}
+
+PG_FUNCTION_INFO_V1(wicket_bound_user);
+Datum
+wicket_bound_user(PG_FUNCTION_ARGS)
+{
+	const Actor *actor = actor_current();
+
+	if (actor->kind != ACTOR_USER)
+		PG_RETURN_NULL();
+	return bytes_to_datum(actor->user_id);
+}
+
+PG_FUNCTION_INFO_V1(wicket_bound_token_hash);
+Datum
+wicket_bound_token_hash(PG_FUNCTION_ARGS)
+{
+	const Actor *actor = actor_current();
+
+	if (actor->token_hash.data == NULL)
+		PG_RETURN_NULL();
+	return bytes_to_datum(actor->token_hash);
+}
+
+PG_FUNCTION_INFO_V1(wicket_bind_actor);
+Datum
+wicket_bind_actor(PG_FUNCTION_ARGS)
+{
+	Actor actor = no_one;
+
+	if (!PG_ARGISNULL(0))
+		actor_from_datum(PG_GETARG_DATUM(0), &actor);
+	actor_bind(&actor);
+	PG_RETURN_VOID();
+}

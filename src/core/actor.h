@@ -1,0 +1,46 @@
+/*
+ * actor.h
+ *		The actor that the transaction is bound to.
+ */
+#ifndef WICKET_ACTOR_H
+#define WICKET_ACTOR_H
+
+#include "utils/timestamp.h"
+
+#include "core/identity.h"
+
+/*
+ * Says until when an actor stays valid: NEVER if it is not, FOREVER if no
+ * clock ends it. It reads through cache_get() alone, and does not refresh.
+ */
+typedef TimestampTz (*ActorCheck)(const Actor *actor);
+
+/* Called after an actor is bound, and as the binding is dropped. */
+extern void (*actor_bound_hook)(void);
+extern void (*actor_unbound_hook)(void);
+
+extern void actor_init(void);
+
+/* An actor is valid while its kind has a check, and all of them pass. */
+extern void actor_add_check(ActorKind kind, ActorCheck check);
+
+/* Runs those checks, and its token's. The cache must have been refreshed. */
+extern TimestampTz actor_valid_until(const Actor *actor);
+
+/*
+ * The current actor: ACTOR_NONE once its user, token or session has ended.
+ * Refreshes the cache. The pointer is good while the binding stands.
+ */
+extern const Actor *actor_current(void);
+
+/*
+ * For policy predicates: raises 28000 if no one is bound or the token has
+ * ended, so that this is not mistaken for an empty table. An identity that the
+ * host asserted and that has since been cut off is returned as ACTOR_NONE.
+ */
+extern const Actor *actor_require(void);
+
+/* Binds for the rest of the transaction; raises if the actor is not valid. */
+extern void actor_bind(const Actor *actor);
+
+#endif

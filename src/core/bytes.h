@@ -1,0 +1,55 @@
+/*
+ * bytes.h
+ *		A borrowed run of bytes, so that checks need not copy their arguments.
+ */
+#ifndef WICKET_BYTES_H
+#define WICKET_BYTES_H
+
+#include "fmgr.h"
+#include "utils/builtins.h"
+
+#include "core/compat.h"
+
+typedef struct Bytes
+{
+	const char *data; /* not terminated; NULL stands for SQL NULL */
+	int length;
+} Bytes;
+
+#define NULL_BYTES ((Bytes){NULL, 0})
+
+/* Of a text or bytea. */
+static inline Bytes
+bytes_of_datum(Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+
+	if (unlikely(VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value)))
+		value = pg_detoast_datum_packed(value);
+	return (Bytes){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
+}
+
+#define PG_GETARG_BYTES(n) \
+	(PG_ARGISNULL(n) ? NULL_BYTES : bytes_of_datum(PG_GETARG_DATUM(n)))
+
+static inline Bytes
+bytes_of_cstring(const char *string)
+{
+	return string ? (Bytes){string, (int) strlen(string)} : NULL_BYTES;
+}
+
+/* Copies into a text or bytea. */
+static inline Datum
+bytes_to_datum(Bytes bytes)
+{
+	return PointerGetDatum(cstring_to_text_with_len(bytes.data, bytes.length));
+}
+
+static inline bool
+bytes_equal(Bytes a, Bytes b)
+{
+	return a.length == b.length &&
+		   (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+#endif

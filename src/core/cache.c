@@ -1,0 +1,530 @@
+/*
+ * cache.c
+ *		The backend's bounded cache of permission data.
+ *
+ * Why it is fresh. The server counts completed write transactions in shared
+ * memory, and moves the count in the same critical section that makes a commit
+ * visible. So a statement that can see a transaction's rows also sees a moved
+ * count, and its next check reads the change log and evicts what changed.
+ * While the count stands still a check costs one comparison. A miss is loaded
+ * under a snapshot at least as new as the last look at the log, so a change is
+ * either in the loaded value or still ahead of us in the log.
+ *
+ * The transaction's own changes come straight from the trigger. A command
+ * cannot see its own writes, so such a key is evicted again once the command
+ * counter has moved. If a value may rest on uncommitted rows, any rollback
+ * empties the cache.
+ *
+ * Why it is bounded. Entries are evicted in the order in which they were
+ * allocated, from a generation context, which returns each block as its last
+ * chunk goes. The cap applies to the memory really held, and a hit writes
+ * nothing.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "lib/ilist.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "core/cache.h"
+#include "core/change_log.h"
+
+#define MAX_KINDS 32
+#define MAX_OWN_CHANGES 256
+#define MAX_OVERSIZED_ENTRIES 4
+#define MIN_BLOCK_SIZE ((Size) 4096)
+#define MAX_BLOCK_SIZE ((Size) 256 * 1024)
+
+/* The server's count starts at 1, so this forces the slow path. */
+#define NEEDS_CATCH_UP 0
+
+typedef struct CacheEntry
+{
+	dlist_node link;
+	const CacheKind *kind;
+	uint32 hash;
+	TransactionId newest_xmin;
+	int32 key_length;
+	bool at_snapshot;
+	bool has_value;
+	char key[FLEXIBLE_ARRAY_MEMBER]; /* the value follows, MAXALIGNed */
+} CacheEntry;
+
+typedef struct CacheSlot
+{
+	CacheEntry *entry;
+	uint32 hash;
+	char status;
+} CacheSlot;
+
+#define SH_PREFIX slots
+#define SH_ELEMENT_TYPE CacheSlot
+#define SH_KEY_TYPE CacheEntry *
+#define SH_KEY entry
+#define SH_HASH_KEY(table, key) ((key)->hash)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) ((slot)->hash)
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+typedef struct OwnChange
+{
+	const CacheKind *kind;
+	Bytes key;
+} OwnChange;
+
+uint64 cache_generation = 1;
+uint64 cache_completions_seen = NEEDS_CATCH_UP;
+
+/* Shared memory does not exist yet if the library is preloaded. */
+static const uint64 completions_placeholder = NEEDS_CATCH_UP + 1;
+const volatile uint64 *cache_completions = &completions_placeholder;
+
+static int cache_size_kb;
+static const CacheKind *kinds[MAX_KINDS];
+static int kind_count = 0;
+
+static MemoryContext cache_context = NULL;
+static MemoryContext entry_context;
+static MemoryContext work_context;
+static slots_hash *table = NULL;
+static dlist_head entries;			   /* oldest first */
+static dlist_head transaction_entries; /* those at the transaction's snapshot */
+static dlist_head oversized_entries;
+static int oversized_count;
+
+static uint64 completions_at_last_look = NEEDS_CATCH_UP;
+static bool must_empty = true;
+static bool rests_on_own_writes = false;
+
+/* Changes by own_command, which loads cannot see yet. */
+static List *own_changes = NIL;
+static bool own_changes_overflowed = false;
+static CommandId own_command = InvalidCommandId;
+
+static Size
+cache_size(void)
+{
+	return (Size) cache_size_kb * 1024;
+}
+
+Size
+cache_max_value_size(void)
+{
+	return cache_size() / 4;
+}
+
+static void
+empty_soon(void)
+{
+	must_empty = true;
+	cache_completions_seen = NEEDS_CATCH_UP;
+}
+
+static void
+empty_now(void)
+{
+	Size block_size =
+		Max(MIN_BLOCK_SIZE, Min(MAX_BLOCK_SIZE, cache_size() / 64));
+
+	if (cache_context == NULL)
+	{
+		work_context = AllocSetContextCreate(
+			TopMemoryContext, "pg_wicket loader", ALLOCSET_DEFAULT_SIZES);
+		cache_context = AllocSetContextCreate(
+			TopMemoryContext, "pg_wicket cache", ALLOCSET_SMALL_SIZES);
+	}
+
+	must_empty = true;
+	cache_generation++;
+	table = NULL;
+	MemoryContextReset(cache_context);
+	dlist_init(&entries);
+	dlist_init(&transaction_entries);
+	dlist_init(&oversized_entries);
+	oversized_count = 0;
+	rests_on_own_writes = false;
+
+	entry_context =
+		GenerationContextCreate(cache_context, "pg_wicket cache entries", 0,
+								MIN_BLOCK_SIZE, block_size);
+	table = slots_create(cache_context, 64, NULL);
+	must_empty = false;
+}
+
+static inline uint32
+hash_key(const CacheKind *kind, Bytes key)
+{
+	return hash_bytes((const unsigned char *) key.data, key.length) ^
+		   (uint32) (uintptr_t) kind;
+}
+
+/* Probes by hand, because simplehash wants its keys in the stored form. */
+static inline CacheEntry *
+find(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
+{
+	for (uint32 i = hash;; i++)
+	{
+		const CacheSlot *slot = &table->data[i & table->sizemask];
+		CacheEntry *entry = slot->entry;
+
+		if (slot->status != slots_SH_IN_USE)
+			return NULL;
+		if (slot->hash == hash && entry->kind == kind &&
+			entry->at_snapshot == at_snapshot &&
+			bytes_equal(key, (Bytes){entry->key, entry->key_length}))
+			return entry;
+	}
+}
+
+static inline Size
+value_offset(int key_length)
+{
+	return MAXALIGN(offsetof(CacheEntry, key) + key_length);
+}
+
+static inline const void *
+value_of(const CacheEntry *entry)
+{
+	return entry->has_value
+			   ? (const char *) entry + value_offset(entry->key_length)
+			   : NULL;
+}
+
+static void
+evict(CacheEntry *entry)
+{
+	if (entry == NULL)
+		return;
+	if (GetMemoryChunkContext(entry) != entry_context)
+		oversized_count--;
+	cache_generation++;
+	slots_delete(table, entry);
+	dlist_delete(&entry->link);
+	pfree(entry);
+}
+
+static bool
+evict_oldest(dlist_head *list)
+{
+	if (dlist_is_empty(list))
+		return false;
+	evict(dlist_head_element(CacheEntry, link, list));
+	return true;
+}
+
+static void
+evict_key(const CacheKind *kind, Bytes key)
+{
+	uint32 hash = hash_key(kind, key);
+
+	evict(find(kind, key, hash, false));
+	evict(find(kind, key, hash, true));
+}
+
+static const CacheKind *
+kind_named(Bytes name)
+{
+	for (int i = 0; i < kind_count; i++)
+		if (bytes_equal(name, bytes_of_cstring(kinds[i]->name)))
+			return kinds[i];
+	return NULL;
+}
+
+static void
+evict_logged_key(Bytes kind_name, Bytes key)
+{
+	const CacheKind *kind = kind_named(kind_name);
+
+	if (kind != NULL)
+		evict_key(kind, key);
+}
+
+/* Leaves room for what the next check loads before the cache is trimmed. */
+static bool
+is_too_full(void)
+{
+	return MemoryContextMemAllocated(cache_context, true) >
+		   cache_size() - cache_size() / 16;
+}
+
+static void
+trim(void)
+{
+	while (oversized_count > MAX_OVERSIZED_ENTRIES)
+		evict_oldest(&oversized_entries);
+	while (is_too_full() &&
+		   (evict_oldest(&entries) || evict_oldest(&transaction_entries)))
+		continue;
+}
+
+static void
+evict_own_changes(void)
+{
+	ListCell *cell;
+
+	if (own_changes_overflowed)
+		empty_soon();
+	else if (!must_empty)
+		foreach(cell, own_changes)
+		{
+			const OwnChange *change = lfirst(cell);
+
+			evict_key(change->kind, change->key);
+		}
+
+	list_free_deep(own_changes);
+	own_changes = NIL;
+	own_changes_overflowed = false;
+	own_command = InvalidCommandId;
+}
+
+static void
+evict_earlier_commands_changes(void)
+{
+	if (own_command != InvalidCommandId &&
+		own_command != GetCurrentCommandId(false))
+		evict_own_changes();
+}
+
+void
+cache_note_own_change(const char *kind_name, Bytes key)
+{
+	const CacheKind *kind =
+		kind_name ? kind_named(bytes_of_cstring(kind_name)) : NULL;
+	MemoryContext caller;
+	OwnChange *change;
+
+	evict_earlier_commands_changes();
+	own_command = GetCurrentCommandId(false);
+	cache_completions_seen = NEEDS_CATCH_UP;
+
+	if (kind == NULL || list_length(own_changes) >= MAX_OWN_CHANGES)
+	{
+		own_changes_overflowed = true;
+		empty_soon();
+		return;
+	}
+
+	/* The write may be an earlier command's, if its trigger fires late. */
+	if (!must_empty)
+		evict_key(kind, key);
+
+	caller = MemoryContextSwitchTo(TopTransactionContext);
+	change = palloc(sizeof(OwnChange) + key.length);
+	change->kind = kind;
+	change->key = (Bytes){memcpy(change + 1, key.data, key.length), key.length};
+	own_changes = lappend(own_changes, change);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+evict_committed_changes(void)
+{
+	/* Read before the snapshot is taken, so that it errs toward another look.
+	 */
+	uint64 completions = *cache_completions;
+	MemoryContext caller;
+
+	if (completions == completions_at_last_look)
+		return;
+
+	MemoryContextReset(work_context);
+	caller = MemoryContextSwitchTo(work_context);
+	if (!change_log_read(evict_logged_key, (int) table->members))
+		must_empty = true;
+	MemoryContextSwitchTo(caller);
+	completions_at_last_look = completions;
+}
+
+void
+cache_catch_up(void)
+{
+	cache_completions = &TransamVariables->xactCompletionCount;
+
+	evict_earlier_commands_changes();
+	if (must_empty)
+		empty_now();
+	evict_committed_changes();
+	if (must_empty)
+		empty_now();
+	trim();
+
+	/* Until the command counter moves, every check must come back here. */
+	cache_completions_seen = own_command == InvalidCommandId
+								 ? completions_at_last_look
+								 : NEEDS_CATCH_UP;
+}
+
+static CacheEntry *
+add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
+		  const StringInfoData *value)
+{
+	Size size = value_offset(key.length) + (value ? value->len : 0);
+	bool oversized = value && (Size) value->len > cache_max_value_size();
+	CacheEntry *entry = MemoryContextAlloc(
+		oversized ? TopTransactionContext : entry_context, size);
+	bool found;
+
+	entry->kind = kind;
+	entry->hash = hash;
+	entry->key_length = key.length;
+	entry->at_snapshot = at_snapshot;
+	entry->has_value = value != NULL;
+	memcpy(entry->key, key.data, key.length);
+	if (value != NULL)
+		memcpy((char *) entry + value_offset(key.length), value->data,
+			   value->len);
+
+	slots_insert(table, entry, &found);
+	dlist_push_tail(oversized	  ? &oversized_entries
+					: at_snapshot ? &transaction_entries
+								  : &entries,
+					&entry->link);
+	oversized_count += oversized;
+
+	if (oversized || is_too_full())
+		cache_completions_seen = NEEDS_CATCH_UP;
+	return entry;
+}
+
+static pg_noinline CacheEntry *
+load(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
+{
+	MemoryContext caller;
+	StringInfoData value;
+	CacheEntry *entry;
+	Reader reader;
+	bool has_value;
+
+	MemoryContextReset(work_context);
+	caller = MemoryContextSwitchTo(work_context);
+	initStringInfo(&value);
+	if (at_snapshot)
+		reader_open_transaction(&reader);
+	else
+		reader_open_latest(&reader);
+	has_value = kind->load(&reader, key, &value);
+	reader_close(&reader);
+	MemoryContextSwitchTo(caller);
+
+	rests_on_own_writes |= reader.may_see_own_writes;
+	entry = add_entry(kind, key, hash, at_snapshot, has_value ? &value : NULL);
+	entry->newest_xmin = reader.newest_xmin;
+	MemoryContextReset(work_context);
+	return entry;
+}
+
+static inline const CacheEntry *
+find_or_load(const CacheKind *kind, Bytes key, bool at_snapshot)
+{
+	uint32 hash = hash_key(kind, key);
+	const CacheEntry *entry = find(kind, key, hash, at_snapshot);
+
+	return likely(entry != NULL) ? entry : load(kind, key, hash, at_snapshot);
+}
+
+const void *
+cache_get(const CacheKind *kind, Bytes key)
+{
+	return value_of(find_or_load(kind, key, false));
+}
+
+const void *
+cache_get_at_snapshot(const CacheKind *kind, Bytes key)
+{
+	const CacheEntry *entry = find_or_load(kind, key, false);
+
+	if (IsolationUsesXactSnapshot() &&
+		!TransactionIdPrecedes(entry->newest_xmin,
+							   GetTransactionSnapshot()->xmin))
+		entry = find_or_load(kind, key, true);
+	return value_of(entry);
+}
+
+static void
+end_transaction(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE ||
+		event == XACT_EVENT_PARALLEL_PRE_COMMIT)
+		return;
+
+	/* Nothing here may fail: it only frees memory and sets flags. */
+	change_log_end_transaction();
+	evict_own_changes();
+	if (rests_on_own_writes && event != XACT_EVENT_COMMIT)
+		empty_soon();
+	rests_on_own_writes = false;
+	cache_generation++;
+
+	if (table == NULL)
+		return;
+	while (evict_oldest(&oversized_entries) ||
+		   evict_oldest(&transaction_entries))
+		continue;
+	if (cache_completions_seen == NEEDS_CATCH_UP)
+		trim();
+}
+
+static void
+end_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
+				   SubTransactionId parent, void *arg)
+{
+	if (event != SUBXACT_EVENT_ABORT_SUB)
+		return;
+	change_log_abort_subtransaction();
+	if (rests_on_own_writes)
+		empty_soon();
+}
+
+/* DDL can change rows with no trigger firing, as DROP EXTENSION does. */
+static void
+relation_changed(Datum arg, Oid relid)
+{
+	if (!OidIsValid(relid) || scan_has_read(relid))
+		empty_soon();
+}
+
+static void
+assign_cache_size(int new_size, void *extra)
+{
+	if (new_size != cache_size_kb)
+		empty_soon();
+}
+
+void
+cache_register_kind(const CacheKind *kind)
+{
+	if (kind_count == MAX_KINDS)
+		elog(ERROR, "too many kinds of cache entry");
+	kinds[kind_count++] = kind;
+}
+
+void
+cache_init(void)
+{
+	DefineCustomIntVariable(
+		"wicket.cache_size",
+		"Sets the memory that each session may use to cache permissions.", NULL,
+		&cache_size_kb, 16 * 1024, 64, 1024 * 1024, PGC_SUSET, GUC_UNIT_KB,
+		NULL, assign_cache_size, NULL);
+	RegisterXactCallback(end_transaction, NULL);
+	RegisterSubXactCallback(end_subtransaction, NULL);
+	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
+}
+
+PG_FUNCTION_INFO_V1(wicket_cache_memory);
+Datum
+wicket_cache_memory(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(cache_context
+						? (int64) MemoryContextMemAllocated(cache_context, true)
+						: 0);
+}

@@ -1,0 +1,70 @@
+/*
+ * cache.h
+ *		The backend's bounded cache of permission data.
+ *
+ * A check calls cache_refresh() once and then cache_get() as often as it
+ * likes. Only cache_refresh() and the end of a transaction free entries, so a
+ * pointer is good until then. Running any SQL, or asking for the current
+ * actor, may refresh.
+ *
+ * To cache something new, register a CacheKind, and put the trigger from
+ * wicket_private.feeds_cache() on every table that its loader reads.
+ */
+#ifndef WICKET_CACHE_H
+#define WICKET_CACHE_H
+
+#include "lib/stringinfo.h"
+
+#include "core/scan.h"
+
+typedef struct CacheKind
+{
+	const char *name; /* as given to wicket_private.feeds_cache() */
+
+	/*
+	 * Appends the value for key, which is then copied and so must hold no
+	 * pointers, or returns false if there is none. Runs in a short-lived memory
+	 * context, reads only through reader, and must not use the cache.
+	 */
+	bool (*load)(Reader *reader, Bytes key, StringInfo value);
+} CacheKind;
+
+/* Moves whenever a pointer into the cache, or the bound actor, goes stale. */
+extern uint64 cache_generation;
+
+/* For cache_refresh() alone. */
+extern const volatile uint64 *cache_completions;
+extern uint64 cache_completions_seen;
+extern void cache_catch_up(void);
+
+extern void cache_init(void);
+extern void cache_register_kind(const CacheKind *kind);
+
+/* Makes the cache reflect all that has committed, and our own commands. */
+static inline void
+cache_refresh(void)
+{
+	if (unlikely(*cache_completions != cache_completions_seen))
+		cache_catch_up();
+}
+
+/*
+ * The latest value, MAXALIGNed, or NULL. The key is a text or bytea column's
+ * bytes, a uuid's 16 bytes, or empty for a kind that has a single entry.
+ */
+extern const void *cache_get(const CacheKind *kind, Bytes key);
+
+/*
+ * Like cache_get(), but under REPEATABLE READ or SERIALIZABLE the value rests
+ * on no row that is newer than the transaction's snapshot. A policy predicate
+ * must allow by both. The two are usually the same pointer.
+ */
+extern const void *cache_get_at_snapshot(const CacheKind *kind, Bytes key);
+
+/* A larger value is kept only until the transaction ends. */
+extern Size cache_max_value_size(void);
+
+/* Tells the cache that the current command changes key; NULL kind is all. */
+extern void cache_note_own_change(const char *kind, Bytes key);
+
+#endif

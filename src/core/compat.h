@@ -1,0 +1,35 @@
+/*
+ * compat.h
+ *		Every difference between the supported PostgreSQL versions.
+ */
+#ifndef WICKET_COMPAT_H
+#define WICKET_COMPAT_H
+
+#include "access/genam.h"
+#include "access/transam.h"
+#include "utils/guc.h"
+
+#if PG_VERSION_NUM < 150000
+#error "pg_wicket needs PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#else
+#define guc_malloc(elevel, size) malloc(size)
+#define GUC_NO_RESET 0
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define begin_index_scan(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#else
+#define begin_index_scan(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, nkeys, 0)
+#endif
+
+#endif

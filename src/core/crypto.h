@@ -1,0 +1,21 @@
+/*
+ * crypto.h
+ *		Hashes and randomness for secrets, from libsodium.
+ */
+#ifndef WICKET_CRYPTO_H
+#define WICKET_CRYPTO_H
+
+#define SECRET_HASH_BYTES 32
+
+/* The longest code, token, header or JWT that is looked at. */
+#define MAX_CREDENTIAL_BYTES 8192
+
+extern void crypto_init(void);
+
+/* The form in which a secret is stored. */
+extern void secret_hash(const char *secret, size_t length, uint8 *hash);
+
+extern char *random_hex(int nbytes);
+extern bytea *bytes_to_bytea(const void *bytes, size_t length);
+
+#endif

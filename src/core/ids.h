@@ -1,0 +1,24 @@
+/*
+ * ids.h
+ *		What an id or a name may be.
+ */
+#ifndef WICKET_IDS_H
+#define WICKET_IDS_H
+
+#include "core/bytes.h"
+
+#define MAX_ID_BYTES 255
+
+/* False for what no table can hold, so that a check need not look it up. */
+static inline bool
+id_fits(Bytes id)
+{
+	return id.length > 0 && id.length <= MAX_ID_BYTES;
+}
+
+extern bool has_control_character(Bytes string);
+
+/* Raises unless id is valid; "what" names it in the message. */
+extern void check_id(Bytes id, const char *what);
+
+#endif

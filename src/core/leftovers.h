@@ -1,0 +1,13 @@
+/*
+ * leftovers.h
+ *		What one actor leaves on a connection for the next.
+ */
+#ifndef WICKET_LEFTOVERS_H
+#define WICKET_LEFTOVERS_H
+
+#include "core/identity.h"
+
+/* Notes that actor is being bound; raises if it could read another's data. */
+extern void leftovers_admit(const Actor *actor);
+
+#endif

@@ -1,0 +1,184 @@
+/*
+ * plans.c
+ *		Marks on query plans that have to do with the actor.
+ *
+ * A mark is a dependency of the plan on a function OID that no function has.
+ * The plan cache carries it along with the plan, and drops the plan when we
+ * announce, in this backend alone, that the function has changed.
+ *
+ * A policy predicate raises when there is no actor, but only for a row that
+ * reaches it, and that would tell a stranger which rows exist. So a plan that
+ * scans a table under such a predicate raises before it reads anything.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/paths.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "core/actor.h"
+#include "core/plans.h"
+#include "core/roles.h"
+
+/* OIDs from here up are pinned, and the planner never records those. */
+#define FIRST_MARK_OID 1
+
+Selectivity (*predicate_selectivity_hook)(SupportRequestSelectivity *request) =
+	NULL;
+
+static uint32 mark_hashes[PLAN_MARK_COUNT];
+static bool mark_in_use[PLAN_MARK_COUNT];
+static bool operator_may_follow = false;
+
+static set_rel_pathlist_hook_type next_pathlist_hook;
+static ExecutorStart_hook_type next_executor_start;
+
+PG_FUNCTION_INFO_V1(wicket_predicate_support);
+
+static bool
+has_mark(const List *dependencies, PlanMark mark)
+{
+	ListCell *cell;
+
+	if (!mark_in_use[mark])
+		return false;
+	foreach(cell, dependencies)
+	{
+		const PlanInvalItem *item = lfirst(cell);
+
+		if (item->cacheId == PROCOID && item->hashValue == mark_hashes[mark])
+			return true;
+	}
+	return false;
+}
+
+void
+plan_mark(PlannerInfo *root, PlanMark mark)
+{
+	PlanInvalItem *item;
+
+	if (mark == PLAN_NOT_FOR_OPERATOR && session_can_become_admin())
+		operator_may_follow = true;
+	if (has_mark(root->glob->invalItems, mark))
+		return;
+
+	mark_hashes[mark] =
+		GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(FIRST_MARK_OID + mark));
+	mark_in_use[mark] = true;
+
+	item = makeNode(PlanInvalItem);
+	item->cacheId = PROCOID;
+	item->hashValue = mark_hashes[mark];
+	root->glob->invalItems = lappend(root->glob->invalItems, item);
+}
+
+/* Only sets flags, so it is safe while a transaction ends. */
+void
+plans_forget(PlanMark mark)
+{
+	if (mark_in_use[mark])
+		CallSyscacheCallbacks(PROCOID, mark_hashes[mark]);
+}
+
+/* The operator is never bound, so this comes before it can reuse a plan. */
+static void
+actor_unbound(void)
+{
+	if (operator_may_follow)
+		plans_forget(PLAN_NOT_FOR_OPERATOR);
+	operator_may_follow = false;
+}
+
+static void
+roles_changed(Datum arg, int cache_id, uint32 hash)
+{
+	plans_forget(PLAN_NOT_FOR_OPERATOR);
+}
+
+bool
+is_function(Oid function_oid, PGFunction function)
+{
+	FmgrInfo info;
+
+	if (function_oid < FirstNormalObjectId)
+		return false;
+	fmgr_info(function_oid, &info);
+	return info.fn_addr == function;
+}
+
+bool
+is_predicate_call(Node *clause)
+{
+	return is_funcclause(clause) &&
+		   is_function(get_func_support(((FuncExpr *) clause)->funcid),
+					   wicket_predicate_support);
+}
+
+static bool
+contains_predicate(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	return is_predicate_call(node) ||
+		   expression_tree_walker(node, contains_predicate, context);
+}
+
+static void
+mark_protected_scan(PlannerInfo *root, RelOptInfo *rel, Index rti,
+					RangeTblEntry *rte)
+{
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+	if (contains_predicate((Node *) rte->securityQuals, NULL))
+		plan_mark(root, PLAN_NEEDS_ACTOR);
+}
+
+static void
+require_actor_at_start(QueryDesc *query, int flags)
+{
+	if (!(flags & EXEC_FLAG_EXPLAIN_ONLY) &&
+		has_mark(query->plannedstmt->invalItems, PLAN_NEEDS_ACTOR))
+		(void) actor_require();
+
+	if (next_executor_start != NULL)
+		next_executor_start(query, flags);
+	else
+		standard_ExecutorStart(query, flags);
+}
+
+void
+plans_init(void)
+{
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = mark_protected_scan;
+	next_executor_start = ExecutorStart_hook;
+	ExecutorStart_hook = require_actor_at_start;
+
+	actor_unbound_hook = actor_unbound;
+	CacheRegisterSyscacheCallback(AUTHOID, roles_changed, (Datum) 0);
+	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, roles_changed, (Datum) 0);
+}
+
+/*
+ * The support function of every policy predicate. It identifies the
+ * predicates, and by calling it the planner loads this library
+ * in time for the hooks above.
+ */
+Datum
+wicket_predicate_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSelectivity *request =
+		(SupportRequestSelectivity *) PG_GETARG_POINTER(0);
+
+	if (IsA(request, SupportRequestSelectivity) &&
+		predicate_selectivity_hook != NULL)
+	{
+		request->selectivity = predicate_selectivity_hook(request);
+		if (request->selectivity >= 0)
+			PG_RETURN_POINTER(request);
+	}
+	PG_RETURN_POINTER(NULL);
+}

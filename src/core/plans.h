@@ -1,0 +1,43 @@
+/*
+ * plans.h
+ *		Marks on query plans that have to do with the actor.
+ */
+#ifndef WICKET_PLANS_H
+#define WICKET_PLANS_H
+
+#include "fmgr.h"
+#include "nodes/pathnodes.h"
+#include "nodes/supportnodes.h"
+
+typedef enum PlanMark
+{
+	/* Raises 28000 as it starts, unless there is an actor. */
+	PLAN_NEEDS_ACTOR,
+
+	/* Right for every bound actor but not the operator, who never gets it. */
+	PLAN_NOT_FOR_OPERATOR,
+
+	/* Right for anyone, but fast only for actors like the one it was made for.
+	 */
+	PLAN_TUNED_TO_ACTOR,
+
+	PLAN_MARK_COUNT
+} PlanMark;
+
+/* Lets a room estimate its predicate; negative if it is not the room's. */
+extern Selectivity (*predicate_selectivity_hook)(
+	SupportRequestSelectivity *request);
+
+extern void plans_init(void);
+extern void plan_mark(PlannerInfo *root, PlanMark mark);
+
+/* Makes the session's cached plans with this mark be planned again. */
+extern void plans_forget(PlanMark mark);
+
+/* Is this a call of a policy predicate? */
+extern bool is_predicate_call(Node *clause);
+
+/* Is the SQL function implemented by the C function? */
+extern bool is_function(Oid function_oid, PGFunction function);
+
+#endif

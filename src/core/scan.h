@@ -1,0 +1,78 @@
+/*
+ * scan.h
+ *		Reading the extension's tables from C, by index, past RLS.
+ */
+#ifndef WICKET_SCAN_H
+#define WICKET_SCAN_H
+
+#include "access/relscan.h"
+#include "executor/tuptable.h"
+#include "utils/relcache.h"
+#include "utils/snapshot.h"
+#include "utils/timestamp.h"
+
+#include "core/bytes.h"
+
+#define PUBLIC_SCHEMA "wicket"
+#define PRIVATE_SCHEMA "wicket_private"
+
+/* Names a btree index of the extension, and through it a table. */
+typedef struct IndexName
+{
+	const char *schema;
+	const char *name;
+} IndexName;
+
+/* One view of the database, shared by any number of scans. */
+typedef struct Reader
+{
+	Snapshot snapshot;
+	TransactionId newest_xmin; /* among the rows returned so far */
+	bool may_see_own_writes;
+} Reader;
+
+typedef struct RowScan
+{
+	Reader *reader;
+	Relation table;
+	Relation index;
+	IndexScanDesc descriptor;
+	TupleTableSlot *row;
+} RowScan;
+
+/* Sees all that has committed, whatever the isolation level. */
+extern void reader_open_latest(Reader *reader);
+
+/* Sees what a REPEATABLE READ transaction's own queries see. */
+extern void reader_open_transaction(Reader *reader);
+extern void reader_close(Reader *reader);
+
+/* Finds the rows whose first nkeys index columns equal keys; all if none. */
+extern void scan_begin(RowScan *scan, Reader *reader, const IndexName *index,
+					   int nkeys, const Datum *keys);
+
+/* Finds the rows whose first index column is at least lowest. */
+extern void scan_begin_from(RowScan *scan, Reader *reader,
+							const IndexName *index, Datum lowest);
+extern bool scan_next(RowScan *scan);
+extern void scan_end(RowScan *scan);
+
+/* Columns of the current row. Pointers last until the next scan_next(). */
+extern Datum scan_datum(RowScan *scan, const char *column, bool *isnull);
+extern bool scan_is_null(RowScan *scan, const char *column);
+extern Bytes scan_bytes(RowScan *scan, const char *column);
+
+/* A NULL reads as FOREVER. */
+extern TimestampTz scan_expiry(RowScan *scan, const char *column);
+
+/* Has any scan of this session read the table? */
+extern bool scan_has_read(Oid table_oid);
+
+/* Finds one of the extension's relations or types, or raises. */
+extern Oid wicket_relation_oid(const char *schema, const char *name);
+extern Oid wicket_type_oid(const char *schema, const char *name);
+
+/* Raises if there is no such column. */
+extern AttrNumber column_number(TupleDesc tupdesc, const char *column);
+
+#endif

@@ -1,0 +1,127 @@
+/*
+ * token.c
+ *		Bearer tokens, by which a client becomes an actor.
+ */
+#include "postgres.h"
+
+#include <ctype.h>
+
+#include "utils/uuid.h"
+
+#include "core/actor.h"
+#include "core/cache.h"
+#include "core/clock.h"
+#include "core/crypto.h"
+#include "core/token.h"
+
+typedef struct CachedToken
+{
+	TimestampTz expires_at;
+	char packed_actor[FLEXIBLE_ARRAY_MEMBER];
+} CachedToken;
+
+static const IndexName tokens_by_hash = {PRIVATE_SCHEMA, "tokens_pkey"};
+
+static void
+append_token(RowScan *scan, Bytes hash, StringInfo value)
+{
+	TimestampTz expires_at = scan_expiry(scan, "expires_at");
+	bool has_no_code;
+	Datum code_id = scan_datum(scan, "code_id", &has_no_code);
+	Actor actor = {
+		.kind = actor_kind_named(scan_bytes(scan, "kind")),
+		.user_id = scan_bytes(scan, "user_id"),
+		.agent_group_id = scan_bytes(scan, "agent_group_id"),
+		.session_id = scan_bytes(scan, "session_id"),
+		.owner_id = scan_bytes(scan, "owner_id"),
+		.code_id = has_no_code ? NULL_BYTES
+							   : (Bytes){DatumGetPointer(code_id), UUID_LEN},
+		.token_hash = hash,
+	};
+
+	appendBinaryStringInfo(value, (char *) &expires_at, sizeof(expires_at));
+	appendStringInfoString(value, actor_pack(&actor));
+	appendStringInfoChar(value, '\0');
+}
+
+static bool
+load_token(Reader *reader, Bytes hash, StringInfo value)
+{
+	Datum key = bytes_to_datum(hash);
+	RowScan scan;
+	bool found;
+
+	scan_begin(&scan, reader, &tokens_by_hash, 1, &key);
+	found = scan_next(&scan);
+	if (found)
+		append_token(&scan, hash, value);
+	scan_end(&scan);
+	return found;
+}
+
+static const CacheKind token_kind = {"token", load_token};
+
+void
+token_init(void)
+{
+	cache_register_kind(&token_kind);
+}
+
+TimestampTz
+token_valid_until(Bytes hash)
+{
+	const CachedToken *token = cache_get(&token_kind, hash);
+
+	return token != NULL ? token->expires_at : NEVER;
+}
+
+/* A token that was kept in a file or pasted often brings a line end along. */
+static Bytes
+hash_token(Bytes token)
+{
+	uint8 *hash = palloc(SECRET_HASH_BYTES);
+
+	if (token.data == NULL || token.length > MAX_CREDENTIAL_BYTES)
+		token = bytes_of_cstring("");
+	while (token.length > 0 &&
+		   isspace((unsigned char) token.data[token.length - 1]))
+		token.length--;
+	while (token.length > 0 && isspace((unsigned char) token.data[0]))
+		token = (Bytes){token.data + 1, token.length - 1};
+
+	secret_hash(token.data, token.length, hash);
+	return (Bytes){(const char *) hash, SECRET_HASH_BYTES};
+}
+
+const Actor *
+token_actor(Bytes token)
+{
+	Bytes hash = hash_token(token);
+	const CachedToken *cached;
+	Actor *unknown;
+
+	cache_refresh();
+	cached = cache_get(&token_kind, hash);
+	if (cached != NULL)
+		return actor_unpack(cached->packed_actor,
+							palloc(actor_unpacked_size(cached->packed_actor)));
+
+	unknown = palloc(sizeof(Actor));
+	*unknown = (Actor){.kind = ACTOR_NONE, .token_hash = hash};
+	return unknown;
+}
+
+PG_FUNCTION_INFO_V1(wicket_token_hash);
+Datum
+wicket_token_hash(PG_FUNCTION_ARGS)
+{
+	return bytes_to_datum(hash_token(PG_GETARG_BYTES(0)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_act_as_token);
+Datum
+wicket_act_as_token(PG_FUNCTION_ARGS)
+{
+	actor_bind(token_actor(PG_GETARG_BYTES(0)));
+	PG_RETURN_VOID();
+}
