@@ -1,0 +1,57 @@
+/*
+ * authority.c
+ *		Who administers what.
+ */
+#include "postgres.h"
+
+#include "access/authority.h"
+#include "access/grants.h"
+#include "core/clock.h"
+
+static const UserGrants *
+enabled_user(Bytes user_id)
+{
+	const UserGrants *user;
+
+	cache_refresh();
+	user = user_grants(user_id, VIEW_LATEST);
+	return user != NULL && !user->is_disabled ? user : NULL;
+}
+
+TimestampTz
+admin_until(Bytes user_id, Bytes group_id)
+{
+	const UserGrants *user = enabled_user(user_id);
+	GroupGrant grant;
+
+	if (user == NULL)
+		return NEVER;
+	if (user->is_owner)
+		return FOREVER;
+	grant = user_group_grant(user, user_id, group_id, VIEW_LATEST);
+	return Max(user->global_admin_until, grant.admin_until);
+}
+
+PG_FUNCTION_INFO_V1(wicket_admin_until);
+Datum
+wicket_admin_until(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TIMESTAMPTZ(admin_until(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_administers);
+Datum
+wicket_administers(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(
+		is_still_ahead(admin_until(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1))));
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_owner);
+Datum
+wicket_is_owner(PG_FUNCTION_ARGS)
+{
+	const UserGrants *user = enabled_user(PG_GETARG_BYTES(0));
+
+	PG_RETURN_BOOL(user != NULL && user->is_owner);
+}

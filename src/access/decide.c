@@ -1,0 +1,185 @@
+/*
+ * decide.c
+ *		Who may reach which agent group.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/uuid.h"
+
+#include "access/decide.h"
+#include "core/actor.h"
+#include "core/clock.h"
+
+#define UUID_TEXT_LENGTH 36
+
+static const char *const reason_names[] = {
+	[ACCESS_UNKNOWN_USER] = "unknown_user",
+	[ACCESS_USER_DISABLED] = "user_disabled",
+	[ACCESS_UNKNOWN_AGENT_GROUP] = "unknown_agent_group",
+	[ACCESS_NOT_MEMBER] = "not_member",
+	[ACCESS_OWNER] = "owner",
+	[ACCESS_GLOBAL_ADMIN] = "global_admin",
+	[ACCESS_ADMIN_OF_GROUP] = "admin_of_group",
+	[ACCESS_MEMBER] = "member",
+};
+
+/* The bound user's entries, so that a scan looks them up once. */
+static struct
+{
+	uint64 generation;
+	const UserGrants *latest;
+	const UserGrants *at_snapshot;
+} bound_user;
+
+const char *
+access_reason_name(AccessReason reason)
+{
+	return reason_names[reason];
+}
+
+bool
+reaches_every_group(const UserGrants *user)
+{
+	return user->is_owner || is_still_ahead(user->global_admin_until);
+}
+
+/*
+ * A grant in a group proves that the group exists, and without one the answer
+ * is no either way. So ACCESS_NOT_MEMBER here covers an unknown group too.
+ */
+static inline AccessReason
+decide(const UserGrants *user, Bytes user_id, Bytes group_id, View view)
+{
+	GroupGrant grant;
+
+	if (user == NULL)
+		return ACCESS_UNKNOWN_USER;
+	if (user->is_disabled)
+		return ACCESS_USER_DISABLED;
+	if (reaches_every_group(user))
+	{
+		if (!group_exists(group_id, view))
+			return ACCESS_UNKNOWN_AGENT_GROUP;
+		return user->is_owner ? ACCESS_OWNER : ACCESS_GLOBAL_ADMIN;
+	}
+
+	grant = user_group_grant(user, user_id, group_id, view);
+	if (is_still_ahead(grant.admin_until))
+		return ACCESS_ADMIN_OF_GROUP;
+	return is_still_ahead(grant.member_until) ? ACCESS_MEMBER
+											  : ACCESS_NOT_MEMBER;
+}
+
+static inline AccessReason
+decide_now(Bytes user_id, Bytes group_id)
+{
+	cache_refresh();
+	return decide(user_grants(user_id, VIEW_LATEST), user_id, group_id,
+				  VIEW_LATEST);
+}
+
+AccessReason
+access_explain(Bytes user_id, Bytes group_id)
+{
+	AccessReason reason = decide_now(user_id, group_id);
+
+	if (reason == ACCESS_NOT_MEMBER && !group_exists(group_id, VIEW_LATEST))
+		return ACCESS_UNKNOWN_AGENT_GROUP;
+	return reason;
+}
+
+List *
+candidate_groups(Bytes user_id)
+{
+	const UserGrants *user;
+
+	cache_refresh();
+	user = user_grants(user_id, VIEW_LATEST);
+	if (user == NULL)
+		return NIL;
+	return reaches_every_group(user) ? all_groups()
+									 : groups_granted_to(user, user_id);
+}
+
+static inline bool
+bound_user_can_access(Bytes user_id, Bytes group_id)
+{
+	if (unlikely(bound_user.generation != cache_generation))
+	{
+		bound_user.latest = user_grants(user_id, VIEW_LATEST);
+		bound_user.at_snapshot = user_grants(user_id, VIEW_AT_SNAPSHOT);
+		bound_user.generation = cache_generation;
+	}
+
+	if (!access_allows(
+			decide(bound_user.latest, user_id, group_id, VIEW_LATEST)))
+		return false;
+
+	/* A snapshot's rows are never shown on the strength of a newer grant. */
+	return !IsolationUsesXactSnapshot() ||
+		   access_allows(decide(bound_user.at_snapshot, user_id, group_id,
+								VIEW_AT_SNAPSHOT));
+}
+
+bool
+current_actor_can_access(Bytes group_id)
+{
+	const Actor *actor = actor_require();
+
+	switch (actor->kind)
+	{
+		case ACTOR_OPERATOR:
+			return true;
+		case ACTOR_USER:
+			return bound_user_can_access(actor->user_id, group_id);
+		case ACTOR_AGENT:
+			return bytes_equal(group_id, actor->agent_group_id) &&
+				   (!IsolationUsesXactSnapshot() ||
+					group_exists(group_id, VIEW_AT_SNAPSHOT));
+		default:
+			return false;
+	}
+}
+
+PG_FUNCTION_INFO_V1(wicket_can_access);
+Datum
+wicket_can_access(PG_FUNCTION_ARGS)
+{
+	Bytes user_id = PG_GETARG_BYTES(0);
+	Bytes group_id = PG_GETARG_BYTES(1);
+
+	PG_RETURN_BOOL(access_allows(decide_now(user_id, group_id)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_actor_can_access);
+Datum
+wicket_actor_can_access(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(current_actor_can_access(PG_GETARG_BYTES(0)));
+}
+
+/* A uuid stands for the group whose id is its canonical, lower-case text. */
+PG_FUNCTION_INFO_V1(wicket_actor_can_access_uuid);
+Datum
+wicket_actor_can_access_uuid(PG_FUNCTION_ARGS)
+{
+	static const char digits[] = "0123456789abcdef";
+	static const uint8 positions[UUID_LEN] = {0,  2,  4,  6,  9,  11, 14, 16,
+											  19, 21, 24, 26, 28, 30, 32, 34};
+	char id[UUID_TEXT_LENGTH];
+	const pg_uuid_t *uuid;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_BOOL(current_actor_can_access(NULL_BYTES));
+
+	/* uuid_out() allocates, which would double the cost of a row. */
+	uuid = PG_GETARG_UUID_P(0);
+	memset(id, '-', sizeof(id));
+	for (int i = 0; i < UUID_LEN; i++)
+	{
+		id[positions[i]] = digits[uuid->data[i] >> 4];
+		id[positions[i] + 1] = digits[uuid->data[i] & 0x0F];
+	}
+	PG_RETURN_BOOL(current_actor_can_access((Bytes){id, sizeof(id)}));
+}

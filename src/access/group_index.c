@@ -1,0 +1,352 @@
+/*
+ * group_index.c
+ *		Lets the planner answer can_access_agent_group(column) from an index.
+ *
+ * For a bound actor the predicate means "column = ANY (the actor's groups)".
+ * We show the planner that form while it builds a second round of index paths,
+ * so that its own code handles every kind and shape of index, and then put the
+ * predicate back. The array is computed when the scan starts, so the plan is
+ * right for any bound actor. It is not right for the operator, who also sees
+ * rows of no group, and plans.c keeps it from the operator.
+ *
+ * The actor at planning time informs only the estimates. When one with a very
+ * different number of groups is bound, cached plans are made again.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "catalog/namespace.h"
+#include "access/htup_details.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "port/pg_bitutils.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "access/decide.h"
+#include "access/group_index.h"
+#include "core/actor.h"
+#include "core/plans.h"
+
+#define EVERY_GROUP PG_UINT32_MAX
+
+/* Building, sorting and descending to one array element, in operator costs. */
+#define COST_PER_GROUP 100
+
+/* Actors whose group counts have as many hex digits share plans. */
+#define NO_BREADTH (-1)
+#define MIXED_BREADTHS (-2)
+
+static int planned_breadth = NO_BREADTH;
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+static uint32
+actor_group_count(const Actor *actor)
+{
+	const UserGrants *user;
+
+	if (actor->kind == ACTOR_OPERATOR)
+		return EVERY_GROUP;
+	if (actor->kind != ACTOR_USER)
+		return 1;
+	user = user_grants(actor->user_id, VIEW_LATEST);
+	return user != NULL && reaches_every_group(user)
+			   ? EVERY_GROUP
+			   : Max(user ? user->group_count : 0, 1);
+}
+
+static int
+current_breadth(void)
+{
+	return pg_leftmost_one_pos32(actor_group_count(actor_current())) / 4;
+}
+
+static void
+forget_plans_for_other_breadths(void)
+{
+	if (planned_breadth != NO_BREADTH && planned_breadth != current_breadth())
+	{
+		plans_forget(PLAN_TUNED_TO_ACTOR);
+		planned_breadth = NO_BREADTH;
+	}
+}
+
+static void
+mark_tuned(PlannerInfo *root)
+{
+	int breadth = current_breadth();
+
+	planned_breadth =
+		planned_breadth == NO_BREADTH || planned_breadth == breadth
+			? breadth
+			: MIXED_BREADTHS;
+	plan_mark(root, PLAN_TUNED_TO_ACTOR);
+}
+
+static bool
+is_group_predicate(Oid function_oid)
+{
+	return is_function(function_oid, wicket_actor_can_access) ||
+		   is_function(function_oid, wicket_actor_can_access_uuid);
+}
+
+static Selectivity
+estimate_share_of_rows(SupportRequestSelectivity *request)
+{
+	uint32 groups;
+	VariableStatData column;
+	double distinct;
+	bool is_default;
+
+	if (!is_group_predicate(request->funcid))
+		return -1;
+
+	groups = actor_group_count(actor_current());
+	examine_variable(request->root, linitial(request->args), request->varRelid,
+					 &column);
+	distinct = get_variable_numdistinct(&column, &is_default);
+	ReleaseVariableStats(column);
+	return Min(groups / distinct, 1.0);
+}
+
+static double
+estimate_all_groups(void)
+{
+	HeapTuple tuple = SearchSysCache1(
+		RELOID,
+		ObjectIdGetDatum(wicket_relation_oid(PUBLIC_SCHEMA, "agent_groups")));
+	double rows = 0;
+
+	if (HeapTupleIsValid(tuple))
+	{
+		rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
+		ReleaseSysCache(tuple);
+	}
+	return rows > 0 ? rows : DEFAULT_NUM_DISTINCT;
+}
+
+/* The planner assumes ten elements in any array that it cannot see. */
+PG_FUNCTION_INFO_V1(wicket_actor_groups_support);
+Datum
+wicket_actor_groups_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
+	uint32 groups;
+
+	if (!IsA(request, SupportRequestCost))
+		PG_RETURN_POINTER(NULL);
+
+	groups = actor_group_count(actor_current());
+	request->startup = 0;
+	request->per_tuple =
+		(groups == EVERY_GROUP ? estimate_all_groups() : groups) *
+		COST_PER_GROUP * cpu_operator_cost;
+	PG_RETURN_POINTER(request);
+}
+
+static Expr *
+column_of(RestrictInfo *predicate)
+{
+	return linitial(((FuncExpr *) predicate->clause)->args);
+}
+
+static RestrictInfo *
+make_array_form(PlannerInfo *root, RestrictInfo *predicate, Oid collation)
+{
+	ScalarArrayOpExpr *test = makeNode(ScalarArrayOpExpr);
+	Oid type = exprType((Node *) column_of(predicate));
+	const char *name =
+		type == UUIDOID ? "actor_agent_group_uuids" : "actor_agent_groups";
+	Oid function = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+		PointerGetDatum(buildoidvector(NULL, 0)),
+		ObjectIdGetDatum(get_namespace_oid(PRIVATE_SCHEMA, false)));
+	RestrictInfo *array_form;
+
+	test->opno = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+	test->opfuncid = get_opcode(test->opno);
+	test->useOr = true;
+	test->inputcollid = collation;
+	test->location = -1;
+	test->args =
+		list_make2(column_of(predicate),
+				   makeFuncExpr(function, get_array_type(type), NIL, collation,
+								InvalidOid, COERCE_EXPLICIT_CALL));
+
+	/* Left to itself, the planner would estimate each element in turn. */
+	array_form = make_simple_restrictinfo(root, (Expr *) test);
+	array_form->norm_selec =
+		clause_selectivity(root, (Node *) predicate, 0, JOIN_INNER, NULL);
+	array_form->outer_selec = array_form->norm_selec;
+	array_form->eval_cost = predicate->eval_cost;
+	return array_form;
+}
+
+static void
+replace_in_list(List *clauses, RestrictInfo *from, RestrictInfo *to)
+{
+	ListCell *cell;
+
+	foreach(cell, clauses)
+		if (lfirst(cell) == from)
+			lfirst(cell) = to;
+}
+
+static void
+replace_clause(RelOptInfo *rel, RestrictInfo *from, RestrictInfo *to)
+{
+	ListCell *cell;
+
+	replace_in_list(rel->baserestrictinfo, from, to);
+	foreach(cell, rel->indexlist)
+		replace_in_list(lfirst_node(IndexOptInfo, cell)->indrestrictinfo, from,
+						to);
+}
+
+/* Makes the path's array searches stand for the predicate. Has it any? */
+static bool
+credit_predicate(Path *path, RestrictInfo *array_form, RestrictInfo *predicate)
+{
+	Oid collation = ((ScalarArrayOpExpr *) array_form->clause)->inputcollid;
+	bool searches = false;
+	ListCell *cell;
+
+	if (IsA(path, BitmapHeapPath))
+		return credit_predicate(((BitmapHeapPath *) path)->bitmapqual,
+								array_form, predicate);
+
+	if (IsA(path, BitmapAndPath) || IsA(path, BitmapOrPath))
+		foreach(cell, IsA(path, BitmapAndPath)
+						  ? ((BitmapAndPath *) path)->bitmapquals
+						  : ((BitmapOrPath *) path)->bitmapquals)
+			searches |= credit_predicate(lfirst(cell), array_form, predicate);
+
+	if (IsA(path, IndexPath))
+		foreach(cell, ((IndexPath *) path)->indexclauses)
+		{
+			IndexClause *clause = lfirst_node(IndexClause, cell);
+
+			if (!list_member_ptr(clause->indexquals, array_form))
+				continue;
+
+			/* Ids are compared as bytes; such a collation finds more. */
+			clause->rinfo = predicate;
+			clause->lossy = OidIsValid(collation) &&
+							!get_collation_isdeterministic(collation);
+			searches = true;
+		}
+	return searches;
+}
+
+static void
+add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
+				Oid collation)
+{
+	RestrictInfo *array_form = make_array_form(root, predicate, collation);
+	List *partial_paths = rel->partial_pathlist;
+	List *new_partial_paths;
+	ListCell *cell;
+
+	rel->partial_pathlist = NIL;
+	replace_clause(rel, predicate, array_form);
+	create_index_paths(root, rel);
+	replace_clause(rel, array_form, predicate);
+	new_partial_paths = rel->partial_pathlist;
+	rel->partial_pathlist = partial_paths;
+
+	foreach(cell, rel->pathlist)
+		if (credit_predicate(lfirst(cell), array_form, predicate))
+			plan_mark(root, PLAN_NOT_FOR_OPERATOR);
+
+	/*
+	 * The workers of a parallel index scan must all hold the same array, but
+	 * each would compute its own. A shared bitmap is built by one of them.
+	 */
+	foreach(cell, new_partial_paths)
+		if (credit_predicate(lfirst(cell), array_form, predicate) &&
+			IsA(lfirst(cell), BitmapHeapPath))
+		{
+			plan_mark(root, PLAN_NOT_FOR_OPERATOR);
+			add_partial_path(rel, lfirst(cell));
+		}
+}
+
+static List *
+collations_indexed(RelOptInfo *rel, Expr *column)
+{
+	List *collations = NIL;
+	ListCell *cell;
+
+	foreach(cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst_node(IndexOptInfo, cell);
+
+		for (int i = 0; i < index->nkeycolumns; i++)
+			if (match_index_to_operand((Node *) column, i, index))
+				collations = list_append_unique_oid(collations,
+													index->indexcollations[i]);
+	}
+	return collations;
+}
+
+static RestrictInfo *
+find_group_predicate(RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->baserestrictinfo)
+	{
+		RestrictInfo *restriction = lfirst_node(RestrictInfo, cell);
+
+		if (is_predicate_call((Node *) restriction->clause) &&
+			is_group_predicate(((FuncExpr *) restriction->clause)->funcid))
+			return restriction;
+	}
+	return NULL;
+}
+
+static void
+add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
+					  RangeTblEntry *rte)
+{
+	RestrictInfo *predicate;
+	ActorKind kind;
+	ListCell *cell;
+
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+
+	if (rel->indexlist == NIL || rte->inh || rte->tablesample != NULL ||
+		IS_DUMMY_REL(rel))
+		return;
+	predicate = find_group_predicate(rel);
+
+	/* A look-up by a unique key is the best plan for every actor. */
+	if (predicate == NULL ||
+		relation_has_unique_index_for(root, rel, NIL, NIL, NIL))
+		return;
+
+	mark_tuned(root);
+	kind = actor_current()->kind;
+	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
+		return;
+	foreach(cell, collations_indexed(rel, column_of(predicate)))
+		add_array_paths(root, rel, predicate, lfirst_oid(cell));
+}
+
+void
+group_index_init(void)
+{
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = add_group_index_paths;
+	predicate_selectivity_hook = estimate_share_of_rows;
+	actor_bound_hook = forget_plans_for_other_breadths;
+}

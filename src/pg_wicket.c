@@ -1,0 +1,37 @@
+/*
+ * pg_wicket.c
+ *		Library entry point: starts each room, in dependency order.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/guc.h"
+
+#include "access/grants.h"
+#include "access/group_index.h"
+#include "core/actor.h"
+#include "core/cache.h"
+#include "core/crypto.h"
+#include "core/plans.h"
+#include "core/roles.h"
+#include "core/token.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	crypto_init();
+	roles_init();
+	cache_init();
+	actor_init();
+	token_init();
+	plans_init();
+
+	grants_init();
+	group_index_init();
+
+	MarkGUCPrefixReserved("wicket");
+}
