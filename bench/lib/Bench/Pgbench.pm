@@ -20,7 +20,7 @@ sub start
 
 	$self->{pid} = open $self->{out}, '-|', 'pgbench', '--no-vacuum', "--file=$self->{folder}/script",
 	  '--protocol=' . ($side->{prepared} ? 'prepared' : 'extended'),
-	  "--define=seed=$SEED", "--random-seed=$SEED", '--log', "--log-prefix=$self->{folder}/log", @options
+	  "--define=seed=$SEED", '--log', "--log-prefix=$self->{folder}/log", @options
 	  or die "cannot run pgbench: $!\n";
 	return $self;
 }
@@ -56,6 +56,18 @@ sub DESTROY
 	return;
 }
 
+# Waking an idle processor takes longer than a short query, and would hide its
+# cost. So pgbench and its backend share one, the last that we may use.
+sub pinning_commands
+{
+	my ($cpu) = `taskset --cpu-list --pid $$` =~ /(\d+)$/ or die "cannot run taskset\n";
+
+	return <<~"SCRIPT";
+		SELECT pg_backend_pid() AS backend \\gset
+		\\shell taskset --cpu-list --pid $cpu :backend && taskset --cpu-list --pid $cpu \$PPID
+		SCRIPT
+}
+
 # An extra transaction, which is not timed, sets the new connection up.
 sub time_calls
 {
@@ -64,7 +76,7 @@ sub time_calls
 	my ($setup, $script) = map { s/([^;\s])\s*\z/$1;/r =~ s/(\\gset\w*);\z/$1/r } @$side{qw(setup sql)};
 
 	return __PACKAGE__->start(
-		$side, "\\if :n = $before_first\n$setup\n\\else\n$script\n\\endif",
+		$side, "\\if :n = $before_first\n" . pinning_commands() . "$setup\n\\else\n$script\n\\endif",
 		'--define=n=' . ($before_first - 1),
 		'--transactions=' . ($last - $before_first + 1))->finish * ($last - $before_first);
 }
