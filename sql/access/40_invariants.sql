@@ -15,7 +15,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.prepare_user IS 'trigger: checks a new user''s id and derives its kind';
 
 CREATE TRIGGER prepare BEFORE INSERT ON wicket.users FOR EACH ROW
-WHEN (NEW.stored_at = now()) EXECUTE FUNCTION wicket_private.prepare_user();
+EXECUTE FUNCTION wicket_private.prepare_user();
 
 CREATE FUNCTION wicket_private.check_grant_expiry(granter text, authority_group_id text, expires_at timestamptz)
 RETURNS void

@@ -57,6 +57,5 @@ $$;
 COMMENT ON FUNCTION wicket_private.touch_grantee IS 'trigger: a global grant conflicts with disabling its user';
 
 CREATE TRIGGER touch_grantee AFTER INSERT ON wicket.user_roles FOR EACH ROW
-WHEN (NEW.agent_group_id IS NULL AND NEW.stored_at = now())
-EXECUTE FUNCTION wicket_private.touch_grantee();
+WHEN (NEW.agent_group_id IS NULL) EXECUTE FUNCTION wicket_private.touch_grantee();
 

@@ -51,9 +51,7 @@ DECLARE
         'EXECUTE FUNCTION wicket_private.audit_change(%s)',
         (SELECT string_agg(quote_literal(col), ', ') FROM unnest(subject_column || hidden_columns) AS col));
 BEGIN
-    EXECUTE format('CREATE TRIGGER audit_insert AFTER INSERT ON %s FOR EACH ROW
-                    WHEN (NEW.stored_at = now()) %s', tbl, run);
-    EXECUTE format('CREATE TRIGGER audit_change AFTER UPDATE OR DELETE ON %s FOR EACH ROW %s', tbl, run);
+    EXECUTE format('CREATE TRIGGER audit_change AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW %s', tbl, run);
     EXECUTE format('CREATE TRIGGER audit_truncate AFTER TRUNCATE ON %s %s', tbl, run);
 END
 $$;

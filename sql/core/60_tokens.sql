@@ -12,6 +12,7 @@ CREATE TABLE wicket_private.tokens (
 COMMENT ON TABLE wicket_private.tokens IS 'the hash of each token, and its actor; deleting the row ends it';
 CREATE INDEX tokens_expires_at_idx ON wicket_private.tokens (expires_at);
 CALL wicket_private.register_table('wicket_private.tokens');
+CALL wicket_private.stamp_rows('wicket_private.tokens');
 CALL wicket_private.feeds_cache('wicket_private.tokens', 'token', 'hash');
 
 CREATE FUNCTION wicket_private.token_hash(token text) RETURNS bytea

@@ -1,6 +1,6 @@
 /*
  * triggers.h
- *		The trigger functions that every room puts on its tables.
+ *		What trigger functions share.
  */
 #ifndef WICKET_TRIGGERS_H
 #define WICKET_TRIGGERS_H
