@@ -1,0 +1,130 @@
+-- Rows never depend on the plan: every index shape, plan type and order of actors.
+SELECT no_plan();
+CALL tests.add_people();
+
+CREATE TABLE ids AS SELECT n, md5(n::text)::uuid::text AS id FROM generate_series(1, 200) AS n;
+INSERT INTO wicket.agent_groups (id, name, folder) SELECT id, 'G', id FROM ids WHERE n <= 190;
+INSERT INTO wicket.agent_groups (id, name, folder) SELECT upper(id), 'G', upper(id) FROM ids WHERE n = 195;
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id)
+SELECT 't:member', id FROM ids WHERE n <= 3 UNION ALL
+SELECT 't:member', upper(id) FROM ids WHERE n = 195 UNION ALL
+SELECT 't:member_b', id FROM ids WHERE n BETWEEN 3 AND 60;
+
+CREATE TABLE source AS
+SELECT k, CASE WHEN k % 97 = 0 THEN NULL WHEN k % 89 = 0 THEN upper(id) ELSE id END AS g
+FROM generate_series(1, 6000) AS k JOIN ids ON n = k % 200 + 1;
+
+CREATE TABLE shapes (name text, type text, index text);
+INSERT INTO shapes VALUES
+    ('plain', 'text', '(g)'),
+    ('leading', 'varchar', '(g, k)'),
+    ('trailing', 'text', '(k, g)'),
+    ('descending', 'text', '(g DESC NULLS LAST)'),
+    ('collated', 'text', '(g COLLATE "POSIX")'),
+    ('hashed', 'text', 'USING hash (g)'),
+    ('ranged', 'text', 'USING brin (g)'),
+    ('uuids', 'uuid', '(g)');
+
+SELECT $$CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)$$,
+       $$INSERT INTO shapes VALUES ('caseless', 'text COLLATE caseless', '(g)')$$
+WHERE EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AND getdatabaseencoding() = 'UTF8' \gexec
+
+SELECT format('CREATE TABLE %I AS SELECT k, g::%s AS g FROM source', name, type),
+       format('CREATE TABLE %I AS TABLE %I', name || '_open', name),
+       format('CREATE INDEX ON %I %s', name, index),
+       format('GRANT SELECT ON %I TO wicket_client', name),
+       format('VACUUM ANALYZE %I', name),
+       format('DO $$BEGIN PERFORM wicket.protect_by_agent_group(%L, ''g''); END$$', name),
+       format('PREPARE %I AS SELECT md5(string_agg(k::text, '','')) FROM (SELECT k FROM %I WHERE k > $1 ORDER BY k) AS s',
+              name, name)
+FROM shapes \gexec
+
+CREATE FUNCTION expected(shape text, who text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    digest text;
+BEGIN
+    EXECUTE format($q$
+        SELECT md5(string_agg(k::text, ',' ORDER BY k)) FROM %I WHERE k > 10 AND (
+            $1 = 'operator'
+            OR g::text COLLATE "C" IN (
+                SELECT id FROM wicket.agent_groups WHERE $1 IN ('user t:owner', 'agent ' || id)
+                UNION ALL
+                SELECT agent_group_id FROM wicket.agent_group_members WHERE $1 = 'user ' || user_id))$q$,
+        shape || '_open')
+    INTO digest USING who;
+    RETURN coalesce(digest, 'NULL');
+END
+$$;
+
+-- A disabled scan type costs so much that every plan would be compiled.
+SET jit = off;
+SET plan_cache_mode = force_generic_plan;
+CREATE VIEW checks AS
+SELECT format('SELECT tests.gives(%L, %L, %L)', who, format('EXECUTE %I (10)', name), expected(name, who))
+FROM shapes, unnest(ARRAY['user t:member', 'operator', 'user t:member_b', 'user t:owner', 'user t:member',
+                          'agent ' || md5('7')::uuid, 'user t:stranger', 'operator']) WITH ORDINALITY AS a (who, turn)
+ORDER BY name, turn;
+
+TABLE checks \gexec
+SET enable_seqscan = off;
+DISCARD PLANS;
+TABLE checks \gexec
+SET enable_indexscan = off;
+DISCARD PLANS;
+TABLE checks \gexec
+RESET enable_indexscan;
+RESET enable_seqscan;
+
+-- One role, so that nothing but the binding tells the operator from the member.
+SET ROLE wicket_admin;
+BEGIN;
+SAVEPOINT unbound;
+SELECT wicket.act_as_user('t:member') \gset
+EXECUTE plain (10) \gset member_
+ROLLBACK TO unbound;
+EXECUTE plain (10) \gset operator_
+COMMIT;
+RESET ROLE;
+SELECT is(:'member_md5', expected('plain', 'user t:member'), 'a plan made for a member');
+SELECT is(:'operator_md5', expected('plain', 'operator'), 'is not kept for the operator');
+
+SELECT matches(tests.run('user t:member', format('EXPLAIN (COSTS OFF) SELECT count(*) FROM %I', name)),
+               'Index Cond: .* = ANY', 'a member searches the index of ' || name)
+FROM shapes WHERE name IN ('plain', 'leading', 'collated', 'uuids');
+
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET min_parallel_index_scan_size = 0;
+SET parallel_leader_participation = off;
+SET enable_indexonlyscan = off;
+SET enable_indexscan = off;
+
+CREATE FUNCTION plan_of(query text, OUT plan text) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT json) ' || query INTO plan;
+END
+$$;
+
+-- At the top level, since tests.run() reads through a cursor, which is never parallel.
+\set count 'SELECT count(*) AS seen FROM plain'
+\set of_member_b '(SELECT count(*) FROM source JOIN wicket.agent_group_members ON agent_group_id = g AND user_id = ''t:member_b'')'
+BEGIN;
+SELECT tests.become('user t:member_b') \gset
+SET LOCAL enable_seqscan = off;
+SELECT plan_of(:'count') AS bitmap_plan \gset
+:count \gset bitmap_
+SET LOCAL enable_seqscan = on;
+SET LOCAL enable_bitmapscan = off;
+:count \gset scan_
+RESET ROLE;
+SELECT matches(:'bitmap_plan'::text, '"Workers Launched": [1-9].*Bitmap Index Scan', 'workers scan a protected table');
+SELECT is(ARRAY[:bitmap_seen, :scan_seen]::bigint[], ARRAY[:of_member_b, :of_member_b], 'and see the actor''s rows');
+DELETE FROM wicket.agent_group_members WHERE user_id = 't:member_b';
+SET LOCAL ROLE wicket_host;
+:count \gset revoked_
+RESET ROLE;
+SELECT is(:revoked_seen, 0, 'and the transaction''s own changes');
+COMMIT;
+
+SELECT * FROM finish();
