@@ -9,6 +9,7 @@
 
 #include "access/grants.h"
 #include "access/group_index.h"
+#include "codes/visitor.h"
 #include "core/actor.h"
 #include "core/cache.h"
 #include "core/crypto.h"
@@ -32,6 +33,8 @@ _PG_init(void)
 
 	grants_init();
 	group_index_init();
+
+	visitor_init();
 
 	MarkGUCPrefixReserved("wicket");
 }

@@ -1,0 +1,67 @@
+-- Each owner is a tenant. Policies hide other owners' rows, and keys that
+-- include owner_id keep rows from referring to them.
+
+CREATE FUNCTION wicket_private.acts_for(owner_id text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN wicket_private.is_operator() OR (owner_id = wicket_private.bound_user()) IS TRUE;
+COMMENT ON FUNCTION wicket_private.acts_for IS 'is the current actor this user, or the operator?';
+
+CREATE PROCEDURE wicket_private.show_to_owner(tbl regclass)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE POLICY tenant ON %s USING (owner_id = (SELECT wicket_private.bound_user()))', tbl);
+    EXECUTE format('GRANT SELECT ON %s TO wicket_client', tbl);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.show_to_owner IS 'install: a bound user reads the rows whose owner_id it is';
+
+-- An owner cannot supply id or slug. They are unique across tenants, so the
+-- error for one that is taken would give away another's row.
+CREATE PROCEDURE wicket_private.register_tenant_table(
+    tbl regclass, subject_column name, fixed_columns name[], unaudited_columns name[] DEFAULT '{}')
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    fixed constant name[] := fixed_columns || 'owner_id'::name;
+BEGIN
+    CALL wicket_private.register_table(tbl);
+    CALL wicket_private.stamp_rows(tbl);
+    CALL wicket_private.fix_columns(tbl, VARIADIC fixed);
+    CALL wicket_private.audit_changes(tbl, subject_column, unaudited_columns);
+    CALL wicket_private.show_to_owner(tbl);
+    EXECUTE format('GRANT INSERT ON %s TO wicket_admin', tbl);
+    EXECUTE format(
+        'GRANT INSERT (%s), UPDATE, DELETE ON %s TO wicket_client',
+        (SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+         WHERE attrelid = tbl AND attnum > 0 AND attname NOT IN ('id', 'slug')),
+        tbl);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.register_tenant_table IS
+    'install: an audited table in which each owner reads and writes its own rows';
+
+CREATE FUNCTION wicket_private.require_owner(owner_id text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.check_id(owner_id, 'owner id');
+    IF NOT EXISTS (SELECT FROM wicket.owners AS o WHERE o.id = owner_id) THEN
+        RAISE no_data_found USING
+            MESSAGE = format('owner "%s" does not exist', owner_id),
+            HINT = 'Ids are case-sensitive. Insert the user into wicket.owners first.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_owner IS 'raises P0002 for an unknown owner';
+
+CREATE FUNCTION wicket_private.require_acting_for(owner_id text, action text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.check_id(owner_id, 'owner id');
+    IF NOT wicket_private.acts_for(owner_id) THEN
+        PERFORM wicket_private.refuse(action, 'Only that owner, bound as a user, or the operator may.');
+    END IF;
+    PERFORM wicket_private.require_owner(owner_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_acting_for IS
+    'raises unless the owner exists and the actor is that user or the operator';
+

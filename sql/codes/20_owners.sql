@@ -1,0 +1,100 @@
+CREATE TABLE wicket.owners (
+    id text PRIMARY KEY REFERENCES wicket.users,
+    handle text NOT NULL UNIQUE CHECK (wicket_private.check_id(handle, 'handle')),
+    byoai_providers text[] NOT NULL DEFAULT '{}' CHECK (wicket_private.check_ids(byoai_providers, 'provider')),
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE wicket.owners IS 'users who share an agent with visitors; each is a tenant';
+COMMENT ON COLUMN wicket.owners.byoai_providers IS 'the providers whose models a visitor may bring';
+CALL wicket_private.register_table('wicket.owners');
+CALL wicket_private.stamp_rows('wicket.owners');
+CALL wicket_private.fix_columns('wicket.owners', 'id', 'created_at');
+CALL wicket_private.audit_changes('wicket.owners', 'id');
+GRANT SELECT, UPDATE ON wicket.owners TO wicket_client;
+GRANT INSERT ON wicket.owners TO wicket_host;
+GRANT DELETE ON wicket.owners TO wicket_admin;
+CREATE POLICY self_reads ON wicket.owners FOR SELECT USING (id = (SELECT wicket_private.bound_user()));
+CREATE POLICY self_updates ON wicket.owners FOR UPDATE USING (id = (SELECT wicket_private.bound_user()));
+CREATE POLICY host_reads ON wicket.owners FOR SELECT USING ((SELECT wicket_private.is_unbound_host()));
+CREATE POLICY host_inserts ON wicket.owners FOR INSERT WITH CHECK ((SELECT wicket_private.is_unbound_host()));
+
+CREATE TABLE wicket.capabilities (
+    id text PRIMARY KEY CHECK (wicket_private.check_id(id, 'capability id')),
+    always boolean NOT NULL DEFAULT false,
+    requires text[] NOT NULL DEFAULT '{}' CHECK (wicket_private.check_ids(requires, 'connector name')),
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE wicket.capabilities IS 'the operator''s catalog of the tools that a visitor can be given';
+COMMENT ON COLUMN wicket.capabilities.always IS 'needs no grant, though it can be denied or switched off';
+COMMENT ON COLUMN wicket.capabilities.requires IS 'the connectors that the owner must have connected';
+CALL wicket_private.register_table('wicket.capabilities');
+CALL wicket_private.stamp_rows('wicket.capabilities');
+CALL wicket_private.fix_columns('wicket.capabilities', 'id', 'created_at');
+CALL wicket_private.feeds_cache('wicket.capabilities', 'capabilities');
+CALL wicket_private.audit_changes('wicket.capabilities', 'id');
+GRANT SELECT ON wicket.capabilities TO wicket_client;
+GRANT INSERT, UPDATE, DELETE ON wicket.capabilities TO wicket_admin;
+CREATE POLICY owners_read ON wicket.capabilities FOR SELECT
+USING (EXISTS (SELECT FROM wicket.owners AS o WHERE o.id = (SELECT wicket_private.bound_user())));
+
+CREATE TABLE wicket.capability_settings (
+    owner_id text REFERENCES wicket.owners ON DELETE CASCADE,
+    capability_id text REFERENCES wicket.capabilities ON DELETE CASCADE,
+    enabled boolean NOT NULL,
+    PRIMARY KEY (owner_id, capability_id)
+);
+COMMENT ON TABLE wicket.capability_settings IS 'each owner''s global switches; no row means enabled';
+CREATE INDEX capability_settings_capability_id_idx ON wicket.capability_settings (capability_id);
+CALL wicket_private.register_tenant_table('wicket.capability_settings', 'owner_id', '{capability_id}');
+CALL wicket_private.feeds_cache('wicket.capability_settings', 'owner', 'owner_id');
+
+CREATE TABLE wicket.connectors (
+    owner_id text REFERENCES wicket.owners ON DELETE CASCADE,
+    name text CHECK (wicket_private.check_id(name, 'connector name')),
+    connected boolean NOT NULL,
+    PRIMARY KEY (owner_id, name)
+);
+COMMENT ON TABLE wicket.connectors IS 'the outside services that each owner has connected';
+CALL wicket_private.register_tenant_table('wicket.connectors', 'owner_id', '{name}');
+CALL wicket_private.feeds_cache('wicket.connectors', 'owner', 'owner_id', '{connected}');
+CREATE POLICY host ON wicket.connectors USING ((SELECT wicket_private.is_unbound_host()));
+
+CREATE TABLE wicket.prompts (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
+    name text NOT NULL CHECK (wicket_private.check_id(name, 'prompt name')),
+    body text NOT NULL CHECK (wicket_private.check_bytes(body, 1048576, 'prompt')),
+    UNIQUE (owner_id, name),
+    UNIQUE (owner_id, id)
+);
+COMMENT ON TABLE wicket.prompts IS 'system prompts for visitor roles';
+CALL wicket_private.register_tenant_table('wicket.prompts', 'id', '{id}', '{body}');
+
+CREATE TABLE wicket.skills (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
+    name text NOT NULL CHECK (wicket_private.check_id(name, 'skill name')),
+    prompt text CHECK (wicket_private.check_bytes(prompt, 1048576, 'prompt')),
+    allowed_tools text[] NOT NULL DEFAULT '{}' CHECK (wicket_private.check_ids(allowed_tools, 'capability id')),
+    enabled boolean NOT NULL DEFAULT true,
+    UNIQUE (owner_id, name),
+    UNIQUE (owner_id, id)
+);
+COMMENT ON TABLE wicket.skills IS 'a prompt together with the capabilities that it needs';
+CALL wicket_private.register_tenant_table('wicket.skills', 'id', '{id}', '{prompt}');
+CALL wicket_private.feeds_cache('wicket.skills', 'owner', 'owner_id', '{enabled}');
+
+-- A URL often carries a key, so it stays out of the audit log.
+CREATE TABLE wicket.mcp_servers (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
+    name text NOT NULL CHECK (wicket_private.check_id(name, 'server name')),
+    url text NOT NULL CHECK (wicket_private.check_bytes(url, 8192, 'URL')),
+    enabled boolean NOT NULL DEFAULT true,
+    UNIQUE (owner_id, name),
+    UNIQUE (owner_id, id)
+);
+COMMENT ON TABLE wicket.mcp_servers IS 'the MCP servers that an owner can open to visitors';
+CALL wicket_private.register_tenant_table('wicket.mcp_servers', 'id', '{id}', '{url}');
+CALL wicket_private.feeds_cache('wicket.mcp_servers', 'owner', 'owner_id', '{enabled}');
+

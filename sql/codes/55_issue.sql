@@ -1,0 +1,114 @@
+CREATE FUNCTION wicket_private.code_hash(code text) RETURNS bytea
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN octet_length(code) <= 8192 THEN wicket_private.secret_hash(upper(regexp_replace(
+    code COLLATE "C",
+    -- Spaces, invisible marks and dashes: ASCII's, and those that editors and keyboards put in.
+    '[-\s\u00a0\u00ad\u2000-\u2015\u2028-\u202f\u2043\u205f\u2060\u2212\u2e3a\u2e3b\u3000\u30fc\ufe58\ufe63\ufeff\uff0d]',
+    '', 'g'))) END;
+COMMENT ON FUNCTION wicket_private.code_hash IS
+    'the hash of a code as typed: case, spaces and dashes do not matter; NULL for NULL or over 8 KiB';
+
+CREATE FUNCTION wicket_private.replace_code_string(code_id uuid, label text) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    prefix constant text := left(regexp_replace(label COLLATE "C", '[^A-Za-z0-9]', '', 'g'), 12);
+    code constant text := upper(coalesce(nullif(prefix, ''), 'CODE') || '-' || wicket_private.random_hex(8) COLLATE "C");
+BEGIN
+    UPDATE wicket_private.code_secrets AS s SET hash = wicket_private.code_hash(code), generation = s.generation + 1
+    WHERE s.code_id = replace_code_string.code_id;
+    RETURN code;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.replace_code_string IS 'gives a code a new string, which ends its sessions';
+
+CREATE FUNCTION wicket_private.suspend_code(code_id uuid) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    UPDATE wicket_private.code_secrets AS s SET hash = NULL, generation = s.generation + 1
+    WHERE s.code_id = suspend_code.code_id;
+END;
+COMMENT ON FUNCTION wicket_private.suspend_code IS 'ends a code''s sessions, and has it admit no one until it is rotated';
+
+CREATE FUNCTION wicket.issue_code(
+    owner_id text, role text, label text DEFAULT NULL, deny_capabilities text[] DEFAULT '{}',
+    deny_skills text[] DEFAULT '{}', deny_corpus text[] DEFAULT '{}', expires_at timestamptz DEFAULT NULL,
+    max_members integer DEFAULT NULL, max_turns integer DEFAULT NULL, turns_per_period integer DEFAULT NULL,
+    period interval DEFAULT NULL, quotas jsonb DEFAULT '{}',
+    OUT code_id uuid, OUT slug text, OUT code text)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    trimmed_label constant text := nullif(btrim(label, E' \t\r\n'), '');
+BEGIN
+    PERFORM wicket_private.require_acting_for(owner_id, 'issue a code');
+    PERFORM wicket_private.check_glob_count(cardinality(deny_corpus));
+
+    INSERT INTO wicket.access_codes AS c (
+        owner_id, assumed_role_id, label, expires_at, max_members, max_turns, turns_per_period, period, quotas,
+        deny_capabilities, deny_skill_ids, deny_corpus)
+    VALUES (owner_id, (wicket_private.ids_by_name('wicket.roles', 'role', owner_id, ARRAY[role], 'P0002'))[1],
+            trimmed_label, expires_at, max_members, max_turns, turns_per_period, period, quotas,
+            deny_capabilities, wicket_private.ids_by_name('wicket.skills', 'skill', owner_id, deny_skills, '22023'),
+            deny_corpus)
+    RETURNING c.id, c.slug INTO code_id, slug;
+    code := wicket_private.replace_code_string(code_id, trimmed_label);
+END
+$$;
+COMMENT ON FUNCTION wicket.issue_code IS 'freezes a role into a new code; the string is shown only once';
+
+CREATE FUNCTION wicket_private.lock_own_code(code_id uuid, action text) RETURNS wicket.access_codes
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    own wicket.access_codes;
+BEGIN
+    IF NOT wicket_private.acts_for(wicket_private.bound_user()) THEN
+        PERFORM wicket_private.refuse(action, 'Only the code''s owner, bound as a user, or the operator may.');
+    END IF;
+    SELECT * INTO own FROM wicket.access_codes AS c
+    WHERE c.id = code_id AND wicket_private.acts_for(c.owner_id)
+    FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        RAISE no_data_found USING
+            MESSAGE = 'code does not exist',
+            HINT = 'Pass the id of one of your own rows in wicket.access_codes.';
+    END IF;
+    RETURN own;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_own_code IS 'locks and returns a code; raises unless the actor may change it';
+
+CREATE FUNCTION wicket.rotate_code(code_id uuid) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    own constant wicket.access_codes := wicket_private.lock_own_code(code_id, 'rotate a code');
+BEGIN
+    IF own.status = 'revoked' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'a revoked code cannot be rotated', HINT = 'Issue a new code.';
+    END IF;
+    PERFORM wicket_private.audit('access_codes.rotate', code_id::text, jsonb_build_object('owner_id', own.owner_id));
+    RETURN wicket_private.replace_code_string(code_id, own.label);
+END
+$$;
+COMMENT ON FUNCTION wicket.rotate_code IS 'replaces a code''s string and ends its sessions; all else stays';
+
+CREATE FUNCTION wicket.revoke_code(code_id uuid) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.lock_own_code(code_id, 'revoke a code');
+    UPDATE wicket.access_codes SET status = 'revoked' WHERE id = code_id AND status <> 'revoked';
+    RETURN FOUND;
+END
+$$;
+COMMENT ON FUNCTION wicket.revoke_code IS 'ends a code and its sessions for good; false if it was revoked already';
+
+GRANT EXECUTE ON FUNCTION wicket.issue_code, wicket.rotate_code, wicket.revoke_code TO wicket_client;
+
+CREATE FUNCTION wicket.locate_code(slug text) RETURNS TABLE (owner_id text, code_id uuid)
+LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT c.owner_id, c.id FROM wicket.access_codes AS c
+    WHERE c.slug = lower(btrim(locate_code.slug, E' \t\r\n') COLLATE "C");
+END;
+COMMENT ON FUNCTION wicket.locate_code IS 'the code that a slug names, active or not';
+GRANT EXECUTE ON FUNCTION wicket.locate_code TO wicket_host;
+

@@ -1,0 +1,119 @@
+CREATE TABLE wicket.code_members (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    code_id uuid NOT NULL,
+    display_name text CHECK (display_name IS NULL OR wicket_private.check_id(display_name, 'display name')),
+    owner_id text NOT NULL,
+    turns_taken bigint NOT NULL DEFAULT 0,
+    key_hash bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (code_id, key_hash),
+    FOREIGN KEY (owner_id, code_id) REFERENCES wicket.access_codes (owner_id, id) ON DELETE CASCADE
+);
+COMMENT ON TABLE wicket.code_members IS 'the visitors who hold a seat on a code; deleting one ends its sessions';
+CREATE INDEX code_members_owner_id_idx ON wicket.code_members (owner_id, code_id);
+CALL wicket_private.register_table('wicket.code_members');
+CALL wicket_private.stamp_rows('wicket.code_members');
+CALL wicket_private.fix_columns('wicket.code_members', 'id', 'code_id', 'owner_id');
+CALL wicket_private.audit_changes('wicket.code_members', 'code_id', '{display_name,turns_taken,key_hash}');
+CALL wicket_private.show_to_owner('wicket.code_members');
+GRANT UPDATE (display_name), DELETE ON wicket.code_members TO wicket_client;
+
+CREATE FUNCTION wicket_private.free_seats() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.code_usage AS u SET members = u.members - freed.seats
+    FROM (SELECT code_id, count(*) AS seats FROM removed GROUP BY code_id) AS freed
+    WHERE u.code_id = freed.code_id AND EXISTS (SELECT FROM wicket.access_codes AS c WHERE c.id = u.code_id);
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.free_seats IS 'trigger: a deleted member gives its seat back';
+
+CREATE TRIGGER free_seats AFTER DELETE ON wicket.code_members REFERENCING OLD TABLE AS removed
+EXECUTE FUNCTION wicket_private.free_seats();
+
+-- The row outlives its snapshot, member and embed, because its last turn's gas
+-- is still to be charged. Their keys set NULL here, which ends the session.
+CREATE TABLE wicket_private.visitor_sessions (
+    id uuid PRIMARY KEY,
+    owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
+    snapshot_id uuid REFERENCES wicket_private.snapshots ON DELETE SET NULL,
+    mode text NOT NULL CHECK (mode IN ('code', 'public', 'byoai')),
+    code_id uuid,
+    code_generation bigint,
+    member_id uuid REFERENCES wicket.code_members ON DELETE SET NULL,
+    embed_id uuid,
+    by_embed boolean NOT NULL,
+    visitor_name text,
+    byoai_provider text,
+    gas_metered boolean NOT NULL,
+    owner_epoch bigint NOT NULL,
+    created_at timestamptz NOT NULL,
+    ends_at timestamptz NOT NULL,
+    is_intact boolean NOT NULL GENERATED ALWAYS AS (
+        snapshot_id IS NOT NULL
+        AND (code_id IS NULL OR member_id IS NOT NULL)
+        AND (NOT by_embed OR embed_id IS NOT NULL)) STORED
+);
+COMMENT ON TABLE wicket_private.visitor_sessions IS 'one visit each; src/codes/visitor.c says whether it is still running';
+COMMENT ON COLUMN wicket_private.visitor_sessions.embed_id IS
+    'for a foreign key ON DELETE SET NULL, by which deleting the embed ends the session';
+COMMENT ON COLUMN wicket_private.visitor_sessions.ends_at IS 'unless a turn renews it';
+CREATE INDEX visitor_sessions_owner_id_idx ON wicket_private.visitor_sessions (owner_id);
+CREATE INDEX visitor_sessions_snapshot_id_idx ON wicket_private.visitor_sessions (snapshot_id);
+CREATE INDEX visitor_sessions_member_id_idx ON wicket_private.visitor_sessions (member_id) WHERE member_id IS NOT NULL;
+CREATE INDEX visitor_sessions_embed_id_idx ON wicket_private.visitor_sessions (embed_id) WHERE embed_id IS NOT NULL;
+CALL wicket_private.register_table('wicket_private.visitor_sessions');
+CALL wicket_private.stamp_rows('wicket_private.visitor_sessions');
+CALL wicket_private.feeds_cache('wicket_private.visitor_sessions', 'visitor_session', 'id');
+
+CREATE FUNCTION wicket_private.visit_deadline(created_at timestamptz, last_seen_at timestamptz) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN least(last_seen_at + interval '60 minutes', created_at + interval '24 hours');
+COMMENT ON FUNCTION wicket_private.visit_deadline IS 'when a visitor session ends, if it stays idle';
+
+CREATE FUNCTION wicket_private.require_visitor(action text) RETURNS wicket_private.visitor_sessions
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    actor constant wicket.actor := wicket.current_actor();
+    visit wicket_private.visitor_sessions;
+BEGIN
+    IF actor.kind <> 'visitor' THEN
+        PERFORM wicket_private.refuse(action, 'Bind a visitor with wicket.act_as_token() first.');
+    END IF;
+    SELECT * INTO visit FROM wicket_private.visitor_sessions WHERE id = actor.session_id::uuid;
+    IF NOT FOUND THEN
+        RAISE serialization_failure USING
+            MESSAGE = 'the visitor''s session is newer than this transaction', HINT = 'Retry the transaction.';
+    END IF;
+    RETURN visit;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_visitor IS 'the bound visitor''s session; raises for any other actor';
+
+CREATE FUNCTION wicket.session_meta() RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    visit constant wicket_private.visitor_sessions := wicket_private.require_visitor('read a visitor''s identity');
+BEGIN
+    RETURN (
+        SELECT jsonb_build_object(
+            'owner_id', visit.owner_id,
+            'role_id', s.role_id,
+            'subject_kind', CASE WHEN visit.code_id IS NULL THEN 'session' ELSE 'code' END,
+            'subject_id', coalesce(visit.code_id, visit.id),
+            'session_id', visit.id,
+            'member_id', visit.member_id,
+            'mode', visit.mode,
+            'byoai_provider', visit.byoai_provider,
+            'visitor_name', visit.visitor_name,
+            'prompt', s.prompt,
+            'corpus_scope', jsonb_build_object(
+                'granted', s.corpus_uris, 'denied', s.denied_corpus, 'published_only', s.published_only))
+        FROM wicket_private.snapshots AS s
+        WHERE s.id = visit.snapshot_id);
+END
+$$;
+COMMENT ON FUNCTION wicket.session_meta IS 'the bound visitor''s trusted identity, for the _meta of an MCP call';
+GRANT EXECUTE ON FUNCTION wicket.session_meta TO wicket_host;
+

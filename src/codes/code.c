@@ -1,0 +1,162 @@
+/*
+ * code.c
+ *		The live state of an access code, as cached.
+ */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+
+#include "codes/code.h"
+#include "codes/columns.h"
+#include "codes/owner.h"
+#include "core/cache.h"
+#include "core/clock.h"
+
+static const IndexName codes = {PUBLIC_SCHEMA, "access_codes_pkey"};
+static const IndexName secrets = {PRIVATE_SCHEMA, "code_secrets_pkey"};
+static const IndexName usage = {PRIVATE_SCHEMA, "capability_usage_pkey"};
+
+static int32
+column_limit(RowScan *scan, const char *column)
+{
+	return scan_is_null(scan, column)
+			   ? NO_LIMIT
+			   : DatumGetInt32(column_value(scan, column));
+}
+
+static void
+add_quotas(NameMapBuilder *quotas, Jsonb *object)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
+	JsonbIteratorToken token;
+	JsonbValue value;
+	Bytes name = NULL_BYTES;
+
+	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
+	{
+		int32 quota = 0;
+
+		if (token == WJB_KEY)
+			name = json_bytes(&value);
+		if (token != WJB_VALUE)
+			continue;
+		if (value.type == jbvNumeric)
+			quota = DatumGetInt32(DirectFunctionCall1(
+				numeric_int4, NumericGetDatum(value.val.numeric)));
+		name_map_add(quotas, name, BYTES_OF(quota));
+	}
+}
+
+static void
+read_code(RowScan *scan, Code *code)
+{
+	Bytes owner_id = scan_bytes(scan, "owner_id");
+	bool is_active =
+		bytes_equal(scan_bytes(scan, "status"), bytes_of_cstring("active"));
+
+	check_id(owner_id, "owner id");
+	memcpy(code->owner_id, owner_id.data, owner_id.length);
+	code->owner_id_length = owner_id.length;
+	code->id = *DatumGetUUIDP(column_value(scan, "id"));
+	code->active_until = is_active ? scan_expiry(scan, "expires_at") : NEVER;
+	code->max_members = column_limit(scan, "max_members");
+	code->max_turns = column_limit(scan, "max_turns");
+	code->turns_per_period = column_limit(scan, "turns_per_period");
+	if (code->turns_per_period != NO_LIMIT)
+		code->period = *DatumGetIntervalP(column_value(scan, "period"));
+}
+
+static bool
+load_code(Reader *reader, Bytes id, StringInfo value)
+{
+	Datum key = PointerGetDatum(id.data);
+	NameMapBuilder quotas = {0};
+	Code code = {0};
+	RowScan scan;
+
+	if (!scan_one(&scan, reader, &secrets, 1, &key))
+		return false;
+	code.generation = DatumGetInt64(column_value(&scan, "generation"));
+	scan_end(&scan);
+
+	if (!scan_one(&scan, reader, &codes, 1, &key))
+		return false;
+	read_code(&scan, &code);
+	add_quotas(&quotas, DatumGetJsonbP(column_value(&scan, "quotas")));
+	scan_end(&scan);
+
+	appendBinaryStringInfo(value, (char *) &code, sizeof(code));
+	code.quotas = name_map_append(value, &quotas);
+	memcpy(value->data, &code, sizeof(code));
+	return true;
+}
+
+static const CacheKind code_kind = {"code", load_code};
+
+void
+code_init(void)
+{
+	cache_register_kind(&code_kind);
+}
+
+const Code *
+active_code(Bytes code_id)
+{
+	const Code *code =
+		code_id.length == UUID_LEN ? cache_get(&code_kind, code_id) : NULL;
+
+	if (code == NULL || !is_still_ahead(code->active_until) ||
+		enabled_owner(code_owner_id(code)) == NULL)
+		return NULL;
+	return code;
+}
+
+/* Usage is not cached, so that a call tells no other session's cache. */
+bool
+quota_is_used_up(const Code *code, Bytes capability_id)
+{
+	const NameEntry *quota =
+		name_map_find(name_map_at(code, code->quotas), capability_id);
+	int64 used = 0;
+	Datum keys[2];
+	Reader reader;
+	RowScan scan;
+
+	if (quota == NULL)
+		return false;
+
+	keys[0] = UUIDPGetDatum(&code->id);
+	keys[1] = bytes_to_datum(capability_id);
+	reader_open_latest(&reader);
+	if (scan_one(&scan, &reader, &usage, 2, keys))
+	{
+		used = DatumGetInt64(column_value(&scan, "used"));
+		scan_end(&scan);
+	}
+	reader_close(&reader);
+	return used >= *(const int32 *) entry_value(quota).data;
+}
+
+PG_FUNCTION_INFO_V1(wicket_active_code);
+Datum
+wicket_active_code(PG_FUNCTION_ARGS)
+{
+	const Code *code;
+
+	cache_refresh();
+	code = active_code(PG_GETARG_UUID_BYTES(0));
+	if (code == NULL)
+		PG_RETURN_NULL();
+
+	return result_row(fcinfo,
+					  (Datum[]){Int64GetDatum(code->generation),
+								TimestampTzGetDatum(code->active_until),
+								Int32GetDatum(code->max_members),
+								Int32GetDatum(code->max_turns),
+								Int32GetDatum(code->turns_per_period),
+								IntervalPGetDatum(&code->period)},
+					  (bool[]){false, false, code->max_members == NO_LIMIT,
+							   code->max_turns == NO_LIMIT,
+							   code->turns_per_period == NO_LIMIT,
+							   code->turns_per_period == NO_LIMIT});
+}

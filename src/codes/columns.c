@@ -1,0 +1,102 @@
+/*
+ * columns.c
+ *		The column types that this room's loaders read.
+ */
+#include "postgres.h"
+
+#include <sodium.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+
+#include "codes/columns.h"
+
+Datum
+column_value(RowScan *scan, const char *column)
+{
+	bool isnull;
+	Datum value = scan_datum(scan, column, &isnull);
+
+	if (isnull)
+		elog(ERROR, "unexpected null in column \"%s\"", column);
+	return value;
+}
+
+bool
+column_uuid(RowScan *scan, const char *column, pg_uuid_t *uuid)
+{
+	bool isnull;
+	Datum value = scan_datum(scan, column, &isnull);
+
+	if (!isnull)
+		*uuid = *DatumGetUUIDP(value);
+	return !isnull;
+}
+
+List *
+column_array(RowScan *scan, const char *column)
+{
+	ArrayType *array = DatumGetArrayTypeP(column_value(scan, column));
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	List *elements = NIL;
+	Datum value;
+	bool isnull;
+
+	while (array_iterate(iterator, &value, &isnull))
+	{
+		Bytes *element = palloc(sizeof(Bytes));
+
+		if (isnull)
+			elog(ERROR, "unexpected null in column \"%s\"", column);
+		*element = ARR_ELEMTYPE(array) == UUIDOID
+					   ? (Bytes){DatumGetPointer(value), UUID_LEN}
+					   : bytes_of_datum(value);
+		elements = lappend(elements, element);
+	}
+	return elements;
+}
+
+void
+add_column_names(NameMapBuilder *builder, RowScan *scan, const char *column)
+{
+	List *names = column_array(scan, column);
+	ListCell *cell;
+
+	foreach(cell, names)
+		name_map_add(builder, *(Bytes *) lfirst(cell), NULL_BYTES);
+}
+
+bool
+scan_one(RowScan *scan, Reader *reader, const IndexName *index, int nkeys,
+		 const Datum *keys)
+{
+	scan_begin(scan, reader, index, nkeys, keys);
+	if (scan_next(scan))
+		return true;
+	scan_end(scan);
+	return false;
+}
+
+bool
+parse_uuid(Bytes spelled, pg_uuid_t *uuid)
+{
+	size_t length;
+
+	return spelled.data != NULL &&
+		   sodium_hex2bin(uuid->data, UUID_LEN, spelled.data, spelled.length,
+						  "-", &length, NULL) == 0 &&
+		   length == UUID_LEN;
+}
+
+Datum
+result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	TupleDesc tupdesc;
+
+	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	return HeapTupleGetDatum(
+		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
+}

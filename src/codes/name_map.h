@@ -1,0 +1,82 @@
+/*
+ * name_map.h
+ *		A read-only multimap from names to bytes that fits in a cache entry.
+ */
+#ifndef WICKET_NAME_MAP_H
+#define WICKET_NAME_MAP_H
+
+#include "lib/stringinfo.h"
+
+#include "core/bytes.h"
+
+typedef struct NameMap NameMap;
+
+/* Where a map starts within the cache entry that holds it. */
+typedef uint32 NameMapOffset;
+
+typedef struct NameEntry
+{
+	uint32 earlier; /* offset of the last entry before it with this name */
+	bool is_latest; /* no later entry has this name */
+	int32 name_length;
+	int32 value_length;
+	char name[FLEXIBLE_ARRAY_MEMBER]; /* the value follows, MAXALIGNed */
+} NameEntry;
+
+/* Starts zeroed. */
+typedef struct NameMapBuilder
+{
+	StringInfoData entries;
+	uint32 count;
+} NameMapBuilder;
+
+#define BYTES_OF(object) ((Bytes){(const char *) &(object), sizeof(object)})
+
+extern void name_map_add(NameMapBuilder *builder, Bytes name, Bytes value);
+extern NameMapOffset name_map_append(StringInfo cached,
+									 const NameMapBuilder *builder);
+
+/* The latest entry with the name, or NULL. */
+extern const NameEntry *name_map_find(const NameMap *map, Bytes name);
+
+/* The entry with the same name that was added before this one, or NULL. */
+extern const NameEntry *name_map_earlier(const NameMap *map,
+										 const NameEntry *entry);
+
+/* Walks all entries in the order added: NULL starts the walk, and ends it. */
+extern const NameEntry *name_map_next(const NameMap *map,
+									  const NameEntry *entry);
+
+static inline const NameMap *
+name_map_at(const void *cached, NameMapOffset offset)
+{
+	return (const NameMap *) ((const char *) cached + offset);
+}
+
+static inline bool
+name_map_has(const void *cached, NameMapOffset offset, Bytes name)
+{
+	return name_map_find(name_map_at(cached, offset), name) != NULL;
+}
+
+static inline Size
+entry_value_offset(int name_length)
+{
+	return MAXALIGN(offsetof(NameEntry, name) + name_length);
+}
+
+static inline Bytes
+entry_name(const NameEntry *entry)
+{
+	return (Bytes){entry->name, entry->name_length};
+}
+
+static inline Bytes
+entry_value(const NameEntry *entry)
+{
+	return (Bytes){(const char *) entry +
+					   entry_value_offset(entry->name_length),
+				   entry->value_length};
+}
+
+#endif

@@ -1,0 +1,125 @@
+/*
+ * visitor.c
+ *		Visitor sessions, and whether one is still running.
+ *
+ * Nothing that ends many sessions has to find them, so none can slip by while
+ * it is being opened. A session records its code's generation and its owner's
+ * epoch as it saw them. Rotating, switching off and disabling move those
+ * counters, under a row lock, and every check compares. Whether a switch-off
+ * ends a session depends on frozen facts alone, so no later change revives it.
+ */
+#include "postgres.h"
+
+#include "codes/code.h"
+#include "codes/columns.h"
+#include "codes/owner.h"
+#include "codes/snapshot.h"
+#include "codes/visitor.h"
+#include "core/actor.h"
+#include "core/clock.h"
+
+typedef struct Session
+{
+	pg_uuid_t snapshot_id;
+	TimestampTz ends_at;
+	int64 owner_epoch;
+	int64 code_generation;
+} Session;
+
+static const IndexName sessions = {PRIVATE_SCHEMA, "visitor_sessions_pkey"};
+
+static bool
+load_session(Reader *reader, Bytes id, StringInfo value)
+{
+	Datum key = PointerGetDatum(id.data);
+	Session session = {0};
+	RowScan scan;
+	bool is_intact;
+
+	if (!scan_one(&scan, reader, &sessions, 1, &key))
+		return false;
+	is_intact = DatumGetBool(column_value(&scan, "is_intact")) &&
+				column_uuid(&scan, "snapshot_id", &session.snapshot_id);
+	session.ends_at = scan_expiry(&scan, "ends_at");
+	session.owner_epoch = DatumGetInt64(column_value(&scan, "owner_epoch"));
+	if (!scan_is_null(&scan, "code_generation"))
+		session.code_generation =
+			DatumGetInt64(column_value(&scan, "code_generation"));
+	scan_end(&scan);
+
+	appendBinaryStringInfo(value, (char *) &session, sizeof(session));
+	return is_intact;
+}
+
+static const CacheKind session_kind = {"visitor_session", load_session};
+
+static const Session *
+session_of(const Actor *actor)
+{
+	pg_uuid_t id;
+
+	if (actor->kind != ACTOR_VISITOR || !parse_uuid(actor->session_id, &id))
+		return NULL;
+	return cache_get(&session_kind, BYTES_OF(id));
+}
+
+static bool
+lost_a_capability(const Session *session, const Owner *owner)
+{
+	const NameMap *switch_offs = name_map_at(owner, owner->switch_offs);
+	const FrozenRole *role = frozen_role(&session->snapshot_id);
+	const NameEntry *entry = NULL;
+
+	if (role == NULL)
+		return true;
+	while ((entry = name_map_next(switch_offs, entry)) != NULL)
+	{
+		const SwitchOff *off = (const SwitchOff *) entry_value(entry).data;
+
+		if (off->epoch > session->owner_epoch &&
+			!name_map_has(role, role->denials, entry_name(entry)) &&
+			(off->epoch_while_always > session->owner_epoch ||
+			 name_map_has(role, role->grants, entry_name(entry))))
+			return true;
+	}
+	return false;
+}
+
+static TimestampTz
+check_visitor(const Actor *actor)
+{
+	const Session *session = session_of(actor);
+	const Owner *owner = enabled_owner(actor->owner_id);
+	const Code *code;
+
+	if (session == NULL || owner == NULL ||
+		session->owner_epoch < owner->oldest_live_epoch ||
+		(session->owner_epoch != owner->epoch &&
+		 lost_a_capability(session, owner)))
+		return NEVER;
+	if (actor->code_id.data == NULL)
+		return session->ends_at;
+
+	code = active_code(actor->code_id);
+	if (code == NULL || code->generation != session->code_generation)
+		return NEVER;
+	return Min(session->ends_at, code->active_until);
+}
+
+void
+visitor_init(void)
+{
+	owner_init();
+	snapshot_init();
+	code_init();
+	cache_register_kind(&session_kind);
+	actor_add_check(ACTOR_VISITOR, check_visitor);
+}
+
+const pg_uuid_t *
+visitor_snapshot_id(const Actor *actor)
+{
+	const Session *session = session_of(actor);
+
+	return session != NULL ? &session->snapshot_id : NULL;
+}
