@@ -96,7 +96,7 @@ actor_init(void)
 		ACTOR_SETTING, "Holds the actor that the transaction is bound to.",
 		NULL, &packed_binding, "", PGC_SUSET,
 		GUC_NO_SHOW_ALL | GUC_NO_RESET | GUC_NO_RESET_ALL | GUC_NOT_IN_SAMPLE |
-			GUC_DISALLOW_IN_FILE | GUC_SUPERUSER_ONLY | GUC_NOT_WHILE_SEC_REST,
+			GUC_DISALLOW_IN_FILE | GUC_SUPERUSER_ONLY,
 		check_binding, assign_binding, NULL);
 }
 
@@ -210,6 +210,13 @@ void
 actor_bind(const Actor *actor)
 {
 	char *packed;
+
+	/* GUC_NOT_WHILE_SEC_REST would refuse definer functions as well. */
+	if (InSecurityRestrictedOperation())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("cannot bind an actor within a security-restricted "
+					   "operation"),
+				errhint("Bind it before the command starts."));
 
 	check_role_obeys_policies();
 	cache_refresh();

@@ -2,6 +2,21 @@ SELECT no_plan();
 CALL tests.add_people();
 \set actor 'SELECT wicket.current_actor()::text'
 
+-- First, while pgTAP's temporary tables are no other actor's leftovers.
+CREATE FUNCTION sign_in() RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
+BEGIN
+    PERFORM wicket.act_as_user('t:admin');
+    RETURN 'signed in';
+END
+$$;
+ALTER FUNCTION sign_in OWNER TO wicket_host;
+SELECT tests.gives('client', 'SELECT sign_in(), (wicket.current_actor()).user_id', 'signed in|t:admin',
+                   'a definer function lends the right to bind, and the binding outlasts it');
+CREATE MATERIALIZED VIEW signing_in AS SELECT sign_in() WITH NO DATA;
+ALTER MATERIALIZED VIEW signing_in OWNER TO wicket_host;
+SELECT is(tests.run('host', 'REFRESH MATERIALIZED VIEW signing_in', true),
+          'ERROR 42501: cannot bind an actor within a security-restricted operation');
+
 SELECT is(wicket.current_actor()::text, '(operator,,,,,)', 'a superuser is the operator');
 SELECT tests.gives('operator', :'actor', '(operator,,,,,)');
 SELECT tests.gives('host', :'actor', '(none,,,,,)');
