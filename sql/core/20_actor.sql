@@ -12,6 +12,11 @@ CREATE FUNCTION wicket.current_actor() RETURNS wicket.actor
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_current_actor';
 COMMENT ON FUNCTION wicket.current_actor IS 'the actor that this transaction is bound to';
 
+CREATE FUNCTION wicket_private.responsible_actor() RETURNS wicket.actor
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_responsible_actor';
+COMMENT ON FUNCTION wicket_private.responsible_actor IS
+    'the actor to put on record, even if its own change has just cut it off; never for deciding';
+
 CREATE FUNCTION wicket_private.require_actor() RETURNS wicket.actor
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_require_actor';
 COMMENT ON FUNCTION wicket_private.require_actor IS

@@ -1,7 +1,7 @@
 CREATE TABLE wicket.audit_log (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    actor wicket.actor NOT NULL DEFAULT wicket.current_actor(),
+    actor wicket.actor NOT NULL DEFAULT wicket_private.responsible_actor(),
     db_role text NOT NULL DEFAULT session_user,
     event text NOT NULL,
     subject text,

@@ -259,6 +259,13 @@ wicket_current_actor(PG_FUNCTION_ARGS)
 	return actor_to_datum(actor_current());
 }
 
+PG_FUNCTION_INFO_V1(wicket_responsible_actor);
+Datum
+wicket_responsible_actor(PG_FUNCTION_ARGS)
+{
+	return actor_to_datum(bound != NULL ? bound : actor_current());
+}
+
 PG_FUNCTION_INFO_V1(wicket_require_actor);
 Datum
 wicket_require_actor(PG_FUNCTION_ARGS)

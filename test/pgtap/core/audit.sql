@@ -40,4 +40,10 @@ SELECT tests.gives('operator', $$SELECT wicket.prune_audit('infinity')$$, '6');
 SELECT results_eq($$SELECT event, detail ->> 'removed' FROM wicket.audit_log$$, $$VALUES ('audit_log.prune', '6')$$,
                   'pruning leaves its own record');
 
+SELECT wicket.grant_role('t:admin', 'owner') \gset
+SELECT tests.gives('user t:admin', $$UPDATE wicket.users SET disabled_at = now() WHERE id IN ('t:admin', 't:member')$$, '2 rows');
+SELECT bag_eq($$SELECT (actor).user_id, subject FROM wicket.audit_log WHERE event = 'users.update'$$,
+              $$VALUES ('t:admin', 't:admin'), ('t:admin', 't:member')$$,
+              'a user who cuts itself off is still named');
+
 SELECT * FROM finish();
