@@ -23,7 +23,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own_expiry constant timestamptz := wicket_private.admin_until(granter, authority_group_id);
 BEGIN
-    -- One with no authority at all is for the policies to refuse.
+    -- One with no authority at all is for the policies, or the caller, to refuse afterwards.
     IF own_expiry > clock_timestamp() AND coalesce(expires_at, 'infinity') > own_expiry THEN
         RAISE check_violation USING
             MESSAGE = 'a grant cannot outlast the role of the user who makes it',

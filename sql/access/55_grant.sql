@@ -1,5 +1,6 @@
 -- The right is checked before anything is looked up, so that a refusal tells
--- nothing of what exists.
+-- nothing of what exists. A grant checks it again after writing: the trigger
+-- that bounds its expiry passes over a granter whose role has run out meanwhile.
 
 CREATE FUNCTION wicket_private.begin_role_change(role text, agent_group_id text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -30,6 +31,7 @@ RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role_name constant text := wicket_private.begin_role_change(role, agent_group_id);
+    changed boolean;
 BEGIN
     IF agent_group_id IS NULL AND role_name = 'admin' AND global IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
@@ -49,7 +51,9 @@ BEGIN
     ON CONFLICT ON CONSTRAINT user_roles_grant_key DO UPDATE
     SET expires_at = excluded.expires_at, granted_by = excluded.granted_by
     WHERE r.expires_at IS DISTINCT FROM excluded.expires_at;
-    RETURN FOUND;
+    changed := FOUND;
+    PERFORM wicket_private.begin_role_change(role, agent_group_id);
+    RETURN changed;
 END
 $$;
 COMMENT ON FUNCTION wicket.grant_role IS 'makes a user an owner or an admin, or moves the expiry; false if nothing changed';
@@ -86,6 +90,8 @@ COMMENT ON FUNCTION wicket_private.begin_member_change IS 'checks the ids and th
 CREATE FUNCTION wicket.add_member(user_id text, agent_group_id text, expires_at timestamptz DEFAULT NULL)
 RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    changed boolean;
 BEGIN
     PERFORM wicket_private.begin_member_change(user_id, agent_group_id);
     PERFORM wicket_private.require_agent_group(agent_group_id), wicket_private.require_user(user_id);
@@ -95,7 +101,9 @@ BEGIN
     ON CONFLICT ON CONSTRAINT agent_group_members_pkey DO UPDATE
     SET expires_at = excluded.expires_at, added_by = excluded.added_by
     WHERE m.expires_at IS DISTINCT FROM excluded.expires_at;
-    RETURN FOUND;
+    changed := FOUND;
+    PERFORM wicket_private.begin_member_change(user_id, agent_group_id);
+    RETURN changed;
 END
 $$;
 COMMENT ON FUNCTION wicket.add_member IS 'lets a user reach an agent group, or moves the expiry; false if nothing changed';

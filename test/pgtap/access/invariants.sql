@@ -80,4 +80,20 @@ csv:one,,
 SELECT results_eq($$SELECT kind, created_at IS NOT NULL FROM wicket.users WHERE id = 'csv:one'$$,
                   $$VALUES ('csv', true)$$, 'an empty field of a CSV file gets the default');
 
+-- The granter's role runs out after its right was checked, and before the row is signed.
+CREATE FUNCTION run_out() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    SET LOCAL session_replication_role = replica;
+    UPDATE wicket.user_roles SET expires_at = '2000-01-01' WHERE user_id = 't:global';
+    SET LOCAL session_replication_role = origin;
+    RETURN NEW;
+END
+$$;
+CREATE TRIGGER run_out BEFORE INSERT ON wicket.user_roles FOR EACH ROW EXECUTE FUNCTION run_out();
+CREATE TRIGGER run_out BEFORE INSERT ON wicket.agent_group_members FOR EACH ROW EXECUTE FUNCTION run_out();
+SELECT tests.gives('user t:global', $$SELECT wicket.add_member('t:global', 'a')$$, 'ERROR 42501',
+                   'a role that expires during the call makes no lasting member');
+SELECT tests.gives('user t:global', $$SELECT wicket.grant_role('t:owner', 'admin', 'a')$$, 'ERROR 42501',
+                   'nor a lasting admin');
+
 SELECT * FROM finish();
