@@ -255,6 +255,12 @@ add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 	List *new_partial_paths;
 	ListCell *cell;
 
+	/*
+	 * Even a path that searches no array may rest on it: the array form proves
+	 * a partial index's "column IS NOT NULL".
+	 */
+	plan_mark(root, PLAN_NOT_FOR_OPERATOR);
+
 	rel->partial_pathlist = NIL;
 	replace_clause(rel, predicate, array_form);
 	create_index_paths(root, rel);
@@ -263,8 +269,7 @@ add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 	rel->partial_pathlist = partial_paths;
 
 	foreach(cell, rel->pathlist)
-		if (credit_predicate(lfirst(cell), array_form, predicate))
-			plan_mark(root, PLAN_NOT_FOR_OPERATOR);
+		(void) credit_predicate(lfirst(cell), array_form, predicate);
 
 	/*
 	 * The workers of a parallel index scan must all hold the same array, but
@@ -273,10 +278,7 @@ add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 	foreach(cell, new_partial_paths)
 		if (credit_predicate(lfirst(cell), array_form, predicate) &&
 			IsA(lfirst(cell), BitmapHeapPath))
-		{
-			plan_mark(root, PLAN_NOT_FOR_OPERATOR);
 			add_partial_path(rel, lfirst(cell));
-		}
 }
 
 static List *

@@ -88,6 +88,23 @@ RESET ROLE;
 SELECT is(:'member_md5', expected('plain', 'user t:member'), 'a plan made for a member');
 SELECT is(:'operator_md5', expected('plain', 'operator'), 'is not kept for the operator');
 
+CREATE TABLE sparse AS SELECT k, -k AS minus_k, CASE WHEN k > 1 THEN 'a' END AS g FROM source;
+CREATE INDEX ON sparse (g);
+CREATE INDEX ON sparse (k) WHERE g IS NOT NULL;
+CREATE INDEX ON sparse (minus_k) WHERE g IS NOT NULL;
+ANALYZE sparse;
+GRANT SELECT ON sparse TO wicket_client;
+SELECT wicket.protect_by_agent_group('sparse', 'g') \gset
+PREPARE sparse AS SELECT count(*) FROM sparse WHERE k = 1 OR minus_k = -2;
+SET ROLE wicket_admin;
+BEGIN;
+SELECT wicket.act_as_user('t:member') \gset
+EXECUTE sparse \gset member_
+COMMIT;
+EXECUTE sparse \gset operator_
+RESET ROLE;
+SELECT is(ARRAY[:member_count, :operator_count], ARRAY[1, 2], 'nor is one whose partial indexes leave out rows of no group');
+
 SELECT matches(tests.run('user t:member', format('EXPLAIN (COSTS OFF) SELECT count(*) FROM %I', name)),
                'Index Cond: .* = ANY', 'a member searches the index of ' || name)
 FROM shapes WHERE name IN ('plain', 'leading', 'collated', 'uuids');
