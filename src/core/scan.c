@@ -19,6 +19,8 @@
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "storage/sinval.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -118,20 +120,48 @@ scan_has_read(Oid table_oid)
 	return list_member_oid(tables_read, table_oid);
 }
 
+/*
+ * We hold no lock between scans, so REINDEX CONCURRENTLY may have given the
+ * name to a new index. Locking the table brings the catalog caches up to date,
+ * and keeps the index that then has the name from being dropped.
+ */
+static Oid
+find_index_and_lock_table(const IndexName *name)
+{
+	for (;;)
+	{
+		uint64 invalidations = SharedInvalidMessageCounter;
+		Oid index_oid = wicket_relation_oid(name->schema, name->name);
+		Oid table_oid = IndexGetRelation(index_oid, true);
+
+		if (OidIsValid(table_oid))
+		{
+			LockRelationOid(table_oid, AccessShareLock);
+			if (index_oid == wicket_relation_oid(name->schema, name->name))
+				return index_oid;
+			UnlockRelationOid(table_oid, AccessShareLock);
+			continue;
+		}
+
+		AcceptInvalidationMessages();
+		if (invalidations == SharedInvalidMessageCounter)
+			return require_object(InvalidOid, name->schema, name->name);
+	}
+}
+
 static void
 begin_with_strategy(RowScan *scan, Reader *reader, const IndexName *name,
 					StrategyNumber strategy, int nkeys, const Datum *keys)
 {
-	Oid index_oid = wicket_relation_oid(name->schema, name->name);
+	Oid index_oid = find_index_and_lock_table(name);
 	ScanKeyData scan_keys[MAX_SCAN_KEYS];
 	Relation index;
 
 	Assert(nkeys <= MAX_SCAN_KEYS);
 
 	scan->reader = reader;
-	scan->table =
-		table_open(IndexGetRelation(index_oid, false), AccessShareLock);
 	scan->index = index = index_open(index_oid, AccessShareLock);
+	scan->table = table_open(index->rd_index->indrelid, NoLock);
 	remember_table(RelationGetRelid(scan->table));
 
 	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
