@@ -5,6 +5,11 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     took_an_owner boolean;
 BEGIN
+    -- Before looking: another transaction may be enabling this owner, or adding the first.
+    IF TG_OP <> 'UPDATE' THEN
+        PERFORM wicket_private.serialize_on('owners');
+    END IF;
+
     IF TG_OP = 'TRUNCATE' THEN
         took_an_owner := EXISTS (SELECT FROM wicket.user_roles WHERE role = 'owner' AND agent_group_id IS NULL);
     ELSIF TG_OP = 'DELETE' THEN

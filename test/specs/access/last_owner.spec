@@ -20,6 +20,12 @@ step hand_to_cy
 }
 step grant_one { SELECT wicket.grant_role('t:cy', 'admin', global => true), wicket.add_member('t:cy', 'a'); }
 step delete_group { DELETE FROM wicket.agent_groups; }
+step suspend_bo { UPDATE wicket.users SET disabled_at = now() WHERE id = 't:bo'; COMMIT; BEGIN; }
+step hand_to_bo
+{
+	UPDATE wicket.users SET disabled_at = NULL WHERE id = 't:bo';
+	DELETE FROM wicket.user_roles WHERE user_id = 't:ana';
+}
 step commit_one { COMMIT; }
 
 session two
@@ -46,5 +52,8 @@ permutation repeatable revoke_ana commit_one revoke_bo commit_two
 permutation repeatable revoke_ana commit_one disable_bo commit_two
 permutation committed hand_to_cy disable_cy commit_one commit_two
 permutation repeatable hand_to_cy commit_one disable_cy commit_two
+permutation suspend_bo committed revoke_bo hand_to_bo commit_two commit_one
+permutation suspend_bo committed hand_to_bo revoke_bo commit_one commit_two
+permutation suspend_bo repeatable hand_to_bo commit_one revoke_bo commit_two
 permutation committed grant_one grant_two commit_one commit_two
 permutation committed delete_group grant_in_group commit_one commit_two
