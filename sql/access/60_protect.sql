@@ -160,9 +160,21 @@ COMMENT ON FUNCTION wicket_private.before_protection IS 'was RLS in this state b
 
 CREATE FUNCTION wicket_private.protect(tbl regclass, may_read text, may_write text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    child regclass;
+    open_parent regclass;
 BEGIN
     PERFORM wicket_private.begin_table_change(part, 'protect'), wicket_private.protect_one(part, may_read, may_write)
     FROM wicket_private.table_tree(tbl) AS part;
+
+    -- A query obeys only the policies of the table that it names.
+    SELECT inhrelid, inhparent INTO child, open_parent FROM pg_inherits
+    WHERE inhrelid IN (SELECT wicket_private.table_tree(tbl)) AND wicket_private.protection_of(inhparent) IS NULL;
+    IF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the rows of table %s would stay open through its parent %s', child, open_parent),
+            HINT = 'Protect the parent, which covers its partitions and children.';
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.protect IS 'puts a table and its partitions under predicates, given as SQL';

@@ -77,6 +77,8 @@ SELECT tests.gives('operator', 'TRUNCATE app.part1', '0 rows');
 
 SELECT is(wicket.unprotect('app.parts'), true);
 SELECT is(wicket.unprotect('app.parts'), false);
+SELECT throws_ok($$SELECT wicket.protect_by_agent_group('app.part1', 'g')$$, '55000', NULL,
+                 'a partition alone cannot be protected: its parent would show every row');
 SELECT is(wicket.unprotect('app.own_policy'), true);
 SELECT results_eq($$SELECT relname::text COLLATE "default", relrowsecurity, relforcerowsecurity FROM pg_class
                     WHERE relname IN ('parts', 'part1', 'own_policy') ORDER BY 1$$,
