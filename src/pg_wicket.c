@@ -16,6 +16,7 @@
 #include "core/plans.h"
 #include "core/roles.h"
 #include "core/token.h"
+#include "entry/nonces.h"
 
 PG_MODULE_MAGIC;
 
@@ -35,6 +36,8 @@ _PG_init(void)
 	group_index_init();
 
 	visitor_init();
+
+	nonces_init();
 
 	MarkGUCPrefixReserved("wicket");
 }

@@ -1,0 +1,66 @@
+CREATE TYPE wicket.admission AS (
+    status text,
+    token text,
+    session_id uuid,
+    member_key text,
+    expires_at timestamptz
+);
+COMMENT ON TYPE wicket.admission IS 'ok, with a token; or invalid, locked, banned or full, with NULLs';
+
+CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
+COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
+
+-- With no owner the guess was wrong. Nothing may tell the caller so before it is settled.
+CREATE FUNCTION wicket_private.screen_attempt(owner_id text, ip inet, guess bytea) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN CASE
+        WHEN ip IS NULL THEN 'invalid'
+        WHEN NOT wicket_private.settle_attempt(
+            wicket_private.counted_address(ip), CASE WHEN owner_id IS NULL THEN coalesce(guess, '') END) THEN 'locked'
+        WHEN owner_id IS NULL THEN 'invalid'
+        WHEN wicket_private.is_banned(owner_id, ip) THEN 'banned'
+        ELSE 'ok'
+    END;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.screen_attempt IS 'the status of an attempt on a code, before its seats are counted';
+
+CREATE FUNCTION wicket.redeem_code(code text, ip inet, visitor_name text DEFAULT NULL, member_key text DEFAULT NULL)
+RETURNS wicket.admission
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    guess constant bytea := wicket_private.code_hash(code);
+    found_code record;
+    status text;
+BEGIN
+    PERFORM wicket_private.require_writable('redeem a code');
+    found_code := wicket_private.find_code(guess);
+    status := wicket_private.screen_attempt(found_code.owner_id, ip, guess);
+    IF status <> 'ok' THEN
+        RETURN wicket_private.no_visit(status);
+    END IF;
+    RETURN wicket_private.admit_visitor(found_code.code_id, guess, visitor_name, member_key);
+END
+$$;
+COMMENT ON FUNCTION wicket.redeem_code IS 'opens a visitor session for a typed code; ten wrong ones lock the address';
+
+CREATE FUNCTION wicket.open_public_session(owner_id text, ip inet, byoai_provider text DEFAULT NULL)
+RETURNS wicket.admission
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_writable('open a public session');
+    IF ip IS NULL THEN
+        RETURN wicket_private.no_visit('invalid');
+    ELSIF NOT wicket_private.count_use('openings', wicket_private.counted_address(ip), 120, '1 minute') THEN
+        RETURN wicket_private.no_visit('locked');
+    ELSIF wicket_private.is_banned(owner_id, ip) THEN
+        RETURN wicket_private.no_visit('banned');
+    END IF;
+    RETURN wicket_private.admit_public_visitor(owner_id, byoai_provider);
+END
+$$;
+COMMENT ON FUNCTION wicket.open_public_session IS 'opens a visitor session, with no code, on the owner''s role named public';
+
+GRANT EXECUTE ON FUNCTION wicket.redeem_code, wicket.open_public_session TO wicket_host;

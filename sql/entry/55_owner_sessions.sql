@@ -1,0 +1,101 @@
+CREATE TABLE wicket_private.owner_logins (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
+    key_id text REFERENCES wicket.owner_keypairs ON DELETE CASCADE,
+    token_hash bytea NOT NULL UNIQUE REFERENCES wicket_private.tokens ON DELETE CASCADE,
+    ip inet NOT NULL,
+    user_agent text,
+    created_at timestamptz NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+COMMENT ON TABLE wicket_private.owner_logins IS 'the sessions of owners; a row and its token are deleted together';
+CREATE INDEX owner_logins_owner_id_idx ON wicket_private.owner_logins (owner_id);
+CREATE INDEX owner_logins_key_id_idx ON wicket_private.owner_logins (key_id) WHERE key_id IS NOT NULL;
+CALL wicket_private.register_table('wicket_private.owner_logins');
+CALL wicket_private.stamp_rows('wicket_private.owner_logins');
+CALL wicket_private.show_to_owner('wicket_private.owner_logins');
+
+CREATE FUNCTION wicket_private.end_login_token() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM wicket_private.tokens WHERE hash = OLD.token_hash;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_login_token IS 'trigger: a token goes with its session, key or owner';
+
+CREATE TRIGGER end_token AFTER DELETE ON wicket_private.owner_logins FOR EACH ROW
+EXECUTE FUNCTION wicket_private.end_login_token();
+
+CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS
+SELECT id, ip, user_agent, created_at, expires_at,
+       (token_hash = wicket_private.bound_token_hash()) IS TRUE AS is_current, owner_id, key_id
+FROM wicket_private.owner_logins
+WHERE expires_at > clock_timestamp();
+COMMENT ON VIEW wicket.owner_sessions IS 'the bound owner''s running sessions; key_id marks a signed request''s';
+GRANT SELECT ON wicket.owner_sessions TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.bound_token_hash TO wicket_client;
+
+CREATE FUNCTION wicket_private.printable_user_agent(user_agent text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace(left(user_agent, 512) COLLATE "C", '[^ -~]', '?', 'g');
+COMMENT ON FUNCTION wicket_private.printable_user_agent IS 'a stranger''s header, cut short and made safe for a terminal';
+
+CREATE FUNCTION wicket_private.admit_owner(owner_id text, key_id text, ip inet, user_agent text, lifetime interval)
+RETURNS wicket.admission
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    started timestamptz;
+    admitted wicket.admission;
+BEGIN
+    -- The locks make a deletion wait, and then take this session along.
+    PERFORM FROM wicket.owners AS o WHERE o.id = owner_id FOR KEY SHARE;
+    IF FOUND AND key_id IS NOT NULL THEN
+        PERFORM FROM wicket.owner_keypairs AS k WHERE k.key_id = admit_owner.key_id FOR KEY SHARE;
+    END IF;
+    IF NOT FOUND OR ip IS NULL OR wicket_private.owner_epoch(owner_id) IS NULL THEN
+        RETURN wicket_private.no_visit('invalid');
+    ELSIF wicket_private.is_banned(owner_id, ip) THEN
+        RETURN wicket_private.no_visit('banned');
+    END IF;
+
+    started := clock_timestamp();
+    admitted.status := 'ok';
+    admitted.expires_at := started + lifetime;
+    admitted.token := wicket_private.mint_token(
+        ROW('user', owner_id, NULL, NULL, NULL, NULL)::wicket.actor, admitted.expires_at);
+    INSERT INTO wicket_private.owner_logins (owner_id, key_id, token_hash, ip, user_agent, created_at, expires_at)
+    VALUES (owner_id, key_id, wicket_private.token_hash(admitted.token), wicket_private.peer_address(ip),
+            wicket_private.printable_user_agent(user_agent), started, admitted.expires_at)
+    RETURNING id INTO admitted.session_id;
+    RETURN admitted;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.admit_owner IS 'opens a session for an owner whose proof the caller has checked';
+
+CREATE FUNCTION wicket.open_owner_session(owner_id text, ip inet, user_agent text DEFAULT NULL) RETURNS wicket.admission
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_writable('open an owner session');
+    RETURN wicket_private.admit_owner(owner_id, NULL, ip, user_agent, '24 hours');
+END
+$$;
+COMMENT ON FUNCTION wicket.open_owner_session IS 'a 24-hour token for an owner whom the host has logged in';
+GRANT EXECUTE ON FUNCTION wicket.open_owner_session TO wicket_host;
+
+CREATE FUNCTION wicket.end_owner_session(id uuid) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_writable('end an owner session');
+    IF NOT wicket_private.acts_for(wicket_private.bound_user()) THEN
+        PERFORM wicket_private.refuse('end an owner session', 'Only that owner, bound as a user, or the operator may.');
+    END IF;
+    -- The token first, as revoke_token() locks the two.
+    DELETE FROM wicket_private.tokens
+    WHERE hash = (SELECT l.token_hash FROM wicket_private.owner_logins AS l
+                  WHERE l.id = end_owner_session.id AND wicket_private.acts_for(l.owner_id));
+    RETURN FOUND;
+END
+$$;
+COMMENT ON FUNCTION wicket.end_owner_session IS 'ends one of the bound owner''s sessions; false if it has no such one';
+GRANT EXECUTE ON FUNCTION wicket.end_owner_session TO wicket_client;

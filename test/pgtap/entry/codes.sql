@@ -1,0 +1,148 @@
+-- redeem_code and open_public_session: lockouts, bans, seats and rights.
+SELECT no_plan();
+
+INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo');
+INSERT INTO wicket.owners (id, handle, byoai_providers) VALUES ('t:ana', 'ana', '{acme}'), ('t:bo', 'bo', '{}');
+SELECT wicket.define_visitor_role('t:ana', 'guest') AS guest, wicket.define_visitor_role('t:ana', 'public') AS public,
+       wicket.define_visitor_role('t:bo', 'guest') AS bos_guest \gset
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest', 'Job fair') \gset
+SELECT code FROM wicket.issue_code('t:bo', 'guest') \gset bo_
+
+CREATE FUNCTION try(code text, ip inet) RETURNS text LANGUAGE sql
+RETURN tests.run('host', format('SELECT status FROM wicket.redeem_code(%L, %L)', code, ip));
+
+CREATE FUNCTION guess(ip inet, first integer, last integer) RETURNS text LANGUAGE sql
+RETURN (SELECT string_agg(DISTINCT try('WRONG-' || n, ip), ',') FROM generate_series(first, last) AS n);
+
+CREATE FUNCTION open_public(owner_id text, ip inet, provider text DEFAULT NULL) RETURNS text LANGUAGE sql
+RETURN tests.run('host', format('SELECT status FROM wicket.open_public_session(%L, %L, %L)', owner_id, ip, provider));
+
+-- A right code
+SELECT * FROM wicket.redeem_code(:'code', '192.0.2.1', 'Vi') \gset first_
+SELECT tests.gives('token ' || :'first_token', 'SELECT kind, owner_id, code_id, session_id FROM wicket.current_actor()',
+                   concat_ws('|', 'visitor', 't:ana', :'code_id', :'first_session_id'));
+SELECT ok(:'first_expires_at'::timestamptz - now() BETWEEN '59 minutes' AND '60 minutes', 'it lasts 60 idle minutes');
+SELECT is(try(typed, '192.0.2.1'), 'ok', 'a code typed ' || how)
+FROM (VALUES (lower(:'code'), 'in lower case'), (' ' || replace(:'code', '-', ' - ') || E'\r\n', 'with spaces'),
+             (replace(:'code', '-', U&'\2013'), 'with an en dash'), (replace(:'code', '-', ''), 'with no dash'),
+             (U&'\FEFF' || :'code' || U&'\00A0', 'with invisible marks')) AS t (typed, how);
+
+-- Bad input
+SELECT is(wicket.redeem_code(bad, '192.0.2.2')::text, '(invalid,,,,)', 'a bad code gives nothing but its status')
+FROM unnest(ARRAY[NULL, '', '-', E'\x01', left(:'code', -1), :'code' || '0', :'code' || repeat(' ', 8192)]) AS bad;
+SELECT is(try(:'code', NULL), 'invalid', 'no address');
+SELECT is((wicket.redeem_code(:'code', '192.0.2.1', name)).status, 'invalid', 'a bad name')
+FROM unnest(ARRAY[repeat('x', 256), E'a\nb']) AS name;
+
+-- Codes that have ended
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest') \gset rotated_
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest') \gset revoked_
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest') \gset expired_
+SELECT wicket.rotate_code(:'rotated_code_id') AS new_code, wicket.revoke_code(:'revoked_code_id') AS revoked \gset
+UPDATE wicket.access_codes SET expires_at = now() WHERE id = :'expired_code_id';
+SELECT is(try(:'rotated_code', '192.0.2.3'), 'invalid', 'a rotated code');
+SELECT is(try(:'revoked_code', '192.0.2.3'), 'invalid', 'a revoked code');
+SELECT is(try(:'expired_code', '192.0.2.3'), 'invalid', 'an expired code');
+SELECT is(guess('192.0.2.3', 1, 6), 'invalid', 'six more failures');
+SELECT is(try(:'new_code', '192.0.2.3'), 'ok', 'nine failures do not lock');
+SELECT is(guess('192.0.2.3', 7, 7), 'invalid', 'the tenth is still answered');
+SELECT is(try(:'new_code', '192.0.2.3'), 'locked', 'ended codes counted, and the success reset nothing');
+SELECT is(guess('192.0.2.3', 1, 12), 'locked', 'wrong codes are locked too, old or new');
+SELECT is(try(:'code', '192.0.2.4'), 'ok', 'its neighbour is not');
+SELECT is(try(:'code', '::ffff:192.0.2.3'), 'locked', 'the same address in IPv6 form');
+SELECT is(try(:'code', '192.0.2.3/24'), 'locked', 'the same address with a netmask');
+SELECT is(try(:'code', '::ffff:192.0.2.4'), 'ok', 'IPv4 addresses in IPv6 form are not one /64');
+SELECT tests.gives('host', $$SELECT wicket.clear_lockout('192.0.2.3')$$, 'true');
+SELECT tests.gives('host', $$SELECT wicket.clear_lockout('192.0.2.3')$$, 'false');
+SELECT tests.gives('host', $$SELECT wicket.clear_lockout(NULL)$$, 'false');
+SELECT is(guess('192.0.2.3', 1, 10), 'invalid', 'a cleared address has ten tries again');
+SELECT is(try(:'code', '192.0.2.3'), 'locked', 'and no more');
+
+SELECT is(string_agg(DISTINCT try('stale' || repeat(' ', n), '192.0.2.5'), ','), 'invalid', 'one wrong string, 30 times')
+FROM generate_series(1, 30) AS n;
+SELECT is(guess('192.0.2.5', 1, 8) || try(:'code', '192.0.2.5'), 'invalidok', 'counted once');
+
+SELECT is(string_agg(DISTINCT guess(format('2001:db8:0:1:%s::1', n)::inet, n, n), ','), 'invalid', 'ten addresses of a /64')
+FROM generate_series(1, 10) AS n;
+SELECT is(try(:'code', '2001:db8:0:1:ffff::'), 'locked', 'lock all of it');
+SELECT is(try(:'code', '2001:db8:0:2::1'), 'ok', 'and not the next');
+
+DO $$
+BEGIN
+    FOR n IN 1 .. 10 LOOP
+        PERFORM guess('192.0.2.6', n, n);
+        ROLLBACK;
+    END LOOP;
+END
+$$;
+SELECT is(try(:'code', '192.0.2.6'), 'locked', 'ten failures, each rolled back, lock the eleventh attempt');
+
+-- The first failure sets the window, which later ones do not move.
+SELECT wicket_private.settle_attempt(wicket_private.counted_address('192.0.2.7'), 'first', '50 ms') AS counted \gset
+SELECT guess('192.0.2.7', 1, 9) AS guessed, pg_sleep(0.06) AS slept \gset
+SELECT is(try(:'code', '192.0.2.7'), 'ok', 'a lockout ends with the window of its first failure');
+
+-- Seats and members
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest', max_members => 1) \gset one_
+SELECT member_key FROM wicket.redeem_code(:'one_code', '192.0.2.8', 'Vi') \gset
+SELECT is(string_agg(DISTINCT wicket.redeem_code(:'one_code', '192.0.2.8', 'Vi')::text, ','), '(full,,,,)',
+          'a name resumes no member, and full is no failure')
+FROM generate_series(1, 12);
+SELECT is((wicket.redeem_code(:'one_code', '192.0.2.9', member_key => :'member_key')).status, 'ok', 'a member key does');
+SELECT is((wicket.redeem_code(:'one_code', '192.0.2.9', member_key => :'first_member_key')).status, 'full',
+          'but not one from another code');
+
+-- Bans
+SELECT tests.gives('user t:ana', $$
+    INSERT INTO wicket.banned_ips (owner_id, ip, reason, expires_at)
+    VALUES ('t:ana', '198.51.100.0/25', 'spam', NULL), ('t:ana', '2001:db8:bad::/48', NULL, now() + '1 day'),
+           ('t:ana', '::ffff:203.0.113.0/126', NULL, NULL), ('t:ana', '203.0.113.9', NULL, now())$$, '4 rows');
+SELECT is(try(:'code', ip) || ' ' || open_public('t:ana', ip), status || ' ' || status, format('%s is %s', ip, status))
+FROM (VALUES ('198.51.100.127'::inet, 'banned'), ('198.51.100.128', 'ok'), ('::ffff:198.51.100.1', 'banned'),
+             ('198.51.100.1/8', 'banned'), ('2001:db8:bad:1::1', 'banned'), ('2001:db8:bae::1', 'ok'),
+             ('203.0.113.3', 'banned'), ('203.0.113.4', 'ok'), ('203.0.113.9', 'ok')) AS t (ip, status);
+SELECT is(try(:'bo_code', '198.51.100.1'), 'ok', 'a ban is one owner''s');
+SELECT is(try('WRONG', '198.51.100.1'), 'invalid', 'invalid comes before banned');
+SELECT is(try(:'one_code', '198.51.100.1'), 'banned', 'banned comes before full');
+SELECT tests.gives('user t:bo', 'SELECT count(*) FROM wicket.banned_ips', '0');
+SELECT tests.gives('user t:bo', $$INSERT INTO wicket.banned_ips VALUES ('t:ana', '198.51.100.0/25')$$, 'ERROR 42501');
+SELECT tests.gives('token ' || :'first_token', 'DELETE FROM wicket.banned_ips', '0 rows');
+SELECT tests.gives('user t:ana', 'DELETE FROM wicket.banned_ips', '4 rows');
+SELECT is(try(:'code', '198.51.100.1'), 'ok', 'a lifted ban');
+SELECT is(count(*), 8::bigint, 'bans are audited') FROM wicket.audit_log WHERE event LIKE 'banned_ips.%';
+
+-- No code
+SELECT token FROM wicket.open_public_session('t:ana', '192.0.2.20') \gset public_
+SELECT token FROM wicket.open_public_session('t:ana', '192.0.2.20', 'acme') \gset byoai_
+BEGIN;
+SET LOCAL ROLE wicket_host;
+SELECT wicket.act_as_token(:'public_token') AS bound, wicket.session_meta() ->> 'mode' AS public_mode \gset
+ROLLBACK AND CHAIN;
+SET LOCAL ROLE wicket_host;
+SELECT wicket.act_as_token(:'byoai_token') AS bound, wicket.session_meta() ->> 'mode' AS byoai_mode \gset
+ROLLBACK;
+SELECT is(:'public_mode' || ' ' || :'byoai_mode', 'public byoai', 'the modes');
+SELECT is(open_public(owner_id, ip, provider), 'invalid', why)
+FROM (VALUES ('t:bo', '192.0.2.20'::inet, NULL, 'no public role'), ('t:none', '192.0.2.20', NULL, 'no such owner'),
+             (NULL, '192.0.2.20', NULL, 'a NULL owner'), (repeat('x', 9000), '192.0.2.20', NULL, 'a huge owner'),
+             ('t:ana', NULL, NULL, 'no address'), ('t:ana', '192.0.2.20', 'other', 'an unlisted provider'))
+     AS t (owner_id, ip, provider, why);
+BEGIN;
+SELECT count(*) FILTER (WHERE open_public('t:ana', format('2001:db8:7::%s', n)::inet) = 'ok') AS opened
+FROM generate_series(1, 125) AS n \gset
+ROLLBACK;
+SELECT is(:opened, 120, 'an address opens 120 a minute');
+SELECT is(open_public('t:ana', '2001:db8:7::'), 'locked', 'rolled back or not');
+SELECT is(try(:'code', '2001:db8:7::'), 'ok', 'which does not lock codes');
+
+UPDATE wicket.users SET disabled_at = now() WHERE id = 't:ana';
+SELECT is(try(:'code', '192.0.2.21') || open_public('t:ana', '192.0.2.21'), 'invalidinvalid', 'a disabled owner');
+
+SELECT tests.gives('client', 'SELECT wicket.' || call, 'ERROR 42501')
+FROM unnest(ARRAY[
+    $$redeem_code('x', '192.0.2.1')$$, $$open_public_session('t:bo', '192.0.2.1')$$, $$clear_lockout('192.0.2.1')$$,
+    $$throttle('x', 1, '1 hour')$$, $$allow_mail('x')$$, $$open_envelope('x', 'x')$$,
+    $$open_owner_session('t:bo', '192.0.2.1')$$, $$verify_sigv1('x', 'GET', '/', '', '192.0.2.1')$$,
+    $$redeem_embed_token('x', 'x', '192.0.2.1')$$]) AS call;
+
+SELECT finish();
