@@ -1,0 +1,75 @@
+-- A view, so that the built-in patterns are never dumped, edited or lost.
+--
+-- The regex engine tries each possible start in turn, so a pattern takes linear
+-- time only if a start that fails late cannot overlap one that succeeds. Hence
+-- whatever follows an unbounded run here is optional, or ends all such starts.
+CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
+    ('wicket_token', '(?i)wkt_[0-9a-f]{64}'),
+    ('wicket_code', '(?i)[a-z0-9]{1,12} ?[-\u2010-\u2015\u2212] ?(?:[0-9a-f]{4} ?){3}[0-9a-f]{4}(?![0-9a-f])'),
+    ('private_key', '-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}[^-])*(?:-{5,6}END [A-Z0-9 ]{1,50}-----)?'),
+    ('jwt', 'eyJ[\w-]{8,}(?:\.[\w-]*){2}(?:\.[\w-]+){0,2}'),
+    -- Too many words end in "sk" for it to count anywhere but at a word's start.
+    ('openai_anthropic', '(?:\m|_|\\[nrt]|%[0-9A-Fa-f]{2})sk-[\w-]{20,}'),
+    ('stripe', '(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}'),
+    ('github', 'gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}'),
+    ('gitlab', 'glpat-[\w-]{20,}'),
+    ('slack', '(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}'),
+    ('aws', '(?:AKIA|ASIA)[A-Z0-9]{16,}'),
+    ('google', 'AIza[\w-]{35,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}'),
+    ('hugging_face', 'hf_[A-Za-z0-9]{30,}'),
+    ('groq_xai', '(?:gsk_|xai-)[A-Za-z0-9]{40,}'),
+    ('npm', 'npm_[A-Za-z0-9]{36,}'),
+    ('sendgrid', 'SG\.[\w-]{22}\.[\w-]{43,}');
+COMMENT ON VIEW wicket.builtin_secret_patterns IS 'the regular expressions that redact_secrets always applies';
+GRANT SELECT ON wicket.builtin_secret_patterns TO wicket_admin;
+
+-- The messages leave the pattern out: it may spell a secret.
+CREATE FUNCTION wicket_private.check_secret_pattern(pattern text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    max_bytes constant integer := 1024;
+BEGIN
+    IF octet_length(pattern) > max_bytes THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = 'secret pattern is too long',
+            HINT = format('Split it into patterns of at most %s bytes.', max_bytes);
+    END IF;
+    IF '' ~ (pattern COLLATE "C") THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'secret pattern matches empty text',
+            HINT = 'Make it require at least one character.';
+    END IF;
+    RETURN true;
+EXCEPTION WHEN invalid_regular_expression THEN
+    RAISE invalid_parameter_value USING
+        MESSAGE = SQLERRM,
+        HINT = 'A secret pattern is a regular expression, as for the ~ operator.';
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_secret_pattern IS 'true for a usable secret pattern; raises for any other';
+GRANT EXECUTE ON FUNCTION wicket_private.check_secret_pattern TO wicket_admin;
+
+CREATE TABLE wicket.secret_patterns (
+    name text PRIMARY KEY CHECK (wicket_private.check_id(name, 'a secret pattern''s name')),
+    pattern text NOT NULL CHECK (wicket_private.check_secret_pattern(pattern))
+);
+COMMENT ON TABLE wicket.secret_patterns IS 'the operator''s further regular expressions for redact_secrets';
+CALL wicket_private.register_table('wicket.secret_patterns');
+GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON wicket.secret_patterns TO wicket_admin;
+
+CREATE FUNCTION wicket_private.mask_matches(input text, patterns text[]) RETURNS text
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100 AS 'MODULE_PATHNAME', 'wicket_mask_matches';
+COMMENT ON FUNCTION wicket_private.mask_matches IS 'replaces each stretch that the regular expressions cover with a mask';
+
+CREATE FUNCTION wicket.redact_secrets(text text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN wicket_private.mask_matches($1, ARRAY(
+        SELECT pattern FROM wicket.builtin_secret_patterns
+        UNION ALL
+        SELECT pattern FROM wicket.secret_patterns));
+END
+$$;
+COMMENT ON FUNCTION wicket.redact_secrets IS 'the text with tokens, codes, private keys, JWTs and API keys masked';
+GRANT EXECUTE ON FUNCTION wicket.redact_secrets TO wicket_client;
+

@@ -1,0 +1,37 @@
+/*
+ * glob.h
+ *		Matching text against a set of globs.
+ *
+ * glob_compile.c and glob_run.c touch no catalog and no fmgr, so that a fuzzer
+ * can link them with palloc and a few stubs.
+ */
+#ifndef WICKET_GLOB_H
+#define WICKET_GLOB_H
+
+#include "core/bytes.h"
+
+#define MAX_GLOB_BYTES 1024
+#define MAX_GLOBS_IN_SET 10000
+
+/* Compiled globs. It never changes and holds no pointers, so it can be copied.
+ */
+typedef struct GlobSet GlobSet;
+
+/* What matching against one set has learnt so far. */
+typedef struct GlobMatcher GlobMatcher;
+
+/* Raises 54000 past the limits above. Leaves garbage in the memory context. */
+extern GlobSet *glob_set_compile(const Bytes *globs, int count);
+extern Size glob_set_size(const GlobSet *set);
+
+/*
+ * The matcher grows in the current memory context, and starts afresh when it
+ * reaches about max_bytes. It stays usable after an error.
+ */
+extern GlobMatcher *glob_matcher_create(const GlobSet *set, Size max_bytes);
+
+/* Does any glob match? The set is the matcher's own, or a copy of it. */
+extern bool glob_set_matches(const GlobSet *set, GlobMatcher *matcher,
+							 Bytes string);
+
+#endif

@@ -1,0 +1,86 @@
+/*
+ * glob_program.h
+ *		The compiled form of a set of globs.
+ *
+ * A set is a trie, laid out as a program of 16-bit words. Its top part holds
+ * the globs' literal prefixes, and a string takes one path through it. What is
+ * left of the globs that share a prefix, from the first wildcard on, is a
+ * "tail": a trie too, through which a string can take many paths at once.
+ *
+ * Strings are read by the byte, but a byte that continues a character is a
+ * different symbol from one that starts it. So a literal never matches from
+ * the middle of a character, even in encodings where the bytes alone would.
+ */
+#ifndef WICKET_GLOB_PROGRAM_H
+#define WICKET_GLOB_PROGRAM_H
+
+#include "mb/pg_wchar.h"
+
+#include "codes/glob.h"
+
+/* A symbol is a byte, plus this if it continues a character. */
+#define CONTINUATION 0x100
+#define SYMBOL_COUNT 0x200
+
+/* A word below SYMBOL_COUNT matches that symbol. An address takes two words. */
+typedef enum GlobOp
+{
+	OP_ONE = SYMBOL_COUNT, /* ? */
+	OP_STAR,			   /* one star */
+	OP_GLOBSTAR,		   /* two or more */
+	OP_END,				   /* matches if the string ends here */
+	OP_REST,			   /* matches whatever is left: a final globstar */
+	OP_FAIL,
+	OP_SWITCH, /* count, addresses, and the byte that leads to each */
+	OP_SPLIT,  /* address: within a tail, go both there and on */
+	OP_TAIL	   /* address: try that tail, then go on */
+} GlobOp;
+
+#define ADDRESS_WORDS 2
+#define JUMP_WORDS (1 + ADDRESS_WORDS)
+#define SWITCH_HEADER_WORDS 2
+
+struct GlobSet
+{
+	uint32 length; /* of the program, in words */
+	uint16 tail_count;
+
+	/* Symbols that no tail tells apart share a class. */
+	uint16 class_count;
+	uint16 classes[SYMBOL_COUNT];
+
+	/* The word before a tail's address holds the tail's number. */
+	uint16 program[FLEXIBLE_ARRAY_MEMBER];
+};
+
+static inline bool
+is_symbol(uint16 op)
+{
+	return op < SYMBOL_COUNT;
+}
+
+static inline uint32
+read_address(const uint16 *words)
+{
+	return words[0] | (uint32) words[1] << 16;
+}
+
+/* Reads a string's next symbol; *pending counts its character's other bytes. */
+static inline uint16
+read_symbol(const char *at, int *pending)
+{
+	uint8 byte = (uint8) *at;
+
+	/* In every server encoding, an ASCII byte is a whole character. */
+	if (likely(!IS_HIGHBIT_SET(byte)))
+		return byte;
+	if (*pending > 0)
+	{
+		(*pending)--;
+		return byte | CONTINUATION;
+	}
+	*pending = pg_encoding_mblen(GetDatabaseEncoding(), at) - 1;
+	return byte;
+}
+
+#endif

@@ -1,0 +1,66 @@
+-- redact_secrets. The samples are put together here, so that no scanner takes them for real keys.
+SELECT no_plan();
+
+CREATE TABLE secrets (name, secret) AS VALUES
+    ('wicket_token', 'wkt_' || wicket_private.random_hex(32)),
+    ('wicket_code', 'JOBFAIR-0123456789ABCDEF'),
+    ('wicket_code', 'abcdefghijk2-0123456789abcdef'),
+    ('wicket_code', 'JobFair – 0123 4567 89ab cdef'),
+    ('private_key', format(E'-----BEGIN %1$s-----\nMC4C+/AQ\nAw==\n-----END %1$s-----', 'PRIVATE KEY')),
+    ('private_key', format(E'-----BEGIN %1$s-----\r\nDEK-Info: AES-128-CBC,00\r\n\r\nMC4C\r\n-----END %1$s-----', 'RSA PRIVATE KEY')),
+    ('private_key', format('-----BEGIN %1$s-----\nMC4C\n-----END %1$s-----', 'OPENSSH PRIVATE KEY')),
+    ('private_key', format(E'-----BEGIN %1$s-----\n\nlQ==\n-----END %1$s-----', 'PGP PRIVATE KEY BLOCK')),
+    ('jwt', 'eyJ' || 'hbGciOiJFZERTQSJ9.eyJhIjoxfQ.c2ln-_w'),
+    ('jwt', 'eyJ' || 'hbGciOiJkaXIifQ..aXY.Y2lwaGVy.dGFn'),
+    ('openai_anthropic', 'sk-' || repeat('aB3', 16)),
+    ('openai_anthropic', 'sk-ant-api03-' || repeat('aB3_-', 19)),
+    ('stripe', 'sk_live_' || repeat('aB3', 8)),
+    ('github', 'ghp_' || repeat('aB3', 12)),
+    ('github', 'github_pat_' || repeat('aB3_', 20)),
+    ('gitlab', 'glpat-' || repeat('aB3-', 5)),
+    ('slack', 'xoxb-' || repeat('123-aB', 6)),
+    ('aws', 'AKIA' || repeat('AB34', 4)),
+    ('google', 'AIza' || repeat('aB3_-', 7)),
+    ('hugging_face', 'hf_' || repeat('aB', 17)),
+    ('groq_xai', 'gsk_' || repeat('aB34', 13)),
+    ('npm', 'npm_' || repeat('aB3', 12)),
+    ('sendgrid', 'SG.' || repeat('a', 22) || '.' || repeat('B', 43));
+
+SELECT set_eq('SELECT name FROM secrets', 'SELECT name FROM wicket.builtin_secret_patterns', 'every pattern has a sample');
+SELECT is(wicket.redact_secrets(format('%1$s é語"%1$s", k=%1$s 😀', secret)), '[REDACTED] é語"[REDACTED]", k=[REDACTED] 😀', name)
+FROM secrets;
+SELECT is_empty($$
+    SELECT secret FROM secrets, unnest(ARRAY['_', '\n', '%20', '語']) AS before
+    WHERE wicket.redact_secrets(before || secret || '_') !~ '^.{0,3}\[REDACTED\]_?$'$$,
+    'an underscore, an escape or unspaced text next to a secret does not hide it');
+
+SELECT is(wicket.redact_secrets(harmless), harmless, format('%L stays', harmless))
+FROM unnest(ARRAY[
+    '', NULL, 'Plain text, 日本語.', 'a-task-management-system-for-everyone', 'wkt_ starts a token',
+    '123e4567-e89b-12d3-a456-426614174000', 'commit-' || md5(''),
+    E'-----BEGIN PUBLIC KEY-----\nMCow\n-----END PUBLIC KEY-----']) AS harmless;
+
+SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]', 'a key that was cut short');
+SELECT is(wicket.redact_secrets('eyJ' || 'hbGciOiJ9.x-0123456789abcdef_y.sig!'), '[REDACTED]!', 'a match inside another');
+
+-- The operator's patterns.
+SELECT tests.gives('operator', $$INSERT INTO wicket.secret_patterns VALUES ('acme', '(?i)acme_(\d)\1+'), ('edge', '\m(?=q)')$$, '2 rows');
+SELECT tests.gives('client', $$SELECT wicket.redact_secrets('a ACME_777 q acme_12')$$, 'a [REDACTED] q acme_12');
+SELECT tests.gives('operator', $$INSERT INTO wicket.secret_patterns VALUES ('bad', '(')$$, 'ERROR 22023');
+SELECT tests.gives('operator', $$INSERT INTO wicket.secret_patterns VALUES ('bad', 'a*')$$, 'ERROR 22023');
+SELECT tests.gives('operator', $$INSERT INTO wicket.secret_patterns VALUES ('bad', repeat('a', 1025))$$, 'ERROR 54000');
+SELECT tests.gives('host', 'TABLE wicket.secret_patterns', 'ERROR 42501');
+SELECT tests.gives('host', 'DELETE FROM wicket.secret_patterns', 'ERROR 42501');
+SELECT tests.gives('operator', 'DELETE FROM wicket.secret_patterns', '2 rows');
+SELECT tests.gives('client', $$SELECT wicket.redact_secrets('acme_777')$$, 'acme_777');
+
+-- Starts of secrets that never finish, then a whole one. Quadratic time would take hours.
+SELECT is(right(wicket.redact_secrets(repeat(piece, 1048576 / length(piece)) || ' ! ' || secret), 10), '[REDACTED]',
+          format('1 MiB of %L', piece))
+FROM (VALUES ('jwt', 'eyJ'), ('jwt', 'eyJ.'), ('jwt', 'eyJaaaaaaaa.. '), ('wicket_code', 'a-0123456789abcde'),
+             ('wicket_code', 'a-0123456789abcdef '), ('openai_anthropic', '_sk-'), ('private_key', '-----BEGIN '),
+             ('private_key', '-----BEGIN ' || 'PRIVATE KEY-----')) AS t (name, piece)
+JOIN (SELECT name, min(secret) AS secret FROM secrets GROUP BY name) AS s USING (name);
+SELECT tests.gives('client', $$SELECT wicket.redact_secrets(repeat(repeat('a', 1024), 65537))$$, 'ERROR 54000');
+
+SELECT * FROM finish();
