@@ -9,6 +9,7 @@
 
 #include "access/grants.h"
 #include "access/group_index.h"
+#include "codes/corpus.h"
 #include "codes/visitor.h"
 #include "core/actor.h"
 #include "core/cache.h"
@@ -36,6 +37,7 @@ _PG_init(void)
 	group_index_init();
 
 	visitor_init();
+	corpus_init();
 
 	nonces_init();
 

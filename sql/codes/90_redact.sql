@@ -4,7 +4,7 @@
 -- time only if a start that fails late cannot overlap one that succeeds. Hence
 -- whatever follows an unbounded run here is optional, or ends all such starts.
 CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
-    ('wicket_token', '(?i)wkt_[0-9a-f]{64}'),
+    ('wicket_token', '(?i)wk[tm]_[0-9a-f]{64}'),
     ('wicket_code', '(?i)[a-z0-9]{1,12} ?[-\u2010-\u2015\u2212] ?(?:[0-9a-f]{4} ?){3}[0-9a-f]{4}(?![0-9a-f])'),
     ('private_key', '-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}[^-])*(?:-{5,6}END [A-Z0-9 ]{1,50}-----)?'),
     ('jwt', 'eyJ[\w-]{8,}(?:\.[\w-]*){2}(?:\.[\w-]+){0,2}'),

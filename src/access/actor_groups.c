@@ -10,18 +10,12 @@
 #include "utils/uuid.h"
 
 #include "access/decide.h"
-#include "core/actor.h"
+#include "core/plans.h"
 
 static List *
 candidates_of_current_actor(void)
 {
-	const Actor *actor = actor_require();
-
-	/* Its role changed between the choice of the plan and its start. */
-	if (actor->kind == ACTOR_OPERATOR)
-		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				errmsg("the plan was made for a bound actor, not the operator"),
-				errhint("Run the statement again."));
+	const Actor *actor = actor_for_bound_plan();
 
 	if (actor->kind == ACTOR_USER)
 		return candidate_groups(actor->user_id);

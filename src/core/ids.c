@@ -8,12 +8,38 @@
 
 #include "core/ids.h"
 
+#define EACH_BYTE(value) (UINT64CONST(0x0101010101010101) * (value))
+
+/* Eight bytes at a time, because a scan asks this of every row's URI. */
+static bool
+is_long_and_printable(Bytes string)
+{
+	const int last = string.length - (int) sizeof(uint64);
+	uint64 outside = 0;
+
+	if (last < 0)
+		return false;
+	for (int i = 0; i < string.length; i += sizeof(uint64))
+	{
+		uint64 word;
+
+		/* A borrow or a carry starts only at a byte that is itself outside. */
+		memcpy(&word, string.data + Min(i, last), sizeof(word));
+		outside |= word | (word - EACH_BYTE(0x20)) | (word + EACH_BYTE(1));
+	}
+	return (outside & EACH_BYTE(0x80)) == 0;
+}
+
 bool
 has_control_character(Bytes string)
 {
 	const unsigned char *bytes = (const unsigned char *) string.data;
-	bool is_utf8 = GetDatabaseEncoding() == PG_UTF8;
+	bool is_utf8;
 
+	if (is_long_and_printable(string))
+		return false;
+
+	is_utf8 = GetDatabaseEncoding() == PG_UTF8;
 	for (int i = 0; i < string.length; i++)
 	{
 		if (bytes[i] < 0x20 || bytes[i] == 0x7F)

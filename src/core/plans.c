@@ -28,6 +28,7 @@
 
 Selectivity (*predicate_selectivity_hook)(SupportRequestSelectivity *request) =
 	NULL;
+List *(*predicate_index_hook)(SupportRequestIndexCondition *request) = NULL;
 
 static uint32 mark_hashes[PLAN_MARK_COUNT];
 static bool mark_in_use[PLAN_MARK_COUNT];
@@ -81,6 +82,19 @@ plans_forget(PlanMark mark)
 {
 	if (mark_in_use[mark])
 		CallSyscacheCallbacks(PROCOID, mark_hashes[mark]);
+}
+
+const Actor *
+actor_for_bound_plan(void)
+{
+	const Actor *actor = actor_require();
+
+	/* Its role changed between the choice of the plan and its start. */
+	if (actor->kind == ACTOR_OPERATOR)
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("the plan was made for a bound actor, not the operator"),
+				errhint("Run the statement again."));
+	return actor;
 }
 
 /* The operator is never bound, so this comes before it can reuse a plan. */
@@ -180,5 +194,9 @@ wicket_predicate_support(PG_FUNCTION_ARGS)
 		if (request->selectivity >= 0)
 			PG_RETURN_POINTER(request);
 	}
+	if (IsA(request, SupportRequestIndexCondition) &&
+		predicate_index_hook != NULL)
+		PG_RETURN_POINTER(
+			predicate_index_hook((SupportRequestIndexCondition *) request));
 	PG_RETURN_POINTER(NULL);
 }

@@ -9,6 +9,8 @@
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 
+#include "core/identity.h"
+
 typedef enum PlanMark
 {
 	/* Raises 28000 as it starts, unless there is an actor. */
@@ -28,11 +30,17 @@ typedef enum PlanMark
 extern Selectivity (*predicate_selectivity_hook)(
 	SupportRequestSelectivity *request);
 
+/* Lets a room derive index conditions from its predicate; NIL for none. */
+extern List *(*predicate_index_hook)(SupportRequestIndexCondition *request);
+
 extern void plans_init(void);
 extern void plan_mark(PlannerInfo *root, PlanMark mark);
 
 /* Makes the session's cached plans with this mark be planned again. */
 extern void plans_forget(PlanMark mark);
+
+/* actor_require(), for what only a PLAN_NOT_FOR_OPERATOR plan calls. */
+extern const Actor *actor_for_bound_plan(void);
 
 /* Is this a call of a policy predicate? */
 extern bool is_predicate_call(Node *clause);

@@ -3,6 +3,7 @@ SELECT no_plan();
 
 CREATE TABLE secrets (name, secret) AS VALUES
     ('wicket_token', 'wkt_' || wicket_private.random_hex(32)),
+    ('wicket_token', 'wkm_' || wicket_private.random_hex(32)),
     ('wicket_code', 'JOBFAIR-0123456789ABCDEF'),
     ('wicket_code', 'abcdefghijk2-0123456789abcdef'),
     ('wicket_code', 'JobFair – 0123 4567 89ab cdef'),

@@ -1,0 +1,87 @@
+/*
+ * corpus_index.c
+ *		Lets a corpus predicate use an index on the owner's column.
+ *
+ * A bound actor reaches the rows of one owner at most, so for it the predicates
+ * imply "column = that owner". The owner is looked up when the scan starts, and
+ * the predicate still judges every row, so the plan is right for any bound
+ * actor. It is not right for the operator, and plans.c keeps it from there.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+#include "utils/syscache.h"
+
+#include "codes/corpus.h"
+#include "core/actor.h"
+#include "core/plans.h"
+#include "core/scan.h"
+
+static Selectivity (*next_selectivity_hook)(SupportRequestSelectivity *request);
+
+static bool
+is_corpus_predicate(Oid function_oid)
+{
+	return is_function(function_oid, wicket_can_read_uri) ||
+		   is_function(function_oid, wicket_can_write_corpus);
+}
+
+static Selectivity
+estimate_one_owners_share(SupportRequestSelectivity *request)
+{
+	VariableStatData column;
+	double owners;
+	bool is_default;
+
+	if (!is_corpus_predicate(request->funcid))
+		return next_selectivity_hook(request);
+	if (actor_current()->kind == ACTOR_OPERATOR)
+		return 1;
+
+	examine_variable(request->root, linitial(request->args), request->varRelid,
+					 &column);
+	owners = get_variable_numdistinct(&column, &is_default);
+	ReleaseVariableStats(column);
+	return 1 / owners;
+}
+
+static List *
+owner_condition(SupportRequestIndexCondition *request)
+{
+	ActorKind kind;
+	Oid tenant;
+
+	if (!is_corpus_predicate(request->funcid) || request->indexarg != 0 ||
+		!op_in_opfamily(TextEqualOperator, request->opfamily))
+		return NIL;
+	kind = actor_current()->kind;
+	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
+		return NIL;
+
+	tenant = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("actor_tenant"),
+		PointerGetDatum(buildoidvector(NULL, 0)),
+		ObjectIdGetDatum(get_namespace_oid(PRIVATE_SCHEMA, false)));
+	plan_mark(request->root, PLAN_NOT_FOR_OPERATOR);
+	request->lossy = true;
+	return list_make1(make_opclause(
+		TextEqualOperator, BOOLOID, false,
+		linitial(castNode(FuncExpr, request->node)->args),
+		(Expr *) makeFuncExpr(tenant, TEXTOID, NIL, request->indexcollation,
+							  InvalidOid, COERCE_EXPLICIT_CALL),
+		InvalidOid, request->indexcollation));
+}
+
+void
+corpus_index_init(void)
+{
+	next_selectivity_hook = predicate_selectivity_hook;
+	predicate_selectivity_hook = estimate_one_owners_share;
+	predicate_index_hook = owner_condition;
+}

@@ -1,0 +1,99 @@
+/*
+ * corpus_uri.c
+ *		The URIs that no glob can open to a visitor.
+ *
+ * A glob sees a URI as it is spelled, but whoever fetches it may decode and
+ * resolve it first. So these rules cover the spellings that some URL parser,
+ * web server or file system takes for the raw scheme or for a dot segment.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "codes/corpus_uri.h"
+#include "core/ids.h"
+
+#define RAW_SCHEME "raw:"
+
+static bool
+has_raw_scheme(const char *at, const char *end)
+{
+	while (at < end && *at == ' ')
+		at++;
+	for (const char *letter = RAW_SCHEME; *letter != '\0'; letter++, at++)
+		if (at == end || pg_ascii_tolower(*at) != *letter)
+			return false;
+	return true;
+}
+
+static int
+hex_value(char digit)
+{
+	static const char digits[] = "0123456789abcdef";
+	const char *found = memchr(digits, pg_ascii_tolower(digit), 16);
+
+	return found ? (int) (found - digits) : -1;
+}
+
+/* Undoes percent-encoding, however many times it was applied, in one pass. */
+static Bytes
+decode_fully(Bytes uri)
+{
+	char *decoded = palloc(uri.length);
+	char *end = decoded;
+
+	for (int i = 0; i < uri.length; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		*end++ = uri.data[i];
+		while (end - decoded >= 3 && end[-3] == '%' &&
+			   hex_value(end[-2]) >= 0 && hex_value(end[-1]) >= 0)
+		{
+			end[-3] = (char) (hex_value(end[-2]) * 16 + hex_value(end[-1]));
+			end -= 2;
+		}
+	}
+	return (Bytes){decoded, (int) (end - decoded)};
+}
+
+static bool
+starts_segment(char previous)
+{
+	return previous == '/' || previous == '\\' || previous == ':';
+}
+
+static bool
+segment_ends_at(const char *at, const char *end)
+{
+	while (at < end && *at == ' ')
+		at++;
+	return at == end || (uint8) *at < ' ' || strchr("/\\?#;", *at) != NULL;
+}
+
+static bool
+has_dot_segment(Bytes uri)
+{
+	const char *end = uri.data + uri.length;
+
+	for (const char *dot = uri.data;
+		 (dot = memchr(dot, '.', end - dot)) != NULL; dot++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if ((dot == uri.data || starts_segment(dot[-1])) &&
+			segment_ends_at(dot + (dot + 1 < end && dot[1] == '.' ? 2 : 1),
+							end))
+			return true;
+	}
+	return false;
+}
+
+bool
+uri_is_off_limits(Bytes uri)
+{
+	if (has_control_character(uri))
+		return true;
+	if (memchr(uri.data, '%', uri.length) != NULL)
+		uri = decode_fully(uri);
+	return has_raw_scheme(uri.data, uri.data + uri.length) ||
+		   has_dot_segment(uri);
+}

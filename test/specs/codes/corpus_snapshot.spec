@@ -1,0 +1,50 @@
+# An old snapshot's rows are never shown to a code, or an owner, that came later.
+
+setup
+{
+	CREATE EXTENSION pg_wicket;
+	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo');
+	INSERT INTO wicket.owners (id, handle) VALUES ('t:ana', 'ana');
+	CREATE TABLE docs (owner_id text, uri text);
+	INSERT INTO docs VALUES ('t:ana', 'wiki://secret'), ('t:ana', 'wiki://open'), ('t:bo', 'wiki://secret');
+	GRANT SELECT ON docs TO wicket_client;
+	DO $$
+	BEGIN
+		PERFORM wicket.protect_by_corpus('docs', 'owner_id', 'uri'),
+				wicket.define_visitor_role('t:ana', 'guest', corpus_uris => ARRAY['wiki://**']);
+	END
+	$$;
+
+	-- The reader cannot be handed a token, so the next one is made known.
+	CREATE PROCEDURE let_in() LANGUAGE plpgsql AS $$
+	BEGIN
+		PERFORM FROM wicket.issue_code('t:ana', 'guest') AS issued,
+					 wicket_private.admit_visitor(issued.code_id, wicket_private.code_hash(issued.code));
+		UPDATE wicket_private.tokens SET hash = wicket_private.token_hash('wkt_' || repeat('0', 64));
+	END
+	$$;
+}
+
+teardown
+{
+	DROP TABLE docs;
+	DROP PROCEDURE let_in;
+	DROP EXTENSION pg_wicket;
+}
+
+session reader
+setup { SET ROLE wicket_host; BEGIN ISOLATION LEVEL REPEATABLE READ; }
+step look { SELECT 'snapshot taken' AS now; }
+step as_visitor { SELECT wicket.act_as_token('wkt_' || repeat('0', 64)); }
+step as_bo { SELECT wicket.act_as_user('t:bo'); }
+step list { SELECT uri FROM docs; }
+teardown { ROLLBACK; }
+
+session operator
+step share { DELETE FROM docs WHERE uri = 'wiki://secret'; CALL let_in(); }
+step promote { DELETE FROM docs WHERE uri = 'wiki://secret'; INSERT INTO wicket.owners (id, handle) VALUES ('t:bo', 'bo'); }
+step revoke { SELECT wicket.revoke_code(id) FROM wicket.access_codes; }
+
+permutation look share as_visitor list
+permutation share as_visitor list revoke list
+permutation as_bo promote list
