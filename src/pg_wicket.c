@@ -9,6 +9,8 @@
 
 #include "access/grants.h"
 #include "access/group_index.h"
+#include "agents/channels.h"
+#include "agents/sessions.h"
 #include "codes/corpus.h"
 #include "codes/visitor.h"
 #include "core/actor.h"
@@ -35,6 +37,9 @@ _PG_init(void)
 
 	grants_init();
 	group_index_init();
+
+	channels_init();
+	agent_sessions_init();
 
 	visitor_init();
 	corpus_init();

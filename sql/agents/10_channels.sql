@@ -1,0 +1,57 @@
+CREATE TABLE wicket.channels (
+    channel_type text PRIMARY KEY,
+    supports_threads boolean NOT NULL,
+    defaults jsonb NOT NULL,
+    user_namespace text NOT NULL,
+    dm_threads boolean GENERATED ALWAYS AS (defaults #> '{dm,threads}' IS DISTINCT FROM 'false') STORED,
+    group_threads boolean GENERATED ALWAYS AS (defaults #> '{group,threads}' IS DISTINCT FROM 'false') STORED,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+COMMENT ON TABLE wicket.channels IS 'what each chat adapter has declared, through wicket.declare_channel()';
+COMMENT ON COLUMN wicket.channels.dm_threads IS 'what a direct chat''s wiring inherits';
+COMMENT ON COLUMN wicket.channels.group_threads IS 'what a group chat''s wiring inherits';
+
+CALL wicket_private.register_table('wicket.channels');
+CALL wicket_private.stamp_rows('wicket.channels');
+CALL wicket_private.feeds_cache('wicket.channels', 'channel', 'channel_type');
+CALL wicket_private.audit_changes('wicket.channels', 'channel_type', '{dm_threads,group_threads}');
+
+GRANT SELECT ON wicket.channels TO wicket_client;
+GRANT DELETE ON wicket.channels TO wicket_admin;
+CREATE POLICY host_and_global_admins_read ON wicket.channels FOR SELECT
+USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.administers(wicket_private.bound_user())));
+
+CREATE FUNCTION wicket_private.channel_context(channel_type text, is_group boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN '{"sessionMode": "shared", "unknownSenderPolicy": "request_approval"}'::jsonb
+        || CASE WHEN is_group THEN '{"engageMode": "mention-sticky"}'::jsonb
+                ELSE '{"engageMode": "pattern", "engagePattern": "."}' END
+        || coalesce((SELECT c.defaults -> CASE WHEN is_group THEN 'group' ELSE 'dm' END
+                     FROM wicket.channels AS c WHERE c.channel_type = channel_context.channel_type), '{}');
+END
+$$;
+COMMENT ON FUNCTION wicket_private.channel_context IS 'the defaults for a channel''s direct or group chats';
+
+CREATE FUNCTION wicket_private.pattern_for(declared text, agent_name text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN replace(declared, '{name}', regexp_replace(agent_name, '[ -/:-@[-`{-~]', E'\\\\\\&', 'g'));
+COMMENT ON FUNCTION wicket_private.pattern_for IS 'a declared pattern, with {name} matching just the agent''s name';
+
+CREATE FUNCTION wicket_private.check_engagement(
+    engage_mode text, session_mode text, threads boolean, channel_type text, mentions text)
+RETURNS void
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF session_mode = 'per-thread' AND NOT threads THEN
+        RAISE check_violation USING
+            MESSAGE = 'session mode "per-thread" needs threads, but threads is false',
+            HINT = 'Leave threads out, or choose another session mode.';
+    ELSIF engage_mode IN ('mention', 'mention-sticky') AND mentions = 'never' THEN
+        RAISE check_violation USING
+            MESSAGE = format('engage mode "%s" needs mentions, but channel "%s" never has any', engage_mode, channel_type),
+            HINT = 'Use engage mode "pattern", with a pattern.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_engagement IS 'raises for settings that contradict each other or the channel';

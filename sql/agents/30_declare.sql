@@ -1,0 +1,101 @@
+CREATE FUNCTION wicket_private.check_keys(given jsonb, what text, key_types jsonb) RETURNS void
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    entry record;
+BEGIN
+    IF jsonb_typeof(given) <> 'object' THEN
+        RAISE check_violation USING
+            MESSAGE = format('%s must be a JSON object', what), HINT = 'Leave it out to declare nothing.';
+    END IF;
+    FOR entry IN SELECT key, jsonb_typeof(value) AS type FROM jsonb_each(given) LOOP
+        IF NOT key_types ? entry.key THEN
+            RAISE check_violation USING
+                MESSAGE = format('%s has an unknown key %s', what, to_json(left(entry.key, 60))),
+                HINT = format('The keys are: %s.', (SELECT string_agg(k, ', ') FROM jsonb_object_keys(key_types) AS k));
+        ELSIF entry.type <> key_types ->> entry.key THEN
+            RAISE check_violation USING
+                MESSAGE = format('%s.%s must be a JSON %s', what, entry.key, key_types ->> entry.key),
+                HINT = 'Leave it out for the default.';
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_keys IS 'raises unless a JSON object has only the listed keys, each of its type';
+
+CREATE FUNCTION wicket_private.check_declaration(channel_type text, defaults jsonb) RETURNS void
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    place text;
+    context jsonb;
+    hint text;
+BEGIN
+    PERFORM wicket_private.check_keys(defaults, 'defaults', '{"dm": "object", "group": "object", "mentions": "string"}');
+    PERFORM wicket_private.check_choice(defaults ->> 'mentions', 'mentions', 'platform', 'dm-only', 'never');
+
+    FOR place, context IN SELECT * FROM jsonb_each(defaults - 'mentions') LOOP
+        PERFORM wicket_private.check_keys(context, place, '{
+            "engageMode": "string", "engagePattern": "string", "threads": "boolean",
+            "sessionMode": "string", "unknownSenderPolicy": "string"}');
+        PERFORM wicket_private.check_engage_mode(context ->> 'engageMode', place || '.engageMode'),
+                wicket_private.check_session_mode(context ->> 'sessionMode', place || '.sessionMode'),
+                wicket_private.check_sender_policy(context ->> 'unknownSenderPolicy', place || '.unknownSenderPolicy'),
+                wicket_private.check_pattern(wicket_private.pattern_for(context ->> 'engagePattern', 'x')),
+                wicket_private.check_engagement(context ->> 'engageMode', context ->> 'sessionMode',
+                                                (context -> 'threads')::boolean, channel_type, defaults ->> 'mentions');
+        IF context ->> 'engagePattern' = ''
+           OR (place = 'group' AND context ->> 'engageMode' = 'pattern' AND NOT context ? 'engagePattern')
+        THEN
+            RAISE check_violation USING
+                MESSAGE = format('%s.engagePattern is missing', place), HINT = 'The pattern "." matches every message.';
+        END IF;
+    END LOOP;
+EXCEPTION WHEN check_violation THEN
+    -- What would break a row's invariant is here a malformed argument.
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    RAISE invalid_parameter_value USING MESSAGE = SQLERRM, HINT = hint;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_declaration IS 'raises 22023 unless a channel''s defaults are well formed';
+
+CREATE FUNCTION wicket.declare_channel(
+    channel_type text, supports_threads boolean, defaults jsonb DEFAULT NULL, user_namespace text DEFAULT NULL)
+RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    declared constant jsonb := jsonb_strip_nulls(coalesce(nullif(defaults, 'null'), '{}'));
+    namespace constant text := coalesce(user_namespace, channel_type);
+    stranded record;
+BEGIN
+    IF NOT wicket_private.is_unbound_host() THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'permission denied to declare a channel', HINT = 'Call it as the host, with no actor bound.';
+    END IF;
+    PERFORM wicket_private.check_channel_name(channel_type, 'channel type'),
+            wicket_private.check_channel_name(namespace, 'user namespace');
+    IF supports_threads IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'supports_threads must not be null', HINT = 'Pass true if the platform has threads.';
+    END IF;
+    PERFORM wicket_private.check_declaration(channel_type, declared);
+
+    INSERT INTO wicket.channels AS c (channel_type, supports_threads, defaults, user_namespace)
+    VALUES (channel_type, supports_threads, declared, namespace)
+    ON CONFLICT ON CONSTRAINT channels_pkey DO UPDATE
+    SET supports_threads = excluded.supports_threads, defaults = excluded.defaults, user_namespace = excluded.user_namespace
+    WHERE (c.supports_threads, c.defaults, c.user_namespace)
+          <> (excluded.supports_threads, excluded.defaults, excluded.user_namespace);
+
+    IF FOUND AND declared ->> 'mentions' = 'never' THEN
+        SELECT w.id, w.engage_mode INTO stranded
+        FROM wicket.messaging_group_agents AS w JOIN wicket.messaging_groups AS chat ON chat.id = w.messaging_group_id
+        WHERE chat.channel_type = declare_channel.channel_type AND w.engage_mode <> 'pattern' LIMIT 1;
+        IF FOUND THEN
+            RAISE check_violation USING
+                MESSAGE = format('mentions cannot be "never": wiring "%s" has engage mode "%s"', stranded.id, stranded.engage_mode),
+                HINT = 'Give the channel''s wirings engage mode "pattern" first.';
+        END IF;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket.declare_channel IS 'stores what a chat adapter supports, and the defaults for its new chats and wirings';
+GRANT EXECUTE ON FUNCTION wicket.declare_channel TO wicket_host;
