@@ -20,3 +20,6 @@ psql:
 
 bench:
 	@$(root)/scripts/bench
+
+fuzz:
+	@$(root)/scripts/fuzz $(TARGETS)
