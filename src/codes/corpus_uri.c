@@ -21,7 +21,7 @@ has_raw_scheme(const char *at, const char *end)
 	while (at < end && *at == ' ')
 		at++;
 	for (const char *letter = RAW_SCHEME; *letter != '\0'; letter++, at++)
-		if (at == end || pg_ascii_tolower(*at) != *letter)
+		if (at == end || pg_ascii_tolower(*at) != (uint8) *letter)
 			return false;
 	return true;
 }
@@ -29,10 +29,11 @@ has_raw_scheme(const char *at, const char *end)
 static int
 hex_value(char digit)
 {
-	static const char digits[] = "0123456789abcdef";
-	const char *found = memchr(digits, pg_ascii_tolower(digit), 16);
+	uint8 lower = pg_ascii_tolower(digit);
 
-	return found ? (int) (found - digits) : -1;
+	if (lower >= 'a' && lower <= 'f')
+		return lower - 'a' + 10;
+	return lower >= '0' && lower <= '9' ? lower - '0' : -1;
 }
 
 /* Undoes percent-encoding, however many times it was applied, in one pass. */

@@ -183,7 +183,7 @@ emit_switch(Compiler *compiler, Branch branch)
 	emit(compiler, OP_SWITCH);
 	emit(compiler, count);
 	addresses = reserve(compiler, count * ADDRESS_WORDS);
-	keys = reserve(compiler, (count + 1) / 2);
+	keys = reserve(compiler, words_for_bytes(count));
 
 	for (int i = 0; i < count; i++)
 	{
@@ -193,6 +193,25 @@ emit_switch(Compiler *compiler, Branch branch)
 		emit_later(compiler, split_off(compiler, &branch, symbol),
 				   addresses + i * ADDRESS_WORDS);
 	}
+}
+
+/* Emits the literal text with which all of a branch's globs go on. */
+static void
+emit_bytes(Compiler *compiler, Branch *branch)
+{
+	const uint16 *first = &compiler->globs[branch->first][branch->depth];
+	const uint16 *last = &compiler->globs[branch->end - 1][branch->depth];
+	uint16 count = 0;
+	uint32 bytes;
+
+	while (is_symbol(first[count]) && first[count] == last[count])
+		count++;
+	emit(compiler, OP_BYTES);
+	emit(compiler, count);
+	bytes = reserve(compiler, words_for_bytes(count));
+	for (int i = 0; i < count; i++)
+		((uint8 *) &compiler->set->program[bytes])[i] = (uint8) first[i];
+	branch->depth += count;
 }
 
 static void
@@ -211,15 +230,17 @@ emit_branch(Compiler *compiler, Branch branch)
 		uint16 op = op_of(compiler, &branch, branch.end - 1);
 		bool all_agree = op == op_of(compiler, &branch, branch.first);
 
-		if (all_agree && (branch.in_tail || is_symbol(op)))
+		if (all_agree && branch.in_tail)
 		{
 			emit(compiler, op);
 			if (is_final(op))
 				return;
-			if (branch.in_tail && is_symbol(op))
+			if (is_symbol(op))
 				give_own_class(compiler->set, op);
 			branch.depth++;
 		}
+		else if (all_agree && is_symbol(op))
+			emit_bytes(compiler, &branch);
 		else if (is_symbol(op))
 		{
 			emit_switch(compiler, branch);

@@ -22,7 +22,10 @@
 #define CONTINUATION 0x100
 #define SYMBOL_COUNT 0x200
 
-/* A word below SYMBOL_COUNT matches that symbol. An address takes two words. */
+/*
+ * In a tail, a word below SYMBOL_COUNT matches that symbol. A switch only
+ * looks ahead: each branch starts with its byte. An address takes two words.
+ */
 typedef enum GlobOp
 {
 	OP_ONE = SYMBOL_COUNT, /* ? */
@@ -31,6 +34,7 @@ typedef enum GlobOp
 	OP_END,				   /* matches if the string ends here */
 	OP_REST,			   /* matches whatever is left: a final globstar */
 	OP_FAIL,
+	OP_BYTES,  /* count, and that many bytes of a prefix */
 	OP_SWITCH, /* count, addresses, and the byte that leads to each */
 	OP_SPLIT,  /* address: within a tail, go both there and on */
 	OP_TAIL	   /* address: try that tail, then go on */
@@ -38,7 +42,7 @@ typedef enum GlobOp
 
 #define ADDRESS_WORDS 2
 #define JUMP_WORDS (1 + ADDRESS_WORDS)
-#define SWITCH_HEADER_WORDS 2
+#define COUNTED_WORDS 2 /* an op and its count */
 
 struct GlobSet
 {
@@ -57,6 +61,12 @@ static inline bool
 is_symbol(uint16 op)
 {
 	return op < SYMBOL_COUNT;
+}
+
+static inline uint32
+words_for_bytes(uint32 count)
+{
+	return (count + 1) / 2;
 }
 
 static inline uint32

@@ -79,7 +79,7 @@ glob_matcher_create(const GlobSet *set, Size max_bytes)
 static inline uint32
 switch_target(const uint16 *op, uint8 byte)
 {
-	const uint16 *addresses = op + SWITCH_HEADER_WORDS;
+	const uint16 *addresses = op + COUNTED_WORDS;
 	const uint8 *keys = (const uint8 *) (addresses + op[1] * ADDRESS_WORDS);
 	const uint8 *key = memchr(keys, byte, op[1]);
 
@@ -246,7 +246,7 @@ expects_continuation(const GlobSet *set, uint32 address)
 
 	/* The branches of a switch agree on this, so any of them can tell. */
 	if (*op == OP_SWITCH)
-		op = &set->program[read_address(op + SWITCH_HEADER_WORDS)];
+		op = &set->program[read_address(op + COUNTED_WORDS)];
 	return is_symbol(*op) && (*op & CONTINUATION);
 }
 
@@ -256,12 +256,11 @@ follow(const GlobSet *set, GlobMatcher *matcher, uint32 address, uint16 symbol)
 	uint16 op = set->program[address];
 
 	/* A wildcard takes a character by its first byte; the others pass by. */
-	if ((symbol & CONTINUATION) && !expects_continuation(set, address))
+	if (op == OP_GLOBSTAR || (op == OP_STAR && symbol != '/') ||
+		((symbol & CONTINUATION) && !expects_continuation(set, address)))
 		reach(matcher, address);
 	else if (op == symbol || (op == OP_ONE && symbol != '/'))
 		reach(matcher, address + 1);
-	else if (op == OP_GLOBSTAR || (op == OP_STAR && symbol != '/'))
-		reach(matcher, address);
 	else if (op == OP_SWITCH)
 	{
 		uint32 target = switch_target(&set->program[address], (uint8) symbol);
@@ -344,12 +343,15 @@ glob_set_matches(const GlobSet *set, GlobMatcher *matcher, Bytes string)
 
 	for (;;)
 	{
-		/* Both sides start at a character, so the bytes alone decide. */
-		for (; is_symbol(*op); op++, at++)
-			if (at == end || (uint8) *op != (uint8) *at)
+		if (*op == OP_BYTES)
+		{
+			/* Both strings are read from their start, so bytes alone decide. */
+			if (end - at < op[1] || memcmp(at, op + COUNTED_WORDS, op[1]) != 0)
 				return false;
-
-		if (*op == OP_TAIL)
+			at += op[1];
+			op += COUNTED_WORDS + words_for_bytes(op[1]);
+		}
+		else if (*op == OP_TAIL)
 		{
 			if (tail_matches(set, matcher, read_address(op + 1), at, end))
 				return true;
