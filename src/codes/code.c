@@ -113,7 +113,7 @@ active_code(Bytes code_id)
 
 /* Usage is not cached, so that a call tells no other session's cache. */
 bool
-quota_is_used_up(const Code *code, Bytes capability_id)
+quota_is_used_up(const Code *code, NameKey capability_id)
 {
 	const NameEntry *quota =
 		name_map_find(name_map_at(code, code->quotas), capability_id);
@@ -126,7 +126,7 @@ quota_is_used_up(const Code *code, Bytes capability_id)
 		return false;
 
 	keys[0] = UUIDPGetDatum(&code->id);
-	keys[1] = bytes_to_datum(capability_id);
+	keys[1] = bytes_to_datum(capability_id.name);
 	reader_open_latest(&reader);
 	if (scan_one(&scan, &reader, &usage, 2, keys))
 	{

@@ -40,6 +40,6 @@ extern void code_init(void);
 /* NULL if the code is unknown, revoked or expired, or its owner disabled. */
 extern const Code *active_code(Bytes code_id);
 
-extern bool quota_is_used_up(const Code *code, Bytes capability_id);
+extern bool quota_is_used_up(const Code *code, NameKey capability_id);
 
 #endif

@@ -83,7 +83,7 @@ rights_of_visitor(void)
 }
 
 static bool
-is_granted(const Rights *rights, Bytes capability_id)
+is_granted(const Rights *rights, NameKey capability_id)
 {
 	const NameMap *grants = name_map_at(rights->role, rights->role->grants);
 
@@ -91,14 +91,14 @@ is_granted(const Rights *rights, Bytes capability_id)
 		 grant != NULL; grant = name_map_earlier(grants, grant))
 		if (grant->value_length == 0 ||
 			name_map_has(rights->owner, rights->owner->skills,
-						 entry_value(grant)))
+						 name_key(entry_value(grant))))
 			return true;
 	return name_map_has(rights->catalog, rights->catalog->always,
 						capability_id);
 }
 
 static bool
-lacks_a_connector(const Rights *rights, Bytes capability_id)
+lacks_a_connector(const Rights *rights, NameKey capability_id)
 {
 	const NameMap *needs =
 		name_map_at(rights->catalog, rights->catalog->connectors);
@@ -106,18 +106,17 @@ lacks_a_connector(const Rights *rights, Bytes capability_id)
 	for (const NameEntry *need = name_map_find(needs, capability_id);
 		 need != NULL; need = name_map_earlier(needs, need))
 		if (!name_map_has(rights->owner, rights->owner->connected,
-						  entry_value(need)))
+						  name_key(entry_value(need))))
 			return true;
 	return false;
 }
 
 static Verdict
-judge(const Rights *rights, Bytes capability_id)
+judge(const Rights *rights, NameKey capability_id)
 {
 	if (rights->role == NULL)
 		return CODE_INACTIVE;
-	if (!id_fits(capability_id) ||
-		!name_map_has(rights->catalog, rights->catalog->capabilities,
+	if (!name_map_has(rights->catalog, rights->catalog->capabilities,
 					  capability_id))
 		return UNKNOWN_CAPABILITY;
 	if (name_map_has(rights->owner, rights->owner->disabled, capability_id))
@@ -154,8 +153,8 @@ list_capabilities(ReturnSetInfo *result, const Rights *rights,
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (entry->is_latest &&
-			(listed == NULL || !name_map_find(listed, entry_name(entry))) &&
-			judge(rights, entry_name(entry)) == GRANTED)
+			(listed == NULL || !name_map_find(listed, entry_key(entry))) &&
+			judge(rights, entry_key(entry)) == GRANTED)
 			put_row(result, kind, entry_name(entry), NULL);
 	}
 }
@@ -172,7 +171,7 @@ list_items(ReturnSetInfo *result, const char *kind_name, const NameMap *frozen,
 		const FrozenItem *item = (const FrozenItem *) entry_value(entry).data;
 
 		CHECK_FOR_INTERRUPTS();
-		if (name_map_find(enabled, BYTES_OF(item->id)) != NULL)
+		if (name_map_find(enabled, name_key(BYTES_OF(item->id))) != NULL)
 			put_row(result, kind, entry_name(entry),
 					with_detail ? item->detail : NULL);
 	}
@@ -222,7 +221,7 @@ wicket_can_use(PG_FUNCTION_ARGS)
 {
 	Rights rights = rights_of_visitor();
 
-	PG_RETURN_BOOL(judge(&rights, PG_GETARG_BYTES(0)) == GRANTED);
+	PG_RETURN_BOOL(judge(&rights, name_key(PG_GETARG_BYTES(0))) == GRANTED);
 }
 
 PG_FUNCTION_INFO_V1(wicket_explain_capability);
@@ -238,7 +237,7 @@ wicket_explain_capability(PG_FUNCTION_ARGS)
 				errhint("Ask in a transaction that has no visitor bound."));
 
 	rights = rights_of_code(PG_GETARG_UUID_BYTES(0));
-	verdict = judge(&rights, PG_GETARG_BYTES(1));
+	verdict = judge(&rights, name_key(PG_GETARG_BYTES(1)));
 	return result_row(fcinfo,
 					  (Datum[]){BoolGetDatum(verdict == GRANTED),
 								CStringGetTextDatum(reasons[verdict])},

@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "port/pg_bitutils.h"
 
 #include "codes/name_map.h"
@@ -53,6 +52,7 @@ name_map_add(NameMapBuilder *builder, Bytes name, Bytes value)
 		initStringInfo(&builder->entries);
 	entry = (NameEntry *) extend(&builder->entries,
 								 entry_size(name.length, value.length));
+	entry->hash = name_key(name).hash;
 	entry->name_length = name.length;
 	entry->value_length = value.length;
 	if (name.length > 0)
@@ -64,15 +64,17 @@ name_map_add(NameMapBuilder *builder, Bytes name, Bytes value)
 
 /* The slot that holds the name, or the empty one where it would go. */
 static inline uint32
-slot_for(const NameMap *map, Bytes name)
+slot_for(const NameMap *map, NameKey key)
 {
-	uint32 slot = hash_bytes((const unsigned char *) name.data, name.length);
+	for (uint32 slot = key.hash;; slot++)
+	{
+		const NameEntry *entry =
+			entry_at(map, map->slots[slot & map->slot_mask]);
 
-	for (slot &= map->slot_mask; map->slots[slot] != NO_ENTRY;
-		 slot = (slot + 1) & map->slot_mask)
-		if (bytes_equal(name, entry_name(entry_at(map, map->slots[slot]))))
-			break;
-	return slot;
+		if (entry == NULL || (entry->hash == key.hash &&
+							  bytes_equal(key.name, entry_name(entry))))
+			return slot & map->slot_mask;
+	}
 }
 
 NameMapOffset
@@ -97,7 +99,7 @@ name_map_append(StringInfo cached, const NameMapBuilder *builder)
 	for (uint32 offset = map->first; offset < map->end;)
 	{
 		NameEntry *entry = (NameEntry *) ((char *) map + offset);
-		uint32 *slot = &map->slots[slot_for(map, entry_name(entry))];
+		uint32 *slot = &map->slots[slot_for(map, entry_key(entry))];
 
 		if (*slot != NO_ENTRY)
 			entry_at(map, *slot)->is_latest = false;
@@ -110,11 +112,9 @@ name_map_append(StringInfo cached, const NameMapBuilder *builder)
 }
 
 const NameEntry *
-name_map_find(const NameMap *map, Bytes name)
+name_map_find(const NameMap *map, NameKey key)
 {
-	if (map->first == map->end)
-		return NULL;
-	return entry_at(map, map->slots[slot_for(map, name)]);
+	return entry_at(map, map->slots[slot_for(map, key)]);
 }
 
 const NameEntry *

@@ -5,6 +5,7 @@
 #ifndef WICKET_NAME_MAP_H
 #define WICKET_NAME_MAP_H
 
+#include "common/hashfn.h"
 #include "lib/stringinfo.h"
 
 #include "core/bytes.h"
@@ -18,10 +19,18 @@ typedef struct NameEntry
 {
 	uint32 earlier; /* offset of the last entry before it with this name */
 	bool is_latest; /* no later entry has this name */
+	uint32 hash;
 	int32 name_length;
 	int32 value_length;
 	char name[FLEXIBLE_ARRAY_MEMBER]; /* the value follows, MAXALIGNed */
 } NameEntry;
+
+/* A name with its hash, for one that is looked up in several maps. */
+typedef struct NameKey
+{
+	Bytes name;
+	uint32 hash;
+} NameKey;
 
 /* Starts zeroed. */
 typedef struct NameMapBuilder
@@ -37,7 +46,7 @@ extern NameMapOffset name_map_append(StringInfo cached,
 									 const NameMapBuilder *builder);
 
 /* The latest entry with the name, or NULL. */
-extern const NameEntry *name_map_find(const NameMap *map, Bytes name);
+extern const NameEntry *name_map_find(const NameMap *map, NameKey key);
 
 /* The entry with the same name that was added before this one, or NULL. */
 extern const NameEntry *name_map_earlier(const NameMap *map,
@@ -53,10 +62,17 @@ name_map_at(const void *cached, NameMapOffset offset)
 	return (const NameMap *) ((const char *) cached + offset);
 }
 
-static inline bool
-name_map_has(const void *cached, NameMapOffset offset, Bytes name)
+static inline NameKey
+name_key(Bytes name)
 {
-	return name_map_find(name_map_at(cached, offset), name) != NULL;
+	return (NameKey){
+		name, hash_bytes((const unsigned char *) name.data, name.length)};
+}
+
+static inline bool
+name_map_has(const void *cached, NameMapOffset offset, NameKey key)
+{
+	return name_map_find(name_map_at(cached, offset), key) != NULL;
 }
 
 static inline Size
@@ -69,6 +85,12 @@ static inline Bytes
 entry_name(const NameEntry *entry)
 {
 	return (Bytes){entry->name, entry->name_length};
+}
+
+static inline NameKey
+entry_key(const NameEntry *entry)
+{
+	return (NameKey){entry_name(entry), entry->hash};
 }
 
 static inline Bytes

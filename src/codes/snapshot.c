@@ -76,7 +76,7 @@ add_skills(NameMapBuilder *skills, NameMapBuilder *grants, RowScan *scan)
 		JsonbContainer *tools = field(skill, "allowed_tools")->val.binary.data;
 		pg_uuid_t id = item_id(skill);
 
-		if (name_map_has(scratch.data, denied_at, BYTES_OF(id)))
+		if (name_map_has(scratch.data, denied_at, name_key(BYTES_OF(id))))
 			continue;
 		add_item(skills, skill, "prompt");
 		for (uint32 j = 0; j < JsonContainerSize(tools); j++)

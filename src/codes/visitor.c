@@ -77,9 +77,9 @@ lost_a_capability(const Session *session, const Owner *owner)
 		const SwitchOff *off = (const SwitchOff *) entry_value(entry).data;
 
 		if (off->epoch > session->owner_epoch &&
-			!name_map_has(role, role->denials, entry_name(entry)) &&
+			!name_map_has(role, role->denials, entry_key(entry)) &&
 			(off->epoch_while_always > session->owner_epoch ||
-			 name_map_has(role, role->grants, entry_name(entry))))
+			 name_map_has(role, role->grants, entry_key(entry))))
 			return true;
 	}
 	return false;
