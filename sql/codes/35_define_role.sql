@@ -24,7 +24,7 @@ DECLARE
     missing text;
 BEGIN
     IF cardinality(names) = 0 THEN
-        RETURN '{}';
+        RETURN '{}'::uuid[];
     END IF;
     PERFORM wicket_private.check_ids(names, what || ' name');
     EXECUTE format('SELECT array_agg(DISTINCT t.id), min(wanted) FILTER (WHERE t.id IS NULL)

@@ -18,6 +18,10 @@ CALL wicket_private.audit_changes('wicket.code_members', 'code_id', '{display_na
 CALL wicket_private.show_to_owner('wicket.code_members');
 GRANT UPDATE (display_name), DELETE ON wicket.code_members TO wicket_client;
 
+-- No update changes a member's rights, and every turn makes one.
+CREATE OR REPLACE TRIGGER audit_change AFTER INSERT OR DELETE ON wicket.code_members FOR EACH ROW
+EXECUTE FUNCTION wicket_private.audit_change('code_id', 'display_name', 'turns_taken', 'key_hash');
+
 CREATE FUNCTION wicket_private.free_seats() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

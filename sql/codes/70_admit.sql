@@ -96,7 +96,7 @@ BEGIN
     END IF;
 
     -- After every wait, so that the answer is as fresh as it can be.
-    live := wicket_private.active_code(code_id);
+    SELECT * INTO live FROM wicket_private.active_code(code_id);
     visit.owner_epoch := wicket_private.owner_epoch(visit.owner_id);
     IF live.generation IS DISTINCT FROM visit.code_generation OR visit.owner_epoch IS NULL THEN
         RETURN wicket_private.no_visit('invalid');
