@@ -20,6 +20,7 @@
 #include "core/roles.h"
 #include "core/token.h"
 #include "entry/nonces.h"
+#include "guard/guard.h"
 
 PG_MODULE_MAGIC;
 
@@ -37,6 +38,8 @@ _PG_init(void)
 
 	grants_init();
 	group_index_init();
+
+	guard_init();
 
 	channels_init();
 	agent_sessions_init();

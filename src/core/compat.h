@@ -8,6 +8,7 @@
 #include "access/genam.h"
 #include "access/transam.h"
 #include "utils/guc.h"
+#include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM < 150000
 #error "pg_wicket needs PostgreSQL 15 or later"
@@ -31,5 +32,19 @@
 #define begin_index_scan(table, index, snapshot, nkeys) \
 	index_beginscan(table, index, snapshot, nkeys, 0)
 #endif
+
+/* The record of a built-in setting. */
+static inline struct config_generic *
+find_setting(const char *name)
+{
+#if PG_VERSION_NUM >= 160000
+	return find_option(name, false, false, ERROR);
+#else
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+		if (strcmp(get_guc_variables()[i]->name, name) == 0)
+			return get_guc_variables()[i];
+	elog(ERROR, "unrecognized configuration parameter \"%s\"", name);
+#endif
+}
 
 #endif

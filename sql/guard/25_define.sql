@@ -1,0 +1,100 @@
+CREATE FUNCTION wicket_private.qualified_name(func regproc) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    schema_id constant regnamespace := (SELECT pronamespace FROM pg_proc WHERE oid = func);
+BEGIN
+    IF schema_id IS NULL OR schema_id = pg_my_temp_schema() OR pg_is_other_temp_schema(schema_id) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('function %s is temporary or does not exist', func),
+            HINT = 'Create it in an ordinary schema.';
+    END IF;
+    RETURN format('%s.%I', schema_id, (SELECT proname FROM pg_proc WHERE oid = func));
+END
+$$;
+COMMENT ON FUNCTION wicket_private.qualified_name IS 'a function''s name, as an action stores it';
+
+CREATE FUNCTION wicket.define_action(
+    name text, decide regproc, quorum integer DEFAULT 1, expires_in interval DEFAULT '7 days',
+    may_answer regproc DEFAULT NULL, on_resolved regproc DEFAULT NULL)
+RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_operator('define an action'), wicket_private.check_id(name, 'action name');
+    IF decide IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'decide must not be null',
+            HINT = 'Use wicket.declare_unguarded() for an action that needs no decision.';
+    ELSIF (quorum > 0) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'quorum must be at least 1',
+            HINT = 'It is the number of people who must approve.';
+    ELSIF (expires_in > '0' AND expires_in <= '100 years') IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'expires_in must be a positive interval of at most 100 years',
+            HINT = 'Leave it out for seven days.';
+    END IF;
+
+    INSERT INTO wicket.actions (name, decide, quorum, expires_in, may_answer, on_resolved)
+    VALUES (name, wicket_private.qualified_name(decide), quorum, expires_in,
+            wicket_private.qualified_name(may_answer), wicket_private.qualified_name(on_resolved))
+    ON CONFLICT ON CONSTRAINT actions_pkey DO UPDATE
+    SET decide = excluded.decide, decide_owner = excluded.decide_owner,
+        may_answer = excluded.may_answer, may_answer_owner = excluded.may_answer_owner,
+        on_resolved = excluded.on_resolved, on_resolved_owner = excluded.on_resolved_owner,
+        quorum = excluded.quorum, expires_in = excluded.expires_in, unguarded_reason = NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket.define_action IS 'names an action and the function that decides it, or replaces them';
+
+CREATE FUNCTION wicket.declare_unguarded(name text, reason text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_operator('declare an action unguarded'),
+            wicket_private.check_id(name, 'action name');
+    IF (reason ~ '\S') IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'an unguarded action needs a reason',
+            HINT = 'Say why any actor may take it.';
+    END IF;
+
+    INSERT INTO wicket.actions (name, unguarded_reason) VALUES (name, reason)
+    ON CONFLICT ON CONSTRAINT actions_pkey DO UPDATE SET decide = NULL, unguarded_reason = excluded.unguarded_reason;
+END
+$$;
+COMMENT ON FUNCTION wicket.declare_unguarded IS 'names an action that any bound actor may take, and says why';
+
+GRANT EXECUTE ON FUNCTION wicket.define_action, wicket.declare_unguarded TO wicket_admin;
+
+-- A dump leaves out the built-in actions that are as installed. So one that was
+-- redefined must take the installed one's place, and none can be deleted: a
+-- restore would bring it back.
+
+CREATE PROCEDURE wicket_private.define_built_in_action(
+    name text, decide regproc, may_answer regproc DEFAULT NULL, on_resolved regproc DEFAULT NULL)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    INSERT INTO wicket.actions (name, decide, may_answer, on_resolved, origin)
+    VALUES (name, wicket_private.qualified_name(decide), wicket_private.qualified_name(may_answer),
+            wicket_private.qualified_name(on_resolved), 'built_in');
+END;
+COMMENT ON PROCEDURE wicket_private.define_built_in_action IS 'install: defines an action that comes with the extension';
+
+CREATE FUNCTION wicket_private.replace_built_in_action() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM wicket.actions WHERE name = NEW.name AND origin = 'built_in';
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.replace_built_in_action IS
+    'trigger: a restored or replicated action takes the place of the installed one';
+
+CREATE TRIGGER replace_built_in BEFORE INSERT ON wicket.actions FOR EACH ROW
+WHEN (NEW.origin <> 'operator') EXECUTE FUNCTION wicket_private.replace_built_in_action();
+ALTER TABLE wicket.actions ENABLE ALWAYS TRIGGER replace_built_in;
+
+CREATE TRIGGER keep_built_in BEFORE DELETE ON wicket.actions FOR EACH ROW
+WHEN (OLD.origin <> 'operator' AND pg_trigger_depth() = 0)
+EXECUTE FUNCTION wicket_private.refuse_change(
+    'a built-in action cannot be deleted', 'Define it again with a function that denies.');
+

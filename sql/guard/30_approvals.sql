@@ -1,0 +1,101 @@
+CREATE TABLE wicket.approvals (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    action text NOT NULL,
+    actor wicket.actor NOT NULL,
+    payload jsonb NOT NULL,
+    agent_group_id text REFERENCES wicket.agent_groups ON DELETE SET NULL,
+    approver_user_id text REFERENCES wicket.users ON DELETE SET NULL,
+    status text NOT NULL DEFAULT 'pending' CHECK (status IN (
+        'pending', 'awaiting_reason', 'approved', 'rejected', 'cancelled', 'expired', 'spent')),
+    reason text,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    expires_at timestamptz NOT NULL,
+    quorum integer NOT NULL DEFAULT 1 CHECK (quorum > 0),
+    hold_reason text,
+    rejected_by text,
+    resolved_at timestamptz,
+    spent_at timestamptz,
+    spent_in xid8,
+    actor_user_id text REFERENCES wicket.users ON DELETE SET NULL,
+    actor_group_id text REFERENCES wicket.agent_groups ON DELETE SET NULL,
+    is_orphaned boolean NOT NULL DEFAULT false
+);
+COMMENT ON TABLE wicket.approvals IS 'every request that was held for a person';
+COMMENT ON COLUMN wicket.approvals.agent_group_id IS 'the group whose admins may answer';
+COMMENT ON COLUMN wicket.approvals.approver_user_id IS 'if set, the only user who may answer';
+COMMENT ON COLUMN wicket.approvals.status IS 'as last written; wicket.approval_status() also reads the clock';
+COMMENT ON COLUMN wicket.approvals.reason IS 'why it was held or, once someone has rejected it, why they did';
+COMMENT ON COLUMN wicket.approvals.expires_at IS 'the deadline to answer and spend it, or to give an awaited reason';
+COMMENT ON COLUMN wicket.approvals.spent_in IS 'the transaction in which it may still cover a row of a guarded table';
+COMMENT ON COLUMN wicket.approvals.is_orphaned IS 'a user or group that it names was deleted; only the operator sees it';
+
+-- No look-up reads through old approvals, swept or not.
+CREATE INDEX approvals_request_idx ON wicket.approvals (actor, jsonb_hash_extended(payload, 0))
+WHERE status IN ('pending', 'awaiting_reason', 'approved');
+CREATE INDEX approvals_open_idx ON wicket.approvals (actor, expires_at) WHERE status IN ('pending', 'awaiting_reason');
+CREATE INDEX approvals_expires_at_idx ON wicket.approvals (expires_at)
+WHERE status IN ('pending', 'awaiting_reason', 'approved');
+CREATE INDEX approvals_awaited_idx ON wicket.approvals (rejected_by) WHERE status = 'awaiting_reason';
+CREATE INDEX approvals_spent_in_idx ON wicket.approvals (spent_in) WHERE spent_in IS NOT NULL;
+CREATE INDEX approvals_agent_group_id_idx ON wicket.approvals (agent_group_id) WHERE agent_group_id IS NOT NULL;
+CREATE INDEX approvals_approver_user_id_idx ON wicket.approvals (approver_user_id) WHERE approver_user_id IS NOT NULL;
+CREATE INDEX approvals_actor_user_id_idx ON wicket.approvals (actor_user_id) WHERE actor_user_id IS NOT NULL;
+CREATE INDEX approvals_actor_group_id_idx ON wicket.approvals (actor_group_id) WHERE actor_group_id IS NOT NULL;
+
+CALL wicket_private.register_table('wicket.approvals');
+CALL wicket_private.stamp_rows('wicket.approvals');
+CALL wicket_private.fix_columns('wicket.approvals', 'id', 'action', 'actor', 'payload', 'quorum');
+
+-- An answer goes with its user, or whoever next has that id would inherit it.
+-- The audit log keeps it.
+CREATE TABLE wicket.approval_answers (
+    approval_id uuid REFERENCES wicket.approvals ON DELETE CASCADE,
+    user_id text REFERENCES wicket.users ON DELETE CASCADE,
+    answer text NOT NULL CHECK (answer IN ('approve', 'reject')),
+    at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (approval_id, user_id)
+);
+COMMENT ON TABLE wicket.approval_answers IS 'who answered each approval, and how';
+CREATE INDEX approval_answers_user_id_idx ON wicket.approval_answers (user_id);
+
+CALL wicket_private.register_table('wicket.approval_answers');
+CALL wicket_private.stamp_rows('wicket.approval_answers');
+CALL wicket_private.audit_changes('wicket.approval_answers', 'approval_id');
+
+CREATE FUNCTION wicket_private.is_open(status text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason');
+COMMENT ON FUNCTION wicket_private.is_open IS 'is the approval waiting for a person?';
+
+CREATE FUNCTION wicket_private.is_live(status text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason', 'approved');
+COMMENT ON FUNCTION wicket_private.is_live IS 'is the approval open, or approved and unspent?';
+
+CREATE FUNCTION wicket_private.status_now(status text, expires_at timestamptz) RETURNS text
+LANGUAGE sql PARALLEL SAFE
+RETURN CASE WHEN expires_at > clock_timestamp() OR NOT wicket_private.is_live(status) THEN status
+            WHEN status = 'awaiting_reason' THEN 'rejected'
+            ELSE 'expired' END;
+COMMENT ON FUNCTION wicket_private.status_now IS 'an approval''s status, by the clock';
+
+CREATE FUNCTION wicket_private.status_if_ended(status text, expires_at timestamptz) RETURNS text
+LANGUAGE sql PARALLEL SAFE
+RETURN CASE WHEN wicket_private.is_live(wicket_private.status_now(status, expires_at)) THEN 'cancelled'
+            ELSE wicket_private.status_now(status, expires_at) END;
+COMMENT ON FUNCTION wicket_private.status_if_ended IS 'cancelled, unless the approval is over already';
+
+CREATE FUNCTION wicket.approval_status(approval_id uuid) RETURNS text
+LANGUAGE sql
+RETURN (SELECT wicket_private.status_now(status, expires_at) FROM wicket.approvals WHERE id = approval_id);
+COMMENT ON FUNCTION wicket.approval_status IS 'an approval''s status at this moment; NULL if the actor cannot see it';
+
+CREATE VIEW wicket.pending_approvals WITH (security_invoker) AS
+SELECT id, action, actor, payload, agent_group_id, approver_user_id, status, reason, created_at, expires_at, quorum
+FROM wicket.approvals
+WHERE wicket_private.is_open(status) AND expires_at > clock_timestamp();
+COMMENT ON VIEW wicket.pending_approvals IS 'the approvals that are waiting for a person';
+
+GRANT SELECT ON wicket.approvals, wicket.approval_answers, wicket.pending_approvals TO wicket_client;
+GRANT EXECUTE ON FUNCTION
+    wicket.approval_status, wicket_private.is_open, wicket_private.is_live, wicket_private.status_now
+TO wicket_client;
+

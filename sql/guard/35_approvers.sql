@@ -1,0 +1,100 @@
+CREATE FUNCTION wicket.pick_approvers(agent_group_id text) RETURNS TABLE (user_id text, reason text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT first_grant.user_id, (ARRAY['admin_of_group', 'global_admin', 'owner'])[first_grant.tier]
+    FROM (
+        SELECT DISTINCT ON (r.user_id) r.user_id, r.granted_at,
+               CASE WHEN r.agent_group_id IS NOT NULL THEN 1 WHEN r.role = 'admin' THEN 2 ELSE 3 END AS tier
+        FROM wicket.user_roles AS r
+        WHERE (r.agent_group_id = pick_approvers.agent_group_id OR r.agent_group_id IS NULL)
+          AND coalesce(r.expires_at, 'infinity') > clock_timestamp()
+          AND wicket_private.administers(r.user_id, r.agent_group_id)
+        ORDER BY r.user_id, tier) AS first_grant
+    ORDER BY first_grant.tier, first_grant.granted_at, first_grant.user_id;
+END
+$$;
+COMMENT ON FUNCTION wicket.pick_approvers IS 'the group''s admins, then global admins, then owners; oldest grant first';
+GRANT EXECUTE ON FUNCTION wicket.pick_approvers TO wicket_host;
+
+CREATE FUNCTION wicket_private.user_is_enabled(user_id text) RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_is_enabled';
+COMMENT ON FUNCTION wicket_private.user_is_enabled IS 'does the user exist, and is it not disabled?';
+
+CREATE FUNCTION wicket_private.run_may_answer(action text, approval wicket.approvals, user_id text) RETURNS boolean
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_run_may_answer';
+COMMENT ON FUNCTION wicket_private.run_may_answer IS
+    'what the action''s may_answer says: true if it has none, false if that fails';
+
+CREATE FUNCTION wicket_private.sole_approver(approver_user_id text, actor wicket.actor) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(approver_user_id, CASE WHEN (actor).kind = 'visitor' THEN (actor).owner_id END);
+COMMENT ON FUNCTION wicket_private.sole_approver IS 'the one user who may answer, or NULL if admins do';
+
+CREATE FUNCTION wicket_private.may_answer(approval wicket.approvals, user_id text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    sole constant text := wicket_private.sole_approver(approval.approver_user_id, approval.actor);
+BEGIN
+    IF approval.is_orphaned
+       OR NOT wicket_private.user_is_enabled(user_id)
+       OR NOT coalesce(user_id = sole, wicket_private.administers(user_id, approval.agent_group_id))
+       OR (user_id = (approval.actor).user_id AND ((approval.actor).kind <> 'agent' OR approval.quorum > 1))
+    THEN
+        RETURN false;
+    END IF;
+    RETURN wicket_private.run_may_answer(approval.action, approval, user_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.may_answer IS 'may the user answer the approval, as things stand now?';
+
+CREATE FUNCTION wicket_private.approvers_of(approval wicket.approvals) RETURNS TABLE (user_id text, place bigint)
+LANGUAGE plpgsql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    sole constant text := wicket_private.sole_approver(approval.approver_user_id, approval.actor);
+BEGIN
+    IF sole IS NOT NULL THEN
+        RETURN QUERY SELECT sole, 1::bigint WHERE wicket_private.may_answer(approval, sole);
+    ELSE
+        RETURN QUERY
+        SELECT p.user_id, p.ordinality
+        FROM wicket.pick_approvers(approval.agent_group_id) WITH ORDINALITY AS p
+        WHERE wicket_private.may_answer(approval, p.user_id);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.approvers_of IS 'everyone who may answer the approval, in order';
+
+CREATE FUNCTION wicket_private.has_quorum(approval wicket.approvals) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN approval.quorum <= (
+        SELECT count(*) FILTER (WHERE wicket_private.may_answer(approval, a.user_id))
+        FROM wicket.approval_answers AS a
+        WHERE a.approval_id = approval.id AND a.answer = 'approve');
+END
+$$;
+COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approved still approve?';
+
+CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    approval wicket.approvals;
+BEGIN
+    SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id;
+    RETURN FOUND AND wicket_private.may_answer(approval, wicket_private.bound_user());
+END
+$$;
+COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'may_answer, for the policy on approvals';
+GRANT EXECUTE ON FUNCTION wicket_private.bound_user_may_answer TO wicket_client;
+
+CREATE POLICY requester_reads ON wicket.approvals FOR SELECT
+USING (actor = (SELECT wicket.current_actor()) AND NOT is_orphaned);
+
+CREATE POLICY approvers_read ON wicket.approvals FOR SELECT
+USING ((SELECT wicket_private.bound_user()) IS NOT NULL AND wicket_private.bound_user_may_answer(id));
+
+-- The subquery is under the policies above.
+CREATE POLICY read_with_approval ON wicket.approval_answers FOR SELECT
+USING ((SELECT true FROM wicket.approvals AS a WHERE a.id = approval_id));
+

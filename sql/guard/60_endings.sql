@@ -1,0 +1,73 @@
+-- The ways in which an approval ends with no answer.
+
+CREATE FUNCTION wicket_private.end_approval(approval_id uuid) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket.approvals SET status = wicket_private.status_if_ended(status, expires_at)
+    WHERE id = approval_id AND wicket_private.is_live(status);
+    RETURN (SELECT status FROM wicket.approvals WHERE id = approval_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_approval IS 'cancels an approval, or closes it if its time is up; returns the status';
+
+CREATE FUNCTION wicket_private.close_expired_approvals() RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    started_at constant timestamptz := clock_timestamp();
+BEGIN
+    RETURN (SELECT count(wicket_private.end_approval(due.id))
+            FROM (SELECT id FROM wicket.approvals
+                  WHERE wicket_private.is_live(status) AND expires_at <= started_at
+                  FOR NO KEY UPDATE SKIP LOCKED) AS due);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.close_expired_approvals IS
+    'closes the approvals whose time is up and that no one else has locked; returns how many';
+
+CREATE FUNCTION wicket_private.end_all_approvals(only_action text DEFAULT NULL) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT count(wicket_private.end_approval(live.id))
+            FROM (SELECT id FROM wicket.approvals
+                  WHERE wicket_private.is_live(status) AND (only_action IS NULL OR action = only_action)
+                  ORDER BY id FOR NO KEY UPDATE) AS live);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_all_approvals IS 'ends every open approval and unspent grant; returns how many';
+
+CREATE FUNCTION wicket_private.end_actions_approvals() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.end_all_approvals(OLD.name);
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_actions_approvals IS 'trigger: a grant does not outlive its action';
+
+CREATE TRIGGER end_approvals AFTER DELETE ON wicket.actions FOR EACH ROW
+WHEN (OLD.origin = 'operator') EXECUTE FUNCTION wicket_private.end_actions_approvals();
+
+-- Foreign keys bring the news of a deletion, since they see the approvals of
+-- racing transactions too. The row stays, as history that no actor inherits.
+CREATE FUNCTION wicket_private.orphan_approval() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF OLD.approver_user_id IS DISTINCT FROM NEW.approver_user_id
+       AND wicket_private.is_live(wicket_private.status_now(OLD.status, OLD.expires_at))
+    THEN
+        RAISE foreign_key_violation USING
+            MESSAGE = format('user "%s" is the named approver of an approval that has not ended', OLD.approver_user_id),
+            HINT = 'Disable the user instead, or have the approval answered or cancelled first.';
+    END IF;
+    NEW.status := wicket_private.status_if_ended(OLD.status, OLD.expires_at);
+    NEW.is_orphaned := true;
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.orphan_approval IS 'trigger: ends an approval when a user or group that it names is deleted';
+
+CREATE TRIGGER orphan BEFORE UPDATE ON wicket.approvals FOR EACH ROW
+WHEN ((OLD.agent_group_id, OLD.approver_user_id, OLD.actor_user_id, OLD.actor_group_id)
+      IS DISTINCT FROM (NEW.agent_group_id, NEW.approver_user_id, NEW.actor_user_id, NEW.actor_group_id))
+EXECUTE FUNCTION wicket_private.orphan_approval();
+

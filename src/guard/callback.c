@@ -1,0 +1,273 @@
+/*
+ * callback.c
+ *		The functions that an action names: finding and checking them.
+ *
+ * An action stores a function's name, because an OID survives neither a dump
+ * nor pg_upgrade. It stores the owner with it, so that whoever may create a
+ * function under that name does not thereby take the action over.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/fmgrprotos.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+#include "utils/varlena.h"
+
+#include "core/scan.h"
+#include "guard/callback.h"
+#include "guard/settings.h"
+
+#define MAX_ARGUMENTS 2
+
+typedef struct Signature
+{
+	int argument_count;
+	Oid arguments[MAX_ARGUMENTS];
+	Oid result;
+	bool may_write;
+} Signature;
+
+static const char *const columns[CALLBACK_KIND_COUNT] = {
+	[CALLBACK_DECIDE] = "decide",
+	[CALLBACK_MAY_ANSWER] = "may_answer",
+	[CALLBACK_ON_RESOLVED] = "on_resolved",
+};
+
+static const char *const requirements[CALLBACK_KIND_COUNT] = {
+	[CALLBACK_DECIDE] = "take (wicket.actor, jsonb), return wicket.decision, "
+						"and be STABLE or IMMUTABLE",
+	[CALLBACK_MAY_ANSWER] = "take (wicket.approvals, text), return boolean, "
+							"and be STABLE or IMMUTABLE",
+	[CALLBACK_ON_RESOLVED] = "take (wicket.approvals) and return void",
+};
+
+static HTAB *callbacks = NULL;
+static uint64 catalog_generation = 1;
+
+static void
+catalogs_changed(Datum arg, int cache_id, uint32 hash)
+{
+	catalog_generation++;
+}
+
+void
+callback_init(void)
+{
+	CacheRegisterSyscacheCallback(PROCOID, catalogs_changed, (Datum) 0);
+	CacheRegisterSyscacheCallback(NAMESPACEOID, catalogs_changed, (Datum) 0);
+	CacheRegisterSyscacheCallback(AUTHOID, catalogs_changed, (Datum) 0);
+	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, catalogs_changed, (Datum) 0);
+}
+
+const char *
+callback_column(CallbackKind kind)
+{
+	return columns[kind];
+}
+
+static Signature
+signature_of(CallbackKind kind)
+{
+	Oid approval = wicket_type_oid(PUBLIC_SCHEMA, "approvals");
+
+	if (kind == CALLBACK_MAY_ANSWER)
+		return (Signature){2, {approval, TEXTOID}, BOOLOID};
+	if (kind == CALLBACK_ON_RESOLVED)
+		return (Signature){1, {approval}, VOIDOID, .may_write = true};
+	return (Signature){2,
+					   {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID},
+					   wicket_type_oid(PUBLIC_SCHEMA, "decision")};
+}
+
+void
+callback_name_parse(CallbackName *result, CallbackKind kind,
+					Bytes qualified_name, Bytes owner)
+{
+	List *parts;
+
+	memset(result, 0, sizeof(*result));
+	result->kind = kind;
+	if (qualified_name.data == NULL)
+		return;
+
+	if (!SplitIdentifierString(
+			pnstrdup(qualified_name.data, qualified_name.length), '.',
+			&parts) ||
+		list_length(parts) != 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must have the form schema.function", columns[kind]),
+				errhint("Use wicket.define_action()."));
+	namestrcpy(&result->schema, linitial(parts));
+	namestrcpy(&result->name, lsecond(parts));
+	if (owner.data != NULL)
+		namestrcpy(&result->owner, pnstrdup(owner.data, owner.length));
+}
+
+static const char *
+display_name(const CallbackName *name)
+{
+	return quote_qualified_identifier(NameStr(name->schema),
+									  NameStr(name->name));
+}
+
+/* The fixed part of the function's catalog row; raises unless it is fit. */
+static Form_pg_proc
+find_function(const CallbackName *name, const Signature *signature)
+{
+	HeapTuple tuple = SearchSysCacheCopy3(
+		PROCNAMEARGSNSP, NameGetDatum(&name->name),
+		PointerGetDatum(
+			buildoidvector(signature->arguments, signature->argument_count)),
+		ObjectIdGetDatum(get_namespace_oid(NameStr(name->schema), true)));
+	Form_pg_proc function = tuple ? (Form_pg_proc) GETSTRUCT(tuple) : NULL;
+
+	if (function == NULL || function->prokind != PROKIND_FUNCTION ||
+		function->proretset || function->prorettype != signature->result ||
+		(function->provolatile == PROVOLATILE_VOLATILE &&
+		 !signature->may_write))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("there is no function %s that can serve as %s",
+					   display_name(name), columns[name->kind]),
+				errhint("It must %s.", requirements[name->kind]));
+	return function;
+}
+
+/* Could a host, a client or any other mere role plant an object there? */
+static bool
+is_open_to_others(Oid schema, Oid function_owner)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(NAMESPACEOID, schema);
+	Oid admin = get_role_oid("wicket_admin", true);
+	const Acl *acl;
+	Datum datum;
+	bool isnull;
+
+	if (tuple == NULL)
+		elog(ERROR, "cache lookup failed for namespace %u", schema);
+	datum =
+		SysCacheGetAttr(NAMESPACEOID, tuple, Anum_pg_namespace_nspacl, &isnull);
+	if (isnull)
+		return false;
+
+	acl = DatumGetAclP(datum);
+	for (int i = 0; i < ACL_NUM(acl); i++)
+	{
+		const AclItem *item = &ACL_DAT(acl)[i];
+		Oid role = item->ai_grantee;
+
+		if ((ACLITEM_GET_PRIVS(*item) & ACL_CREATE) &&
+			role != ((Form_pg_namespace) GETSTRUCT(tuple))->nspowner &&
+			(role == ACL_ID_PUBLIC ||
+			 !(has_privs_of_role(role, function_owner) ||
+			   has_privs_of_role(role, admin))))
+			return true;
+	}
+	return false;
+}
+
+static const char *
+search_path_of(const CallbackName *name, Form_pg_proc function)
+{
+	if (is_open_to_others(function->pronamespace, function->proowner))
+		return SYSTEM_SEARCH_PATH;
+	return psprintf("pg_catalog, %s, pg_temp",
+					quote_identifier(NameStr(name->schema)));
+}
+
+/* The extension's own functions belong to whoever installed or restored it. */
+static void
+check_owner(const CallbackName *name, Oid owner)
+{
+	if (owner != get_role_oid(NameStr(name->owner), true) &&
+		strcmp(NameStr(name->schema), PRIVATE_SCHEMA) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("function %s is no longer owned by \"%s\"",
+					   display_name(name), NameStr(name->owner)),
+				errhint("If the new owner is right, call "
+						"wicket.define_action() again."));
+}
+
+Callback *
+callback_entry(const CallbackName *name)
+{
+	Callback *callback;
+	bool found;
+
+	if (unlikely(callbacks == NULL))
+		callbacks = hash_create("pg_wicket callbacks", 16,
+								&(HASHCTL){.keysize = sizeof(CallbackName),
+										   .entrysize = sizeof(Callback)},
+								HASH_ELEM | HASH_BLOBS);
+
+	callback = hash_search(callbacks, name, HASH_ENTER, &found);
+	if (!found)
+		*callback = (Callback){.name = *name};
+	return callback;
+}
+
+void
+callback_look_up(Callback *callback)
+{
+	uint64 generation = catalog_generation;
+	Signature signature;
+	Form_pg_proc function;
+	const char *search_path;
+
+	if (likely(callback->generation == generation))
+		return;
+
+	signature = signature_of(callback->name.kind);
+	function = find_function(&callback->name, &signature);
+	check_owner(&callback->name, function->proowner);
+	search_path = search_path_of(&callback->name, function);
+
+	if (callback->context == NULL)
+		callback->context = AllocSetContextCreate(
+			TopMemoryContext, "pg_wicket callback", ALLOCSET_SMALL_SIZES);
+	MemoryContextReset(callback->context);
+	fmgr_info_cxt(function->oid, &callback->function, callback->context);
+	callback->search_path = MemoryContextStrdup(callback->context, search_path);
+	callback->owner = function->proowner;
+	callback->generation = generation;
+}
+
+static CallbackKind
+kind_of_column(Bytes column)
+{
+	for (int kind = 0; kind < CALLBACK_KIND_COUNT; kind++)
+		if (bytes_equal(column, bytes_of_cstring(columns[kind])))
+			return (CallbackKind) kind;
+	elog(ERROR, "unknown kind of callback");
+}
+
+/* Arguments: the column of wicket.actions, and the name to be stored in it. */
+PG_FUNCTION_INFO_V1(wicket_callback_owner);
+Datum
+wicket_callback_owner(PG_FUNCTION_ARGS)
+{
+	CallbackKind kind = kind_of_column(PG_GETARG_BYTES(0));
+	Signature signature = signature_of(kind);
+	Form_pg_proc function;
+	CallbackName name;
+
+	callback_name_parse(&name, kind, PG_GETARG_BYTES(1), NULL_BYTES);
+	function = find_function(&name, &signature);
+
+	/* It will run as its owner, so naming it must give the operator no more. */
+	if (!DatumGetBool(DirectFunctionCall3(
+			has_function_privilege_id_id, ObjectIdGetDatum(GetOuterUserId()),
+			ObjectIdGetDatum(function->oid), CStringGetTextDatum("EXECUTE"))))
+		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, display_name(&name));
+
+	PG_RETURN_TEXT_P(
+		cstring_to_text(GetUserNameFromId(function->proowner, false)));
+}

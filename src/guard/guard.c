@@ -1,0 +1,231 @@
+/*
+ * guard.c
+ *		May this actor do this, now?
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/json.h"
+#include "utils/uuid.h"
+
+#include "core/actor.h"
+#include "core/cache.h"
+#include "core/clock.h"
+#include "core/ids.h"
+#include "guard/actions.h"
+#include "guard/guard.h"
+#include "guard/holds.h"
+#include "guard/payload.h"
+#include "guard/sandbox.h"
+
+typedef enum LogDecisions
+{
+	LOG_NONE,
+	LOG_DENY,
+	LOG_ALL
+} LogDecisions;
+
+static const struct config_enum_entry log_options[] = {
+	{"none", LOG_NONE}, {"deny", LOG_DENY}, {"all", LOG_ALL}, {NULL}};
+
+static int log_decisions = LOG_NONE;
+
+/* Of the innermost request whose decide function is running. */
+static bool asked_indirectly = false;
+
+void
+guard_init(void)
+{
+	decision_init();
+	callback_init();
+	actions_init();
+	DefineCustomEnumVariable(
+		"wicket.log_decisions",
+		"Sets which of the guard's decisions go to the server log.", NULL,
+		&log_decisions, LOG_NONE, log_options, PGC_SUSET, 0, NULL, NULL, NULL);
+}
+
+static void
+append_field(StringInfo line, const char *name, Bytes value)
+{
+	if (value.data == NULL)
+		return;
+	appendStringInfo(line, " %s=", name);
+	escape_json(line,
+				pnstrdup(value.data,
+						 pg_mbcliplen(value.data, value.length, MAX_ID_BYTES)));
+}
+
+/* Leaves out the payload and the statement, which may hold secrets. */
+static void
+log_decision(const Request *request, const Decision *decision)
+{
+	StringInfoData line;
+
+	initStringInfo(&line);
+	append_field(&line, "action", request->action);
+	append_field(&line, "reason", decision->reason);
+	appendStringInfo(&line, " actor=%s", actor_kind_name(request->actor->kind));
+	append_field(&line, "user_id", request->actor->user_id);
+	append_field(&line, "agent_group_id", request->actor->agent_group_id);
+	append_field(&line, "session_id", request->actor->session_id);
+	append_field(&line, "owner_id", request->actor->owner_id);
+	if (decision->approval_id.data != NULL)
+		appendStringInfo(
+			&line, " approval_id=%s",
+			DatumGetCString(DirectFunctionCall1(
+				uuid_out, PointerGetDatum(decision->approval_id.data))));
+
+	ereport(LOG_SERVER_ONLY,
+			errmsg("pg_wicket %s: %s%s",
+				   request->purpose == PURPOSE_CHECK ? "check" : "decision",
+				   effect_name(decision->effect), line.data),
+			errhidestmt(true), errhidecontext(true));
+}
+
+/* Only the guard names an approval, and only a hold has an approver. */
+static void
+accept_decision(Datum result, void *output)
+{
+	Decision *decision = output;
+
+	*decision = decision_from_datum(result);
+	decision->approval_id = NULL_BYTES;
+	if (decision->effect != EFFECT_HOLD)
+		decision->approver_user_id = NULL_BYTES;
+}
+
+static Decision
+run_decide(const Request *request, const CallbackName *function)
+{
+	bool outer_indirect = asked_indirectly;
+	Decision decision;
+	SandboxCall call = {
+		request->action,
+		function,
+		{actor_to_datum(request->actor), PointerGetDatum(request->payload)},
+		accept_decision,
+		&decision};
+
+	asked_indirectly = request->is_indirect;
+	PG_TRY();
+	{
+		if (!sandbox_try(&call))
+			decision = denial("guard_failure");
+	}
+	PG_FINALLY();
+	{
+		asked_indirectly = outer_indirect;
+	}
+	PG_END_TRY();
+	return decision;
+}
+
+static Decision
+decide(const Request *request)
+{
+	CallbackName function;
+	Decision decision;
+
+	if (request->actor->kind == ACTOR_NONE)
+		return denial("no_actor");
+	if (!action_callback(request->action, CALLBACK_DECIDE, &function))
+		return denial("undefined_action");
+	if (!callback_is_named(&function))
+		return (Decision){EFFECT_ALLOW,
+						  action_unguarded_reason(request->action)};
+
+	decision = run_decide(request, &function);
+	return decision.effect == EFFECT_HOLD ? settle_hold(request, &decision)
+										  : decision;
+}
+
+Decision
+guard_decide(const Request *request)
+{
+	Decision decision = decide(request);
+
+	if (log_decisions == LOG_ALL ||
+		(log_decisions == LOG_DENY && decision.effect == EFFECT_DENY))
+		log_decision(request, &decision);
+	return decision;
+}
+
+Request
+guard_request(Purpose purpose, Bytes action, Datum payload)
+{
+	const Actor *actor = actor_current();
+
+	return (Request){.purpose = purpose,
+					 .actor = actor,
+					 .action = action,
+					 .payload = payload_of_datum(payload),
+					 .grant.isnull = true,
+					 .agent_group_id = actor->agent_group_id};
+}
+
+/* The first three arguments are the action, the payload and the grant. */
+static Request
+request_of_call(FunctionCallInfo fcinfo, Purpose purpose)
+{
+	Request request;
+
+	if (PG_ARGISNULL(1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("payload must not be null"),
+				errhint("Leave it out, or pass '{}'."));
+	request = guard_request(purpose, PG_GETARG_BYTES(0), PG_GETARG_DATUM(1));
+	request.grant = fcinfo->args[2];
+	return request;
+}
+
+static Datum
+answer(Request request)
+{
+	Decision decision = guard_decide(&request);
+
+	return decision_to_datum(&decision);
+}
+
+PG_FUNCTION_INFO_V1(wicket_guard_decide);
+Datum
+wicket_guard_decide(PG_FUNCTION_ARGS)
+{
+	return answer(request_of_call(fcinfo, PURPOSE_DECIDE));
+}
+
+PG_FUNCTION_INFO_V1(wicket_guard_check);
+Datum
+wicket_guard_check(PG_FUNCTION_ARGS)
+{
+	return answer(request_of_call(fcinfo, PURPOSE_CHECK));
+}
+
+/* Further arguments: the actor, the group, and whether only to check. */
+PG_FUNCTION_INFO_V1(wicket_guard_decide_for);
+Datum
+wicket_guard_decide_for(PG_FUNCTION_ARGS)
+{
+	bool check_only = PG_ARGISNULL(5) || PG_GETARG_BOOL(5);
+	Request request =
+		request_of_call(fcinfo, check_only ? PURPOSE_CHECK : PURPOSE_DECIDE);
+	Actor actor = {ACTOR_NONE};
+
+	if (!PG_ARGISNULL(3))
+		actor_from_datum(PG_GETARG_DATUM(3), &actor);
+	cache_refresh();
+	if (!is_still_ahead(actor_valid_until(&actor)))
+		actor.kind = ACTOR_NONE;
+
+	request.actor = &actor;
+	request.agent_group_id = PG_GETARG_BYTES(4);
+	request.is_indirect = true;
+	return answer(request);
+}
+
+PG_FUNCTION_INFO_V1(wicket_asked_directly);
+Datum
+wicket_asked_directly(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(!asked_indirectly);
+}

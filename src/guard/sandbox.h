@@ -1,0 +1,31 @@
+/*
+ * sandbox.h
+ *		Running an action's functions: as their owners, out of the caller's
+ *reach.
+ */
+#ifndef WICKET_SANDBOX_H
+#define WICKET_SANDBOX_H
+
+#include "guard/callback.h"
+
+typedef struct SandboxCall
+{
+	Bytes action; /* for the log */
+	const CallbackName *callback;
+	Datum arguments[2];
+
+	/* If set, takes the result, which is not NULL, and may raise. */
+	void (*accept)(Datum result, void *output);
+	void *output;
+} SandboxCall;
+
+/* Raises what the function raises. */
+extern void sandbox_run(const SandboxCall *call);
+
+/*
+ * If the function fails, undoes its work, logs the cause and returns false.
+ * Raises only for a cancel, a transaction that must be retried, and recursion.
+ */
+pg_nodiscard extern bool sandbox_try(const SandboxCall *call);
+
+#endif
