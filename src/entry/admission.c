@@ -31,6 +31,7 @@ wicket_require_writable(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Generic, or with many bans the server would plan every call anew. */
 static SPIPlanPtr
 ban_plan(void)
 {
@@ -38,9 +39,9 @@ ban_plan(void)
 
 	if (kept == NULL)
 	{
-		SPIPlanPtr plan =
-			SPI_prepare("SELECT FROM wicket_private.bans_on($1, $2)", 2,
-						(Oid[]){TEXTOID, INETOID});
+		SPIPlanPtr plan = SPI_prepare_cursor(
+			"SELECT FROM wicket_private.bans_on($1, $2)", 2,
+			(Oid[]){TEXTOID, INETOID}, CURSOR_OPT_GENERIC_PLAN);
 
 		if (plan == NULL || SPI_keepplan(plan) != 0)
 			elog(ERROR, "could not prepare the query for bans");
