@@ -36,6 +36,11 @@ DECLARE
     status text;
 BEGIN
     PERFORM wicket_private.require_writable('redeem a code');
+    -- A locked address's guess is not looked up, so the time taken tells it nothing.
+    IF ip IS NOT NULL AND NOT wicket_private.settle_attempt(wicket_private.counted_address(ip), NULL) THEN
+        RETURN wicket_private.no_visit('locked');
+    END IF;
+
     found_code := wicket_private.find_code(guess);
     status := wicket_private.screen_attempt(found_code.owner_id, ip, guess);
     IF status <> 'ok' THEN
