@@ -2,6 +2,8 @@
 \set QUIET on
 \pset footer off
 \set VERBOSITY terse
+-- Ends a statement whose result is of no interest.
+\set quietly '\\; \\g /dev/null'
 CREATE EXTENSION pg_wicket;
 
 \echo
@@ -15,11 +17,11 @@ SELECT id, wicket.can_access_agent_group('slack:bo', id) FROM wicket.agent_group
 CREATE TABLE notes (agent_group_id text, body text);
 INSERT INTO notes VALUES ('support', 'Order 7 arrived broken'), ('sales', 'Prices rise in May');
 GRANT SELECT ON notes TO wicket_host;
-SELECT wicket.protect_by_agent_group('notes', 'agent_group_id') \gset
+SELECT wicket.protect_by_agent_group('notes', 'agent_group_id'):quietly
 
 BEGIN;
 SET LOCAL ROLE wicket_host;
-SELECT wicket.act_as_user('slack:bo') \gset
+SELECT wicket.act_as_user('slack:bo'):quietly
 SELECT * FROM notes;
 COMMIT;
 
@@ -30,27 +32,27 @@ LANGUAGE sql STABLE RETURN CASE
     WHEN actor.kind <> 'agent'               THEN wicket.deny('only agents refund')
     WHEN (payload ->> 'cents')::int <= 5000  THEN wicket.allow('small refund')
     ELSE wicket.hold('large refund') END;
-SELECT wicket.define_action('refund', 'decide_refund') \gset
+SELECT wicket.define_action('refund', 'decide_refund'):quietly
 
 BEGIN;
 SET LOCAL ROLE wicket_host;
-SELECT wicket.act_as_agent('support') \gset
+SELECT wicket.act_as_agent('support'):quietly
 SELECT effect, reason FROM wicket.guard_decide('refund', '{"order_id": 6, "cents": 900}');
 SELECT effect, reason, approval_id FROM wicket.guard_decide('refund', '{"order_id": 7, "cents": 90000}');
-SELECT id AS approval_id FROM wicket.pending_approvals \gset
+SELECT id AS approval_id FROM wicket.pending_approvals\; \gset
 COMMIT;
 
 \echo
 \echo '== 3. The owner approves it; the grant is spent once, and refused on replay'
 BEGIN;
 SET LOCAL ROLE wicket_host;
-SELECT wicket.act_as_user('slack:ana') \gset
+SELECT wicket.act_as_user('slack:ana'):quietly
 SELECT wicket.approve(:'approval_id');
 COMMIT;
 
 BEGIN;
 SET LOCAL ROLE wicket_host;
-SELECT wicket.act_as_agent('support') \gset
+SELECT wicket.act_as_agent('support'):quietly
 SELECT effect, reason FROM wicket.guard_decide('refund', '{"order_id": 7, "cents": 90000}', :'approval_id');
 SELECT effect, reason FROM wicket.guard_decide('refund', '{"order_id": 7, "cents": 90000}', :'approval_id');
 COMMIT;
@@ -59,13 +61,13 @@ COMMIT;
 \echo '== 4. An access code freezes its role'
 INSERT INTO wicket.owners (id, handle) VALUES ('slack:ana', 'ana');
 INSERT INTO wicket.capabilities (id) VALUES ('calendar.book'), ('mail.send'), ('files.read');
-SELECT wicket.define_visitor_role('slack:ana', 'recruiter', capabilities => '{calendar.book,mail.send}') \gset
-SELECT code_id FROM wicket.issue_code('slack:ana', 'recruiter', label => 'Job fair') \gset
+SELECT wicket.define_visitor_role('slack:ana', 'recruiter', capabilities => '{calendar.book,mail.send}'):quietly
+SELECT code_id FROM wicket.issue_code('slack:ana', 'recruiter', label => 'Job fair')\; \gset
 SELECT kind, name FROM wicket.snapshot_effective(:'code_id') ORDER BY name;
 
 \echo
 \echo '== 5. Editing the role leaves the code as it was'
-SELECT wicket.define_visitor_role('slack:ana', 'recruiter', capabilities => '{files.read}') \gset
+SELECT wicket.define_visitor_role('slack:ana', 'recruiter', capabilities => '{files.read}'):quietly
 SELECT kind, name FROM wicket.snapshot_effective(:'code_id') ORDER BY name;
 
 \echo
