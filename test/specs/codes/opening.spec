@@ -1,0 +1,63 @@
+# A session that is opened while its rights are being taken away does not keep them.
+
+setup
+{
+	CREATE EXTENSION pg_wicket;
+	INSERT INTO wicket.users (id) VALUES ('t:ana');
+	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
+	INSERT INTO wicket.capabilities (id) VALUES ('book');
+	DO $$ BEGIN PERFORM wicket.define_visitor_role('t:ana', 'guest', ARRAY['book']); END $$;
+	CREATE TABLE issued AS SELECT * FROM wicket.issue_code('t:ana', 'guest');
+	CREATE TABLE visits (token text);
+	GRANT SELECT ON issued, visits TO wicket_client;
+}
+
+teardown
+{
+	DROP TABLE issued, visits;
+	DROP EXTENSION pg_wicket;
+}
+
+session visitor
+step begin { BEGIN; }
+step begin_repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM issued; }
+step enter
+{
+	WITH visit AS (SELECT v.* FROM issued, wicket_private.admit_visitor(code_id, wicket_private.code_hash(code)) AS v),
+	     kept AS (INSERT INTO visits SELECT token FROM visit)
+	SELECT status FROM visit;
+}
+step entered { COMMIT; }
+step bind { BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL ROLE wicket_client; SELECT wicket.act_as_token(token) FROM visits; }
+step ask { SELECT wicket.can_use('book'); }
+step leave { ROLLBACK; }
+
+session owner
+setup { SET ROLE wicket_admin; BEGIN; }
+step rotate { SELECT wicket.rotate_code(code_id) <> code AS rotated FROM issued; }
+step revoke { SELECT wicket.revoke_code(code_id) FROM issued; }
+step switch_off { INSERT INTO wicket.capability_settings VALUES ('t:ana', 'book', false); }
+step switch_on { DELETE FROM wicket.capability_settings; }
+step disable { UPDATE wicket.users SET disabled_at = now(); }
+step enable { UPDATE wicket.users SET disabled_at = NULL; }
+step done { COMMIT; }
+
+# With no change, the session works.
+permutation begin enter entered done bind ask leave
+
+# Neither transaction sees the other.
+permutation begin enter rotate done entered bind leave
+permutation rotate begin enter entered done bind leave
+permutation begin enter revoke done entered bind leave
+permutation begin enter switch_off done entered switch_on bind leave
+permutation switch_off begin enter entered done switch_on bind leave
+permutation begin enter disable done enable entered bind leave
+
+# The visitor's snapshot is older than the change.
+permutation begin_repeatable rotate done enter entered
+permutation begin_repeatable revoke done enter entered
+permutation begin_repeatable disable done enter entered
+permutation begin_repeatable switch_off done enter entered bind ask leave
+
+# The visitor is already bound.
+permutation enter bind ask switch_off ask done ask leave
