@@ -6,10 +6,13 @@ use Bench;
 
 my ($rows, $groups) = (scaled(1_000_000), scaled(10_000));
 my $range = min(10_000, int($rows / 10));
-my $range_start = 'bench.pick(:n, 9, ' . ($rows - $range) . ')';
+
+# Every round asks for the same keys, so that no side is timed on pages that are not yet in memory.
+my ($range_calls, $key_calls) = (5, 100);
+my $range_start = "bench.pick(:n % $range_calls, 9, $rows - $range)";
 
 # Every actor sees these rows.
-my $visible_key = 'bench.pick(:n, 10, 1000) * ' . int($groups / 10);
+my $visible_key = "bench.pick(:n % $key_calls, 10, 1000) * " . int($groups / 10);
 
 my @actors = (
 	'member of 10' => q{'web:narrow'},
@@ -18,10 +21,10 @@ my @actors = (
 my @queries = (
 	'count all' => { calls => 2, sql => 'SELECT count(*) FROM NOTES' },
 	'key range' => {
-		calls => 5,
+		calls => $range_calls,
 		sql => "SELECT sum(octet_length(body)) FROM NOTES WHERE id > $range_start AND id <= $range_start + $range"
 	},
-	'one row' => { calls => 100, sql => "SELECT (SELECT body FROM NOTES WHERE id = $visible_key)" });
+	'one row' => { calls => $key_calls, sql => "SELECT (SELECT body FROM NOTES WHERE id = $visible_key)" });
 
 sub cell
 {

@@ -8,6 +8,13 @@ use File::Basename 'dirname';
 
 our @EXPORT_OK = qw($BENCH_DIR $SEED $SCALE $IDS $ONLY $ROUNDS);
 
+# "die" would add Perl's own complaints about a module that did not load.
+sub refuse
+{
+	print STDERR "bench: @_\n";
+	exit 1;
+}
+
 sub setting
 {
 	my ($name, $default, $pattern, $expected) = @_;
@@ -15,7 +22,7 @@ sub setting
 
 	return $default if $value eq '';
 	return lc $value if $value =~ /^(?:$pattern)$/i;
-	die "bench: $name must be $expected, not \"$value\"\n";
+	return refuse("$name must be $expected, not \"$value\"");
 }
 
 our $BENCH_DIR = dirname(__FILE__) . '/../..';
@@ -24,8 +31,8 @@ our $SCALE = setting('SCALE', 1, '\d*\.?\d+', 'a number such as 0.1, 1 or 10');
 our $IDS = setting('IDS', 'short', 'short|uuid', 'short or uuid');
 our $ROUNDS = setting('ROUNDS', 5, '[1-9]\d{0,3}', 'a number from 1 to 9999');
 our $ONLY = eval { my $pattern = $ENV{ONLY} // ''; qr/$pattern/i }
-  // die "bench: ONLY must be a regular expression, not \"$ENV{ONLY}\"\n";
+  // refuse("ONLY must be a regular expression, not \"$ENV{ONLY}\"");
 
-die "bench: SCALE must be at least 0.01\n" if $SCALE < 0.01;
+refuse('SCALE must be at least 0.01') if $SCALE < 0.01;
 
 1;
