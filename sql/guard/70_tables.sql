@@ -8,7 +8,7 @@ COMMENT ON FUNCTION wicket_private.guard_write IS 'trigger: puts a row before th
 CREATE FUNCTION wicket_private.trigger_arguments(packed bytea) RETURNS text[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    arguments text[] := '{}';
+    arguments text[] := ARRAY[]::text[];
     rest bytea := packed;
     ends_at integer;
 BEGIN

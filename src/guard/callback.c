@@ -179,8 +179,9 @@ search_path_of(const CallbackName *name, Form_pg_proc function)
 {
 	if (is_open_to_others(function->pronamespace, function->proowner))
 		return SYSTEM_SEARCH_PATH;
-	return psprintf("pg_catalog, %s, pg_temp",
-					quote_identifier(NameStr(name->schema)));
+
+	/* pg_catalog comes first unnamed, and each name costs every call. */
+	return psprintf("%s,pg_temp", quote_identifier(NameStr(name->schema)));
 }
 
 /* The extension's own functions belong to whoever installed or restored it. */
@@ -199,9 +200,12 @@ check_owner(const CallbackName *name, Oid owner)
 Callback *
 callback_entry(const CallbackName *name)
 {
+	static Callback *last_used = NULL;
 	Callback *callback;
 	bool found;
 
+	if (last_used != NULL && memcmp(&last_used->name, name, sizeof(*name)) == 0)
+		return last_used;
 	if (unlikely(callbacks == NULL))
 		callbacks = hash_create("pg_wicket callbacks", 16,
 								&(HASHCTL){.keysize = sizeof(CallbackName),
@@ -211,6 +215,7 @@ callback_entry(const CallbackName *name)
 	callback = hash_search(callbacks, name, HASH_ENTER, &found);
 	if (!found)
 		*callback = (Callback){.name = *name};
+	last_used = callback;
 	return callback;
 }
 

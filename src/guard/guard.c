@@ -5,7 +5,9 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "utils/datum.h"
 #include "utils/json.h"
+#include "utils/memutils.h"
 #include "utils/uuid.h"
 
 #include "core/actor.h"
@@ -95,6 +97,33 @@ accept_decision(Datum result, void *output)
 		decision->approver_user_id = NULL_BYTES;
 }
 
+/* The current actor's row is formed once for each generation of the cache. */
+static Datum
+actor_argument(const Request *request)
+{
+	static const Actor *formed_for = NULL;
+	static uint64 formed_in = 0;
+	static void *formed = NULL;
+
+	if (request->is_indirect)
+		return actor_to_datum(request->actor);
+
+	if (formed_for != request->actor || formed_in != cache_generation)
+	{
+		void *row = DatumGetPointer(actor_to_datum(request->actor));
+		void *kept = MemoryContextAlloc(TopMemoryContext, VARSIZE(row));
+
+		if (formed != NULL)
+			pfree(formed);
+		formed = memcpy(kept, row, VARSIZE(row));
+		formed_for = request->actor;
+		formed_in = cache_generation;
+	}
+
+	/* Copied, since a nested decision may replace it. */
+	return datumCopy(PointerGetDatum(formed), false, -1);
+}
+
 static Decision
 run_decide(const Request *request, const CallbackName *function)
 {
@@ -103,7 +132,7 @@ run_decide(const Request *request, const CallbackName *function)
 	SandboxCall call = {
 		request->action,
 		function,
-		{actor_to_datum(request->actor), PointerGetDatum(request->payload)},
+		{actor_argument(request), PointerGetDatum(request->payload)},
 		accept_decision,
 		&decision};
 

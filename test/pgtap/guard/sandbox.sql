@@ -110,7 +110,7 @@ SET quote_all_identifiers = on;
 SET default_text_search_config = 'simple';
 SET plpgsql.check_asserts = off;
 -- A direct call, on the very same path, makes plans under these settings.
-SET search_path = pg_catalog, public, pg_temp;
+SET search_path = public, pg_temp;
 SELECT (formats(NULL, NULL)).reason AS direct \gset
 SELECT reason_for('formats') AS guarded, reason_for('asserts') AS asserted, current_setting('TimeZone') AS zone \gset
 RESET ALL;
