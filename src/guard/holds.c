@@ -10,74 +10,28 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_collation.h"
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "funcapi.h"
-#include "utils/catcache.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "access/grants.h"
 #include "core/actor.h"
-#include "core/scan.h"
 #include "guard/holds.h"
 #include "guard/payload.h"
 #include "guard/settings.h"
-
-#define MAX_WORKFLOW_ARGUMENTS 6
-
-/* Unlike the parser, asks for no USAGE on the schema. */
-static Oid
-workflow_oid(const char *name, int argument_count)
-{
-	Oid schema = get_namespace_oid(PRIVATE_SCHEMA, false);
-	CatCList *candidates =
-		SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	Oid found = InvalidOid;
-
-	for (int i = 0; i < candidates->n_members; i++)
-	{
-		Form_pg_proc function =
-			(Form_pg_proc) GETSTRUCT(&candidates->members[i]->tuple);
-
-		if (function->pronamespace == schema &&
-			function->pronargs == argument_count)
-			found = function->oid;
-	}
-	ReleaseSysCacheList(candidates);
-	if (!OidIsValid(found))
-		elog(ERROR, "pg_wicket cannot find \"%s.%s\"", PRIVATE_SCHEMA, name);
-	return found;
-}
+#include "guard/workflow.h"
 
 /* Each returns a row. */
 static Datum
 run_workflow(const char *name, int count, const NullableDatum *arguments)
 {
-	LOCAL_FCINFO(fcinfo, MAX_WORKFLOW_ARGUMENTS);
-	FmgrInfo function;
-	Datum result;
+	NullableDatum result = call_workflow(name, count, arguments);
 
-	fmgr_info(workflow_oid(name, count), &function);
-	InitFunctionCallInfoData(*fcinfo, &function, (short) count,
-							 DEFAULT_COLLATION_OID, NULL, NULL);
-	memcpy(fcinfo->args, arguments, count * sizeof(NullableDatum));
-	result = FunctionCallInvoke(fcinfo);
-	if (fcinfo->isnull)
+	if (result.isnull)
 		elog(ERROR, "function %s returned NULL", name);
 
-	/* Flattened, or the next workflow to get it would take it over and free it.
-	 */
-	return PointerGetDatum(DatumGetHeapTupleHeader(result));
-}
-
-static NullableDatum
-text_argument(Bytes value)
-{
-	return value.data ? (NullableDatum){bytes_to_datum(value), false}
-					  : (NullableDatum){(Datum) 0, true};
+	/* Flattened, or the next workflow would take it over and free it. */
+	return PointerGetDatum(DatumGetHeapTupleHeader(result.value));
 }
 
 /* The row of wicket.approvals that the request would become. */

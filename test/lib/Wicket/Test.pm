@@ -39,14 +39,16 @@ sub extension_rows
 	my %rows;
 	my $tables = $node->safe_psql(
 		$database, q{
-		SELECT c.oid::regclass FROM pg_class AS c
+		SELECT c.oid::regclass, t.filter FROM pg_class AS c
+		LEFT JOIN (SELECT unnest(extconfig), unnest(extcondition) FROM pg_extension) AS t (oid, filter) USING (oid)
 		WHERE c.relkind = 'r' AND c.relnamespace::regnamespace::text IN ('wicket', 'wicket_private')
-		  AND NOT EXISTS (SELECT FROM pg_extension, unnest(extconfig, extcondition) AS t (oid, filter)
-		                  WHERE t.oid = c.oid AND t.filter = 'WHERE false')});
+		  AND t.filter IS DISTINCT FROM 'WHERE false'});
 
-	for my $table (split /\n/, $tables)
+	for my $line (split /\n/, $tables)
 	{
-		$rows{$table} = $node->safe_psql($database, "SELECT t::text FROM $table AS t ORDER BY 1");
+		my ($table, $filter) = split /\|/, $line, 2;
+
+		$rows{$table} = $node->safe_psql($database, "SELECT t::text FROM $table AS t $filter ORDER BY 1");
 	}
 	return \%rows;
 }

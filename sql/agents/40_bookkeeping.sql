@@ -1,0 +1,89 @@
+CREATE TABLE wicket.dropped_messages (
+    messaging_group_id text NOT NULL REFERENCES wicket.messaging_groups ON DELETE CASCADE,
+    user_id text REFERENCES wicket.users ON DELETE CASCADE,
+    reason text NOT NULL,
+    message_count bigint NOT NULL DEFAULT 1,
+    first_seen timestamptz NOT NULL DEFAULT clock_timestamp(),
+    last_seen timestamptz NOT NULL DEFAULT clock_timestamp(),
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    CONSTRAINT dropped_messages_key UNIQUE NULLS NOT DISTINCT (messaging_group_id, user_id, reason)
+);
+COMMENT ON TABLE wicket.dropped_messages IS 'how many messages routing has refused, by chat, sender and reason';
+CREATE INDEX dropped_messages_user_id_idx ON wicket.dropped_messages (user_id);
+CALL wicket_private.register_table('wicket.dropped_messages');
+CALL wicket_private.stamp_rows('wicket.dropped_messages');
+
+GRANT SELECT ON wicket.dropped_messages TO wicket_client;
+GRANT DELETE ON wicket.dropped_messages TO wicket_admin;
+CREATE POLICY host_and_global_admins_read ON wicket.dropped_messages FOR SELECT
+USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.administers(wicket_private.bound_user())));
+
+CREATE TABLE wicket_private.declined_senders (
+    messaging_group_id text NOT NULL REFERENCES wicket.messaging_groups ON DELETE CASCADE,
+    user_id text REFERENCES wicket.users ON DELETE CASCADE,
+    declined_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    CONSTRAINT declined_senders_key UNIQUE NULLS NOT DISTINCT (messaging_group_id, user_id)
+);
+COMMENT ON TABLE wicket_private.declined_senders IS 'when each sender was last told no in each chat';
+CREATE INDEX declined_senders_user_id_idx ON wicket_private.declined_senders (user_id);
+CALL wicket_private.register_table('wicket_private.declined_senders');
+CALL wicket_private.stamp_rows('wicket_private.declined_senders');
+
+CREATE TABLE wicket_private.sticky_threads (
+    wiring_id text REFERENCES wicket.messaging_group_agents ON DELETE CASCADE,
+    thread_id text,
+    PRIMARY KEY (wiring_id, thread_id)
+);
+COMMENT ON TABLE wicket_private.sticky_threads IS 'the threads in which a mention-sticky wiring has admitted a mention';
+COMMENT ON COLUMN wicket_private.sticky_threads.thread_id IS 'empty for the chat outside any thread';
+CALL wicket_private.register_table('wicket_private.sticky_threads');
+CALL wicket_private.stamp_rows('wicket_private.sticky_threads');
+
+CREATE FUNCTION wicket_private.decline_is_recent(declined_at timestamptz) RETURNS boolean
+LANGUAGE sql RETURN declined_at > clock_timestamp() - interval '24 hours';
+COMMENT ON FUNCTION wicket_private.decline_is_recent IS 'is it too soon to tell the sender no again?';
+
+-- Locked rows are skipped, so that pruning never waits for a message.
+CREATE FUNCTION wicket_private.prune_routing(keep_for interval DEFAULT '30 days') RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    cutoff constant timestamptz := clock_timestamp() - keep_for;
+    pruned bigint;
+BEGIN
+    WITH counts AS (
+        DELETE FROM wicket.dropped_messages
+        WHERE id IN (SELECT id FROM wicket.dropped_messages WHERE last_seen < cutoff FOR UPDATE SKIP LOCKED)
+        RETURNING 1
+    ), declines AS (
+        DELETE FROM wicket_private.declined_senders
+        WHERE id IN (SELECT id FROM wicket_private.declined_senders
+                     WHERE NOT wicket_private.decline_is_recent(declined_at) FOR UPDATE SKIP LOCKED)
+        RETURNING 1
+    ), threads AS (
+        -- A thread stays sticky for as long as the session that it feeds is active.
+        DELETE FROM wicket_private.sticky_threads
+        WHERE (wiring_id, thread_id) IN (
+            SELECT t.wiring_id, t.thread_id
+            FROM wicket_private.sticky_threads AS t JOIN wicket.messaging_group_agents AS w ON w.id = t.wiring_id
+            WHERE t.stored_at < cutoff
+              AND NOT EXISTS (SELECT FROM wicket.sessions AS s
+                              WHERE s.status = 'active' AND s.agent_group_id = w.agent_group_id
+                                AND s.is_agent_shared AND w.session_mode = 'agent-shared')
+              AND NOT EXISTS (SELECT FROM wicket.sessions AS s
+                              WHERE s.status = 'active' AND s.agent_group_id = w.agent_group_id
+                                AND s.messaging_group_id = w.messaging_group_id
+                                AND coalesce(s.thread_id, '') = CASE w.session_mode WHEN 'per-thread' THEN t.thread_id ELSE '' END)
+            FOR UPDATE OF t SKIP LOCKED)
+        RETURNING 1
+    ), locks AS (
+        DELETE FROM wicket_private.locks
+        WHERE name IN (SELECT name FROM wicket_private.locks WHERE name ^@ 'registration of ' FOR UPDATE SKIP LOCKED)
+        RETURNING 1)
+    SELECT count(*) INTO pruned
+    FROM (TABLE counts UNION ALL TABLE declines UNION ALL TABLE threads UNION ALL TABLE locks) AS removed;
+    RETURN pruned;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.prune_routing IS
+    'removes old refusal counts, lapsed declines and the stickiness of threads with no session; returns how many rows';

@@ -1,0 +1,128 @@
+-- What src/agents/route.c calls for a message that does not simply pass.
+
+CREATE TYPE wicket_private.verdict AS (outcome text, reason text, approval_id uuid);
+COMMENT ON TYPE wicket_private.verdict IS 'what became of a message that was not delivered';
+
+CREATE FUNCTION wicket_private.message_summary(message jsonb) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN (message - '{body,event}'::text[]) || jsonb_build_object('preview', left(message ->> 'body', 280));
+COMMENT ON FUNCTION wicket_private.message_summary IS 'who wrote where, and the start of the text, for a card';
+
+CREATE FUNCTION wicket_private.hold_message(
+    action text, payload jsonb, sender_id text, group_id text, wiring_id text, message jsonb)
+RETURNS wicket_private.verdict
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    decision constant wicket.decision := wicket_private.guard_decide_for(
+        action, payload, NULL, ROW('user', sender_id, NULL, NULL, NULL, NULL), group_id);
+BEGIN
+    IF decision.effect <> 'hold' THEN
+        RETURN ROW('drop', decision.reason, NULL)::wicket_private.verdict;
+    END IF;
+
+    -- The approval is ours only if this transaction opened it, and has not yet held a message for it.
+    INSERT INTO wicket_private.held_messages (approval_id, messaging_group_id, wiring_id, message)
+    SELECT a.id, hold_message.payload ->> 'messaging_group_id', wiring_id, message
+    FROM wicket.approvals AS a WHERE a.id = decision.approval_id AND a.stored_at = now() AND a.status = 'pending'
+    ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RETURN ROW('drop', 'approval_pending', decision.approval_id)::wicket_private.verdict;
+    END IF;
+
+    UPDATE wicket.notices SET body = body || jsonb_build_object('message', wicket_private.message_summary(message))
+    WHERE approval_id = decision.approval_id AND kind = 'approval_card';
+    RETURN ROW('hold', decision.reason, decision.approval_id)::wicket_private.verdict;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.hold_message IS 'asks the guard as the sender, and keeps the message if that opens an approval';
+
+CREATE FUNCTION wicket_private.hold_sender(payload jsonb, sender_id text, wiring_id text, message jsonb)
+RETURNS wicket_private.verdict
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM wicket.approvals AS a
+               WHERE a.actor_user_id = sender_id AND a.action = 'senders.admit' AND a.payload = hold_sender.payload
+                 AND NOT a.is_orphaned AND wicket_private.status_now(a.status, a.expires_at) = 'rejected'
+                 AND coalesce(a.resolved_at, a.expires_at) > clock_timestamp() - interval '7 days')
+    THEN
+        RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
+    END IF;
+    RETURN wicket_private.hold_message('senders.admit', payload, sender_id, payload ->> 'agent_group_id', wiring_id, message);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.hold_sender IS 'asks the group''s admins to let a sender in, unless they lately said no';
+
+CREATE FUNCTION wicket_private.hold_channel(chat_id text, sender_id text, message jsonb) RETURNS wicket_private.verdict
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    open_id uuid;
+BEGIN
+    -- The guard would make one approval for each sender; a chat gets one in all.
+    PERFORM wicket_private.serialize_on('registration of ' || chat_id);
+    SELECT (SELECT approval_id FROM wicket.pending_channel_approvals WHERE messaging_group_id = chat_id LIMIT 1) INTO open_id
+    FROM wicket.messaging_groups
+    WHERE id = chat_id AND denied_at IS NULL
+      AND NOT EXISTS (SELECT FROM wicket.messaging_group_agents WHERE messaging_group_id = chat_id);
+    IF NOT FOUND THEN
+        RETURN NULL;
+    ELSIF open_id IS NOT NULL THEN
+        RETURN ROW('drop', 'approval_pending', open_id)::wicket_private.verdict;
+    END IF;
+
+    -- An earlier request may have run out as a rejection, which denies the chat.
+    IF 'rejected' = ANY (ARRAY(SELECT wicket_private.end_approval(approval_id) FROM wicket_private.held_messages
+                               WHERE messaging_group_id = chat_id))
+    THEN
+        RETURN NULL;
+    END IF;
+    RETURN wicket_private.hold_message(
+        'channels.register', jsonb_build_object('messaging_group_id', chat_id), sender_id, NULL, NULL, message);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.hold_channel IS
+    'asks the global admins to wire a chat; NULL if it has just been wired, denied or deleted';
+
+CREATE FUNCTION wicket_private.decline_sender(chat_id text, sender_id text, group_id text, thread_id text, message jsonb)
+RETURNS wicket_private.verdict
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    sender_name constant text := coalesce(message ->> 'sender_name', sender_id, 'An unnamed sender');
+BEGIN
+    INSERT INTO wicket_private.declined_senders AS d (messaging_group_id, user_id) VALUES (chat_id, sender_id)
+    ON CONFLICT ON CONSTRAINT declined_senders_key DO UPDATE SET declined_at = excluded.declined_at
+    WHERE NOT wicket_private.decline_is_recent(d.declined_at);
+    IF NOT FOUND THEN
+        RETURN ROW('drop', 'unknown_sender', NULL)::wicket_private.verdict;
+    END IF;
+
+    INSERT INTO wicket.notices (kind, user_id, agent_group_id, messaging_group_id, body)
+    VALUES ('sender_declined', sender_id, group_id, chat_id, jsonb_build_object(
+        'text', 'Sorry, I can only help people whom my owner has added.', 'thread_id', thread_id));
+
+    -- To an owner, or if there is none, to an admin.
+    INSERT INTO wicket.notices (kind, user_id, agent_group_id, messaging_group_id, body)
+    SELECT 'sender_fyi', p.user_id, group_id, dm.messaging_group_id, jsonb_build_object(
+        'text', format('%s wrote on %s and was declined.', sender_name, message ->> 'channel_type'),
+        'user_id', sender_id, 'messaging_group_id', chat_id, 'message', wicket_private.message_summary(message))
+    FROM wicket.pick_approvers(group_id) WITH ORDINALITY AS p
+    LEFT JOIN LATERAL wicket_private.best_dm(p.user_id, message ->> 'channel_type') AS dm ON true
+    ORDER BY wicket_private.is_owner(p.user_id) DESC, dm.on_channel DESC NULLS LAST, p.ordinality LIMIT 1;
+    RETURN ROW('decline', 'unknown_sender', NULL)::wicket_private.verdict;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.decline_sender IS 'tells a sender no and the owner so, at most once a day for each chat';
+
+CREATE FUNCTION wicket_private.consume_reason(sender_id text, body text) RETURNS uuid
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN wicket_private.supply_reason(sender_id, body);
+COMMENT ON FUNCTION wicket_private.consume_reason IS 'supply_reason, with the rights that routing lacks';
+
+CREATE FUNCTION wicket_private.count_refusal(chat_id text, sender_id text, refusal text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket.dropped_messages AS d (messaging_group_id, user_id, reason) VALUES (chat_id, sender_id, refusal)
+    ON CONFLICT ON CONSTRAINT dropped_messages_key DO UPDATE
+    SET message_count = d.message_count + 1, last_seen = excluded.last_seen;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.count_refusal IS 'adds one to a row of dropped_messages';

@@ -1,0 +1,62 @@
+-- route_message decides in C, and calls these for what it must write.
+
+CREATE FUNCTION wicket_private.record_sender(user_namespace text, sender text, sender_name text) RETURNS text
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN wicket.ensure_user(user_namespace, sender, sender_name);
+COMMENT ON FUNCTION wicket_private.record_sender IS 'ensure_user, for routing';
+
+CREATE FUNCTION wicket_private.record_chat(channel_type text, platform_id text, instance text, is_group boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket.messaging_groups (channel_type, platform_id, instance, is_group)
+    VALUES (channel_type, platform_id, instance, is_group) ON CONFLICT DO NOTHING;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.record_chat IS 'adds a chat, unless a racing message has';
+
+CREATE FUNCTION wicket_private.open_session(group_id text, chat_id text, thread_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket.sessions (agent_group_id, messaging_group_id, thread_id, is_agent_shared, last_active)
+    VALUES (group_id, chat_id, thread_id, chat_id IS NULL, clock_timestamp()) ON CONFLICT DO NOTHING;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.open_session IS 'adds a session, agent-shared if it has no chat, unless a racing message has';
+
+CREATE FUNCTION wicket_private.touch_session(session_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket.sessions SET last_active = clock_timestamp()
+    WHERE id = (SELECT id FROM wicket.sessions WHERE id = session_id FOR NO KEY UPDATE SKIP LOCKED);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.touch_session IS 'moves last_active, unless that would mean waiting';
+
+CREATE FUNCTION wicket_private.make_sticky(wiring_id text, thread_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO wicket_private.sticky_threads (wiring_id, thread_id) VALUES (wiring_id, thread_id) ON CONFLICT DO NOTHING;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.make_sticky IS 'notes that a wiring has admitted a mention in a thread';
+
+CREATE TYPE wicket.route AS (
+    agent_group_id text,
+    session_id text,
+    outcome text,
+    reason text,
+    user_id text,
+    thread_id text,
+    approval_id uuid
+);
+COMMENT ON TYPE wicket.route IS 'what the host is to do with a message, for one agent';
+
+CREATE FUNCTION wicket.route_message(
+    channel_type text, platform_id text, sender text, body text,
+    is_mention boolean DEFAULT false, is_group boolean DEFAULT false, thread_id text DEFAULT NULL,
+    instance text DEFAULT NULL, sender_name text DEFAULT NULL, event jsonb DEFAULT NULL,
+    only_agent_group_id text DEFAULT NULL)
+RETURNS SETOF wicket.route
+LANGUAGE c COST 500 ROWS 1 AS 'MODULE_PATHNAME', 'wicket_route_message';
+COMMENT ON FUNCTION wicket.route_message IS 'takes a chat message to its agents'' sessions, or says why not';
+GRANT EXECUTE ON FUNCTION wicket.route_message TO wicket_host;

@@ -1,0 +1,215 @@
+/*
+ * lookup.c
+ *		The rows that routing reads, each by one index probe.
+ *
+ * Chats are not cached: a busy host has more than a cache would hold, and a
+ * probe costs the same however many there are. Each probe sees all that has
+ * committed, as a permission check does.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "utils/snapmgr.h"
+
+#include "agents/lookup.h"
+#include "core/clock.h"
+#include "core/scan.h"
+
+#define MAX_PROBE_KEYS 3
+
+typedef struct Probe
+{
+	Reader reader;
+	RowScan scan;
+} Probe;
+
+static const IndexName users = {PUBLIC_SCHEMA, "users_pkey"};
+static const IndexName awaited = {PUBLIC_SCHEMA, "approvals_awaited_idx"};
+static const IndexName chats = {PUBLIC_SCHEMA, "messaging_groups_address_key"};
+static const IndexName wirings = {PUBLIC_SCHEMA,
+								  "messaging_group_agents_pair_key"};
+static const IndexName sticky_threads = {PRIVATE_SCHEMA, "sticky_threads_pkey"};
+static const IndexName chat_sessions = {PUBLIC_SCHEMA,
+										"sessions_active_in_chat_key"};
+static const IndexName agent_sessions = {PUBLIC_SCHEMA,
+										 "sessions_active_agent_shared_key"};
+
+static RowScan *
+probe_begin(Probe *probe, const IndexName *index, int nkeys, const Bytes *keys)
+{
+	Datum datums[MAX_PROBE_KEYS];
+
+	for (int i = 0; i < nkeys; i++)
+		datums[i] = bytes_to_datum(keys[i]);
+	reader_open_latest(&probe->reader);
+	scan_begin(&probe->scan, &probe->reader, index, nkeys, datums);
+	return &probe->scan;
+}
+
+static void
+probe_end(Probe *probe)
+{
+	scan_end(&probe->scan);
+	reader_close(&probe->reader);
+}
+
+static bool
+row_exists(const IndexName *index, int nkeys, const Bytes *keys)
+{
+	Probe probe;
+	bool found = scan_next(probe_begin(&probe, index, nkeys, keys));
+
+	probe_end(&probe);
+	return found;
+}
+
+/* For a row that a write may come to refer to. */
+static bool
+next_for(Message *message, RowScan *scan)
+{
+	if (!scan_next(scan))
+		return false;
+	if (IsolationUsesXactSnapshot() &&
+		!table_tuple_satisfies_snapshot(scan->table, scan->row,
+										GetTransactionSnapshot()))
+		message->is_ahead_of_snapshot = true;
+	return true;
+}
+
+static Bytes
+copy_of(RowScan *scan, const char *column)
+{
+	Bytes value = scan_bytes(scan, column);
+
+	if (value.data != NULL)
+		value.data = pnstrdup(value.data, value.length);
+	return value;
+}
+
+static bool
+column_is(RowScan *scan, const char *column, const char *value)
+{
+	return bytes_equal(scan_bytes(scan, column), bytes_of_cstring(value));
+}
+
+static Datum
+column_or(RowScan *scan, const char *column, Datum if_null)
+{
+	bool isnull;
+	Datum value = scan_datum(scan, column, &isnull);
+
+	return isnull ? if_null : value;
+}
+
+bool
+sender_is_recorded(Message *message)
+{
+	Probe probe;
+	RowScan *scan = probe_begin(&probe, &users, 1, &message->user_id);
+	bool is_recorded =
+		next_for(message, scan) &&
+		(message->sender_name.data == NULL ||
+		 bytes_equal(message->sender_name, scan_bytes(scan, "display_name")));
+
+	probe_end(&probe);
+	return is_recorded;
+}
+
+bool
+sender_owes_reason(const Message *message)
+{
+	return row_exists(&awaited, 1, &message->user_id);
+}
+
+Chat
+find_chat(Message *message)
+{
+	Bytes keys[] = {message->platform_id, message->channel_type,
+					message->instance};
+	Probe probe;
+	RowScan *scan = probe_begin(&probe, &chats, lengthof(keys), keys);
+	Chat chat = {.is_group = message->is_group};
+
+	if (next_for(message, scan))
+	{
+		chat.id = copy_of(scan, "id");
+		chat.unknown_sender_policy = copy_of(scan, "unknown_sender_policy");
+		chat.is_denied = !scan_is_null(scan, "denied_at");
+
+		/* A group taken for a direct chat would make every line a mention. */
+		chat.is_group |= DatumGetBool(column_or(scan, "is_group", true));
+	}
+	probe_end(&probe);
+	return chat;
+}
+
+static Wiring *
+read_wiring(RowScan *scan, const Channel *channel, const Chat *chat)
+{
+	bool inherited =
+		chat->is_group ? channel->group_threads : channel->dm_threads;
+	Wiring *wiring = palloc(sizeof(Wiring));
+
+	*wiring = (Wiring){
+		.id = copy_of(scan, "id"),
+		.agent_group_id = copy_of(scan, "agent_group_id"),
+		.is_sticky = column_is(scan, "engage_mode", "mention-sticky"),
+		.known_senders_only = column_is(scan, "sender_scope", "known"),
+		.accumulates = column_is(scan, "ignored_message_policy", "accumulate"),
+		.is_per_thread = column_is(scan, "session_mode", "per-thread"),
+		.is_agent_shared = column_is(scan, "session_mode", "agent-shared"),
+		.has_threads = channel->supports_threads &&
+					   DatumGetBool(column_or(scan, "threads", inherited)),
+		.priority = DatumGetInt32(column_or(scan, "priority", 0))};
+	if (column_is(scan, "engage_mode", "pattern"))
+		wiring->pattern = copy_of(scan, "engage_pattern");
+	return wiring;
+}
+
+List *
+find_wirings(Message *message, const Chat *chat)
+{
+	Bytes keys[] = {chat->id, message->only_agent_group_id};
+	List *found = NIL;
+	Probe probe;
+	RowScan *scan;
+
+	if (chat->id.data == NULL)
+		return NIL;
+	scan = probe_begin(&probe, &wirings, keys[1].data != NULL ? 2 : 1, keys);
+	while (next_for(message, scan))
+		found = lappend(found, read_wiring(scan, &message->channel, chat));
+	probe_end(&probe);
+	return found;
+}
+
+bool
+thread_is_sticky(const Wiring *wiring, Bytes thread_id)
+{
+	Bytes keys[] = {wiring->id, thread_key(thread_id)};
+
+	return row_exists(&sticky_threads, lengthof(keys), keys);
+}
+
+Bytes
+find_session(const SessionKey *key, TimestampTz *last_active)
+{
+	Bytes keys[] = {key->chat_id, key->agent_group_id,
+					thread_key(key->thread_id)};
+	Bytes id = NULL_BYTES;
+	Probe probe;
+	RowScan *scan =
+		key->chat_id.data != NULL
+			? probe_begin(&probe, &chat_sessions, lengthof(keys), keys)
+			: probe_begin(&probe, &agent_sessions, 1, &key->agent_group_id);
+
+	if (scan_next(scan))
+	{
+		id = copy_of(scan, "id");
+		*last_active = DatumGetTimestampTz(
+			column_or(scan, "last_active", TimestampTzGetDatum(NEVER)));
+	}
+	probe_end(&probe);
+	return id;
+}

@@ -1,0 +1,137 @@
+/*
+ * message.c
+ *		A chat message, as route_message() was given it.
+ */
+#include "postgres.h"
+
+#include "utils/jsonb.h"
+
+#include "agents/message.h"
+#include "agents/words.h"
+#include "guard/payload.h"
+
+#define MAX_BODY_BYTES (1024 * 1024)
+
+/* Adapters pass an empty string for a value that they do not have. */
+static Bytes
+optional_id(Bytes id, const char *what)
+{
+	if (id.length == 0)
+		return NULL_BYTES;
+	check_id(id, what);
+	return id;
+}
+
+static Bytes
+user_id_of(const Channel *channel, Bytes sender)
+{
+	StringInfoData id;
+
+	initStringInfo(&id);
+	appendStringInfoString(&id, channel->user_namespace);
+	appendStringInfoChar(&id, ':');
+	appendBinaryStringInfo(&id, sender.data, sender.length);
+	check_id((Bytes){id.data, id.len}, "user id");
+	return (Bytes){id.data, id.len};
+}
+
+void
+message_from_call(FunctionCallInfo fcinfo, Message *message)
+{
+	*message = (Message){
+		.channel_type = PG_GETARG_BYTES(0),
+		.platform_id = PG_GETARG_BYTES(1),
+		.sender = optional_id(PG_GETARG_BYTES(2), "sender"),
+		.body = PG_ARGISNULL(3) ? bytes_of_cstring("") : PG_GETARG_BYTES(3),
+		.is_mention = !PG_ARGISNULL(4) && PG_GETARG_BOOL(4),
+		.is_group = !PG_ARGISNULL(5) && PG_GETARG_BOOL(5),
+		.thread_id = optional_id(PG_GETARG_BYTES(6), "thread id"),
+		.instance = optional_id(PG_GETARG_BYTES(7), "instance"),
+		.sender_name = tidy_name(PG_GETARG_BYTES(8)),
+		.event = fcinfo->args[9],
+		.only_agent_group_id = PG_GETARG_BYTES(10)};
+
+	check_channel_name(message->channel_type, "channel type");
+	check_id(message->platform_id, "platform id");
+	if (message->body.length > MAX_BODY_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("message is too long"),
+				errdetail("It has %d bytes, and the limit is %d.",
+						  message->body.length, MAX_BODY_BYTES),
+				errhint("Route its start, and deliver all of it."));
+	if (!message->event.isnull)
+		message->event.value =
+			PointerGetDatum(payload_of_datum(message->event.value));
+	if (message->instance.data == NULL)
+		message->instance = message->channel_type;
+
+	channel_get(message->channel_type, &message->channel);
+	if (message->sender.data != NULL)
+		message->user_id = user_id_of(&message->channel, message->sender);
+}
+
+static JsonbValue
+json_text(Bytes text)
+{
+	if (text.data == NULL)
+		return (JsonbValue){jbvNull};
+	return (JsonbValue){
+		jbvString, .val.string = {text.length, unconstify(char *, text.data)}};
+}
+
+static JsonbValue
+json_flag(bool flag)
+{
+	return (JsonbValue){jbvBool, .val.boolean = flag};
+}
+
+static void
+add_field(JsonbParseState **state, const char *name, JsonbValue value)
+{
+	JsonbValue key = json_text(bytes_of_cstring(name));
+
+	pushJsonbValue(state, WJB_KEY, &key);
+	pushJsonbValue(state, WJB_VALUE, &value);
+}
+
+static Datum
+end_object(JsonbParseState **state)
+{
+	return PointerGetDatum(
+		JsonbValueToJsonb(pushJsonbValue(state, WJB_END_OBJECT, NULL)));
+}
+
+Datum
+message_to_json(const Message *message)
+{
+	JsonbParseState *state = NULL;
+	JsonbValue event = {jbvNull};
+
+	if (!message->event.isnull)
+		JsonbToJsonbValue(DatumGetJsonbP(message->event.value), &event);
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	add_field(&state, "channel_type", json_text(message->channel_type));
+	add_field(&state, "platform_id", json_text(message->platform_id));
+	add_field(&state, "sender", json_text(message->sender));
+	add_field(&state, "body", json_text(message->body));
+	add_field(&state, "is_mention", json_flag(message->is_mention));
+	add_field(&state, "is_group", json_flag(message->is_group));
+	add_field(&state, "thread_id", json_text(message->thread_id));
+	add_field(&state, "instance", json_text(message->instance));
+	add_field(&state, "sender_name", json_text(message->sender_name));
+	add_field(&state, "event", event);
+	return end_object(&state);
+}
+
+Datum
+admission_payload(Bytes chat_id, Bytes agent_group_id, Bytes policy)
+{
+	JsonbParseState *state = NULL;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	add_field(&state, "messaging_group_id", json_text(chat_id));
+	add_field(&state, "agent_group_id", json_text(agent_group_id));
+	add_field(&state, "unknown_sender_policy", json_text(policy));
+	return end_object(&state);
+}

@@ -1,0 +1,564 @@
+/*
+ * route.c
+ *		Takes a chat message to its agents' sessions.
+ *
+ * A message into an existing session only reads. Every write is a PL/pgSQL
+ * workflow, and they come in one order, so that two messages never wait for
+ * each other in a circle: the sender, the chat, holds and declines, sessions
+ * by agent group, and last the counts of refusals by reason.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/snapmgr.h"
+#include "utils/uuid.h"
+
+#include "access/authority.h"
+#include "access/decide.h"
+#include "agents/lookup.h"
+#include "agents/pattern.h"
+#include "agents/words.h"
+#include "core/clock.h"
+#include "guard/guard.h"
+#include "guard/workflow.h"
+
+#define LAST_ACTIVE_GRAIN USECS_PER_MINUTE
+
+/* How often a row may change under us before the caller must retry. */
+#define MAX_ATTEMPTS 5
+
+typedef enum Outcome
+{
+	OUTCOME_ENGAGE,
+	OUTCOME_ACCUMULATE,
+	OUTCOME_HOLD,
+	OUTCOME_DECLINE,
+	OUTCOME_DROP,
+	OUTCOME_CONSUMED
+} Outcome;
+
+static const char *const outcome_names[] = {
+	"engage", "accumulate", "hold", "decline", "drop", "consumed"};
+
+typedef struct Verdict
+{
+	Outcome outcome;
+	Bytes reason;
+	Bytes approval_id; /* a uuid's 16 bytes */
+} Verdict;
+
+/* One row of the result. */
+typedef struct Route
+{
+	Verdict verdict;
+	const Wiring *wiring; /* NULL if no wiring was asked */
+	int place;			  /* among the chat's wirings */
+	Bytes thread_id;	  /* as the wiring sees it */
+	Bytes session_id;
+} Route;
+
+typedef struct Routing
+{
+	Message message;
+	Chat chat;
+	bool is_admin_command;
+} Routing;
+
+static bool
+is(Bytes value, const char *word)
+{
+	return bytes_equal(value, bytes_of_cstring(word));
+}
+
+static Verdict
+verdict_of(Outcome outcome, const char *reason)
+{
+	return (Verdict){outcome, bytes_of_cstring(reason)};
+}
+
+static bool
+is_mention(const Routing *routing)
+{
+	return routing->message.is_mention || !routing->chat.is_group;
+}
+
+static bool
+is_replay(const Routing *routing)
+{
+	return routing->message.only_agent_group_id.data != NULL;
+}
+
+static void
+report_conflict(void)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not route the message due to a concurrent change"),
+			errhint("Retry the transaction."));
+}
+
+/* A foreign key would refuse a row that refers to one the snapshot lacks. */
+static NullableDatum
+run_write(const Routing *routing, const char *workflow, int count,
+		  const NullableDatum *arguments)
+{
+	if (routing->message.is_ahead_of_snapshot)
+		report_conflict();
+	return call_workflow(workflow, count, arguments);
+}
+
+#define WRITE(routing, workflow, ...) \
+	run_write(routing, workflow, lengthof(((NullableDatum[]){__VA_ARGS__})), \
+			  (NullableDatum[]){__VA_ARGS__})
+
+static Bytes
+field_of(HeapTupleHeader row, const char *name)
+{
+	bool isnull;
+	Datum value = GetAttributeByName(row, name, &isnull);
+
+	return isnull ? NULL_BYTES : bytes_of_datum(value);
+}
+
+/* Of a wicket_private.verdict. */
+static Verdict
+verdict_from_datum(Datum datum)
+{
+	HeapTupleHeader row = DatumGetHeapTupleHeader(datum);
+	Verdict verdict = {OUTCOME_DROP, field_of(row, "reason")};
+	bool isnull;
+	Datum approval_id = GetAttributeByName(row, "approval_id", &isnull);
+
+	for (Outcome outcome = OUTCOME_HOLD; outcome < OUTCOME_DROP; outcome++)
+		if (is(field_of(row, "outcome"), outcome_names[outcome]))
+			verdict.outcome = outcome;
+	if (!isnull)
+		verdict.approval_id = (Bytes){DatumGetPointer(approval_id), UUID_LEN};
+	return verdict;
+}
+
+static NullableDatum
+whole_message(const Routing *routing)
+{
+	return (NullableDatum){message_to_json(&routing->message)};
+}
+
+/* False if the sender is disabled. */
+static bool
+resolve_sender(Routing *routing)
+{
+	Message *message = &routing->message;
+
+	if (message->user_id.data == NULL)
+		return true;
+	if (!sender_is_recorded(message))
+		WRITE(routing, "record_sender",
+			  text_argument(bytes_of_cstring(message->channel.user_namespace)),
+			  text_argument(message->sender),
+			  text_argument(message->sender_name));
+	cache_refresh();
+	return user_is_enabled(message->user_id);
+}
+
+static bool
+consume_as_reason(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum approval_id;
+
+	if (routing->chat.is_group || is_replay(routing) ||
+		message->user_id.data == NULL || !sender_owes_reason(message))
+		return false;
+	approval_id =
+		WRITE(routing, "consume_reason", text_argument(message->user_id),
+			  text_argument(message->body));
+	if (approval_id.isnull)
+		return false;
+
+	*verdict = verdict_of(OUTCOME_CONSUMED, "rejection_reason");
+	verdict->approval_id =
+		(Bytes){DatumGetPointer(approval_id.value), UUID_LEN};
+	return true;
+}
+
+/* "filtered", "admin" or NULL_BYTES. */
+static Bytes
+command_kind(Bytes body)
+{
+	NullableDatum command = text_argument(leading_command(body));
+	NullableDatum kind;
+
+	if (command.isnull)
+		return NULL_BYTES;
+	PushActiveSnapshot(GetLatestSnapshot());
+	kind = call_workflow("slash_command_kind", 1, &command);
+	PopActiveSnapshot();
+	return kind.isnull ? NULL_BYTES : bytes_of_datum(kind.value);
+}
+
+/* The steps before any wiring is asked. False if the message ends there. */
+static bool
+screen(Routing *routing, Verdict *verdict)
+{
+	bool is_enabled = resolve_sender(routing);
+	Bytes kind;
+
+	routing->chat = find_chat(&routing->message);
+	if (!is_enabled)
+	{
+		*verdict = verdict_of(OUTCOME_DROP, "user_disabled");
+		return false;
+	}
+	if (consume_as_reason(routing, verdict))
+		return false;
+
+	kind = command_kind(routing->message.body);
+	routing->is_admin_command = is(kind, "admin");
+	*verdict = verdict_of(OUTCOME_DROP, "filtered_command");
+	return !is(kind, "filtered");
+}
+
+/* False if the chat has changed, and must be looked at again. */
+static bool
+judge_unwired(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum held;
+
+	*verdict = verdict_of(OUTCOME_DROP, "no_agent_wired");
+	if (!is_mention(routing) || routing->chat.is_denied || is_replay(routing))
+		return true;
+	if (routing->chat.id.data == NULL)
+	{
+		WRITE(routing, "record_chat", text_argument(message->channel_type),
+			  text_argument(message->platform_id),
+			  text_argument(message->instance),
+			  {BoolGetDatum(message->is_group)});
+		return false;
+	}
+	if (message->user_id.data == NULL)
+		return true;
+
+	held = WRITE(routing, "hold_channel", text_argument(routing->chat.id),
+				 text_argument(message->user_id), whole_message(routing));
+	if (!held.isnull)
+		*verdict = verdict_from_datum(held.value);
+	return !held.isnull;
+}
+
+/* NIL, and a verdict, if the chat has none. */
+static List *
+wirings_for(Routing *routing, Verdict *verdict)
+{
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		List *wirings = find_wirings(&routing->message, &routing->chat);
+
+		if (wirings != NIL || judge_unwired(routing, verdict))
+			return wirings;
+		routing->chat = find_chat(&routing->message);
+	}
+	report_conflict();
+	return NIL;
+}
+
+static bool
+is_engaged(const Routing *routing, const Route *route)
+{
+	const Wiring *wiring = route->wiring;
+
+	if (wiring->pattern.data != NULL)
+		return pattern_matches(wiring->pattern, routing->message.body);
+	return is_mention(routing) ||
+		   (wiring->is_sticky && thread_is_sticky(wiring, route->thread_id));
+}
+
+static Datum
+payload_for(const Routing *routing, const Wiring *wiring)
+{
+	return admission_payload(routing->chat.id, wiring->agent_group_id,
+							 routing->chat.unknown_sender_policy);
+}
+
+/* With no sender there is no one to ask the guard as, or to make a member. */
+static Decision
+decide_for_no_one(Bytes policy)
+{
+	if (is(policy, "public"))
+		return (Decision){EFFECT_ALLOW, policy};
+	return denial(is(policy, "decline_notify") ? "decline_notify"
+											   : "unknown_sender");
+}
+
+static Decision
+decide_for_stranger(const Routing *routing, const Wiring *wiring)
+{
+	Actor sender = {.kind = ACTOR_USER, .user_id = routing->message.user_id};
+
+	if (sender.user_id.data == NULL)
+		return decide_for_no_one(routing->chat.unknown_sender_policy);
+	return guard_decide(
+		&(Request){.purpose = PURPOSE_CHECK,
+				   .actor = &sender,
+				   .action = bytes_of_cstring("senders.admit"),
+				   .payload = DatumGetJsonbP(payload_for(routing, wiring)),
+				   .grant.isnull = true,
+				   .agent_group_id = wiring->agent_group_id,
+				   .is_indirect = true});
+}
+
+/* Writes nothing: a hold or a decline is for refuse_stranger() to carry out. */
+static Verdict
+judge_sender(const Routing *routing, const Wiring *wiring)
+{
+	AccessReason access =
+		access_explain(routing->message.user_id, wiring->agent_group_id);
+	Decision decision;
+
+	if (access_allows(access))
+		return verdict_of(OUTCOME_ENGAGE, access_reason_name(access));
+	if (access == ACCESS_USER_DISABLED)
+		return verdict_of(OUTCOME_DROP, "user_disabled");
+
+	decision = decide_for_stranger(routing, wiring);
+	if (decision.effect == EFFECT_ALLOW)
+		return wiring->known_senders_only
+				   ? verdict_of(OUTCOME_DROP, "sender_scope")
+				   : (Verdict){OUTCOME_ENGAGE, decision.reason};
+	if (decision.approval_id.data != NULL)
+		return (Verdict){OUTCOME_DROP, bytes_of_cstring("approval_pending"),
+						 decision.approval_id};
+	if (decision.effect == EFFECT_HOLD)
+		return verdict_of(OUTCOME_HOLD, "unknown_sender");
+	return is(decision.reason, "decline_notify")
+			   ? verdict_of(OUTCOME_DECLINE, "unknown_sender")
+			   : (Verdict){OUTCOME_DROP, decision.reason};
+}
+
+static Verdict
+judge(const Routing *routing, const Route *route)
+{
+	const Wiring *wiring = route->wiring;
+	bool engaged = is_engaged(routing, route);
+	Verdict verdict;
+
+	if (!engaged && !wiring->accumulates)
+		return verdict_of(OUTCOME_DROP, "not_engaged");
+
+	verdict = judge_sender(routing, wiring);
+	if (verdict.outcome != OUTCOME_ENGAGE)
+		return engaged ? verdict : verdict_of(OUTCOME_DROP, "not_engaged");
+
+	/* Accumulated, the command would still reach the agent's runner. */
+	if (routing->is_admin_command &&
+		!is_still_ahead(
+			admin_until(routing->message.user_id, wiring->agent_group_id)))
+		return verdict_of(engaged ? OUTCOME_DECLINE : OUTCOME_DROP,
+						  "admin_command");
+	return engaged ? verdict : verdict_of(OUTCOME_ACCUMULATE, "not_engaged");
+}
+
+static void
+refuse_stranger(const Routing *routing, Route *route)
+{
+	NullableDatum user_id;
+	NullableDatum result;
+
+	if (route->verdict.outcome != OUTCOME_HOLD &&
+		(route->verdict.outcome != OUTCOME_DECLINE ||
+		 !is(route->verdict.reason, "unknown_sender")))
+		return;
+
+	user_id = text_argument(routing->message.user_id);
+	if (route->verdict.outcome == OUTCOME_HOLD)
+		result = WRITE(
+			routing, "hold_sender", {payload_for(routing, route->wiring)},
+			user_id, text_argument(route->wiring->id), whole_message(routing));
+	else
+		result =
+			WRITE(routing, "decline_sender", text_argument(routing->chat.id),
+				  user_id, text_argument(route->wiring->agent_group_id),
+				  text_argument(route->thread_id), whole_message(routing));
+	route->verdict = verdict_from_datum(result.value);
+}
+
+static Bytes
+session_for(const Routing *routing, const Route *route)
+{
+	const Wiring *wiring = route->wiring;
+	SessionKey key = {wiring->agent_group_id,
+					  wiring->is_agent_shared ? NULL_BYTES : routing->chat.id,
+					  wiring->is_per_thread ? route->thread_id : NULL_BYTES};
+
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		TimestampTz last_active;
+		Bytes id = find_session(&key, &last_active);
+
+		if (id.data == NULL)
+		{
+			WRITE(routing, "open_session", text_argument(key.agent_group_id),
+				  text_argument(key.chat_id), text_argument(key.thread_id));
+			continue;
+		}
+		if (last_active < GetCurrentTimestamp() - LAST_ACTIVE_GRAIN)
+			call_workflow("touch_session", 1,
+						  (NullableDatum[]){text_argument(id)});
+		return id;
+	}
+	report_conflict();
+	return NULL_BYTES;
+}
+
+static void
+deliver(const Routing *routing, Route *route)
+{
+	if (route->verdict.outcome != OUTCOME_ENGAGE &&
+		route->verdict.outcome != OUTCOME_ACCUMULATE)
+		return;
+
+	route->session_id = session_for(routing, route);
+	if (route->wiring->is_sticky && is_mention(routing) &&
+		!thread_is_sticky(route->wiring, route->thread_id))
+		WRITE(routing, "make_sticky", text_argument(route->wiring->id),
+			  text_argument(thread_key(route->thread_id)));
+}
+
+static int
+by_priority(const ListCell *a, const ListCell *b)
+{
+	const Route *first = lfirst(a);
+	const Route *second = lfirst(b);
+
+	if (first->wiring->priority != second->wiring->priority)
+		return first->wiring->priority > second->wiring->priority ? -1 : 1;
+	return first->place - second->place;
+}
+
+static List *
+route_to_wirings(const Routing *routing, List *wirings)
+{
+	List *by_group = NIL;
+	List *routes;
+	ListCell *cell;
+
+	foreach(cell, wirings)
+	{
+		Route *route = palloc0(sizeof(Route));
+
+		CHECK_FOR_INTERRUPTS();
+		route->wiring = lfirst(cell);
+		route->place = foreach_current_index(cell);
+		if (route->wiring->has_threads)
+			route->thread_id = routing->message.thread_id;
+		route->verdict = judge(routing, route);
+		by_group = lappend(by_group, route);
+	}
+
+	routes = list_copy(by_group);
+	list_sort(routes, by_priority);
+	foreach(cell, routes)
+		refuse_stranger(routing, lfirst(cell));
+	foreach(cell, by_group)
+		deliver(routing, lfirst(cell));
+	return routes;
+}
+
+/* Talk that was not meant for an agent is no refusal. */
+static bool
+is_refusal(const Routing *routing, const Verdict *verdict)
+{
+	return (verdict->outcome == OUTCOME_DROP ||
+			verdict->outcome == OUTCOME_DECLINE) &&
+		   routing->chat.id.data != NULL &&
+		   !is(verdict->reason, "not_engaged") &&
+		   (is_mention(routing) || !is(verdict->reason, "no_agent_wired"));
+}
+
+static int
+by_spelling(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+/* Each reason counts once, however many wirings gave it. */
+static void
+count_refusals(const Routing *routing, List *routes)
+{
+	List *reasons = NIL;
+	const char *previous = NULL;
+	ListCell *cell;
+
+	foreach(cell, routes)
+	{
+		const Verdict *verdict = &((Route *) lfirst(cell))->verdict;
+
+		if (is_refusal(routing, verdict) && id_fits(verdict->reason))
+			reasons = lappend(reasons, pnstrdup(verdict->reason.data,
+												verdict->reason.length));
+	}
+
+	list_sort(reasons, by_spelling);
+	foreach(cell, reasons)
+	{
+		if (previous == NULL || strcmp(previous, lfirst(cell)) != 0)
+			WRITE(routing, "count_refusal", text_argument(routing->chat.id),
+				  text_argument(routing->message.user_id),
+				  text_argument(bytes_of_cstring(lfirst(cell))));
+		previous = lfirst(cell);
+	}
+}
+
+static void
+put_route(ReturnSetInfo *result, const Message *message, const Route *route)
+{
+	const Verdict *verdict = &route->verdict;
+	NullableDatum columns[] = {
+		text_argument(route->wiring ? route->wiring->agent_group_id
+									: NULL_BYTES),
+		text_argument(route->session_id),
+		text_argument(bytes_of_cstring(outcome_names[verdict->outcome])),
+		text_argument(verdict->reason),
+		text_argument(message->user_id),
+		text_argument(route->thread_id),
+		{PointerGetDatum(verdict->approval_id.data),
+		 verdict->approval_id.data == NULL}};
+	Datum values[lengthof(columns)];
+	bool nulls[lengthof(columns)];
+
+	for (size_t i = 0; i < lengthof(columns); i++)
+	{
+		values[i] = columns[i].value;
+		nulls[i] = columns[i].isnull;
+	}
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+PG_FUNCTION_INFO_V1(wicket_route_message);
+Datum
+wicket_route_message(PG_FUNCTION_ARGS)
+{
+	Routing routing = {0};
+	Route lone = {0};
+	List *wirings = NIL;
+	List *routes;
+	ListCell *cell;
+
+	/* Else it would work for some messages and fail for others. */
+	PreventCommandIfReadOnly("route_message()");
+	InitMaterializedSRF(fcinfo, 0);
+	message_from_call(fcinfo, &routing.message);
+
+	if (screen(&routing, &lone.verdict))
+		wirings = wirings_for(&routing, &lone.verdict);
+	routes = wirings != NIL ? route_to_wirings(&routing, wirings)
+							: list_make1(&lone);
+	count_refusals(&routing, routes);
+
+	foreach(cell, routes)
+		put_route((ReturnSetInfo *) fcinfo->resultinfo, &routing.message,
+				  lfirst(cell));
+	return (Datum) 0;
+}

@@ -1,0 +1,21 @@
+/*
+ * workflow.h
+ *		Calling the extension's private SQL functions from C.
+ */
+#ifndef WICKET_WORKFLOW_H
+#define WICKET_WORKFLOW_H
+
+#include "core/bytes.h"
+
+/* Checks no privilege. The function must not be strict. */
+extern NullableDatum call_workflow(const char *name, int count,
+								   const NullableDatum *arguments);
+
+static inline NullableDatum
+text_argument(Bytes value)
+{
+	return value.data ? (NullableDatum){bytes_to_datum(value), false}
+					  : (NullableDatum){(Datum) 0, true};
+}
+
+#endif
