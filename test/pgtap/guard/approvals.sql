@@ -83,6 +83,10 @@ SELECT ask('behalf', 'agent a - t:admin'), ask('behalf of two', 'agent a - t:adm
 SELECT is(click('user t:admin', 'approve', 'behalf'), 'approved', 'the user behind an agent may answer alone');
 SELECT is(click('user t:admin', 'approve', 'behalf of two'), 'ERROR P0002', 'but not within a quorum');
 
+SELECT results_eq($$SELECT user_id FROM wicket_private.approvers_of(
+                      wicket_private.draft_approval('(visitor,,,s,t:member,)', 'one', '{}', NULL, 'ask', NULL))$$,
+                  ARRAY['t:member'], 'a visitor is answered by the owner whom it visits, and no admin');
+
 UPDATE policy SET approver = 't:stranger';
 SELECT ask('named');
 SELECT is(click('user t:owner', 'approve', 'named'), 'ERROR P0002', 'a named approver shuts out even an owner');
