@@ -47,7 +47,7 @@ CREATE TABLE wicket.sessions (
     created_at timestamptz NOT NULL DEFAULT now(),
     is_agent_shared boolean NOT NULL DEFAULT false,
     CONSTRAINT agent_shared_has_no_chat CHECK (NOT is_agent_shared OR (messaging_group_id, thread_id) IS NULL)
-);
+) WITH (fillfactor = 85);
 COMMENT ON TABLE wicket.sessions IS 'an agent''s conversations';
 COMMENT ON COLUMN wicket.sessions.last_active IS 'routing moves it at most once a minute';
 COMMENT ON COLUMN wicket.sessions.is_agent_shared IS 'the one session that the agent''s agent-shared wirings use';

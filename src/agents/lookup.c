@@ -8,12 +8,11 @@
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
 #include "access/xact.h"
-#include "utils/snapmgr.h"
 
+#include "access/grants.h"
+#include "agents/last_active.h"
 #include "agents/lookup.h"
-#include "core/clock.h"
 #include "core/scan.h"
 
 #define MAX_PROBE_KEYS 3
@@ -70,9 +69,7 @@ next_for(Message *message, RowScan *scan)
 {
 	if (!scan_next(scan))
 		return false;
-	if (IsolationUsesXactSnapshot() &&
-		!table_tuple_satisfies_snapshot(scan->table, scan->row,
-										GetTransactionSnapshot()))
+	if (is_ahead_of_snapshot(scan))
 		message->is_ahead_of_snapshot = true;
 	return true;
 }
@@ -106,8 +103,18 @@ bool
 sender_is_recorded(Message *message)
 {
 	Probe probe;
-	RowScan *scan = probe_begin(&probe, &users, 1, &message->user_id);
-	bool is_recorded =
+	RowScan *scan;
+	bool is_recorded;
+
+	/* The cache has no names, and does not say what a snapshot sees. */
+	if (message->sender_name.data == NULL && !IsolationUsesXactSnapshot())
+	{
+		cache_refresh();
+		return user_grants(message->user_id, VIEW_LATEST) != NULL;
+	}
+
+	scan = probe_begin(&probe, &users, 1, &message->user_id);
+	is_recorded =
 		next_for(message, scan) &&
 		(message->sender_name.data == NULL ||
 		 bytes_equal(message->sender_name, scan_bytes(scan, "display_name")));
@@ -193,7 +200,7 @@ thread_is_sticky(const Wiring *wiring, Bytes thread_id)
 }
 
 Bytes
-find_session(const SessionKey *key, TimestampTz *last_active)
+use_session(const SessionKey *key)
 {
 	Bytes keys[] = {key->chat_id, key->agent_group_id,
 					thread_key(key->thread_id)};
@@ -207,8 +214,7 @@ find_session(const SessionKey *key, TimestampTz *last_active)
 	if (scan_next(scan))
 	{
 		id = copy_of(scan, "id");
-		*last_active = DatumGetTimestampTz(
-			column_or(scan, "last_active", TimestampTzGetDatum(NEVER)));
+		touch_session(scan);
 	}
 	probe_end(&probe);
 	return id;

@@ -6,7 +6,6 @@
 #define WICKET_LOOKUP_H
 
 #include "nodes/pg_list.h"
-#include "utils/timestamp.h"
 
 #include "agents/message.h"
 
@@ -53,8 +52,8 @@ extern List *find_wirings(Message *message, const Chat *chat);
 
 extern bool thread_is_sticky(const Wiring *wiring, Bytes thread_id);
 
-/* The id of the active session, or NULL_BYTES. */
-extern Bytes find_session(const SessionKey *key, TimestampTz *last_active);
+/* The id of the active session, or NULL_BYTES. Notes that it is in use. */
+extern Bytes use_session(const SessionKey *key);
 
 static inline Bytes
 thread_key(Bytes thread_id)

@@ -2,10 +2,10 @@
  * route.c
  *		Takes a chat message to its agents' sessions.
  *
- * A message into an existing session only reads. Every write is a PL/pgSQL
- * workflow, and they come in one order, so that two messages never wait for
- * each other in a circle: the sender, the chat, holds and declines, sessions
- * by agent group, and last the counts of refusals by reason.
+ * A message into an existing session waits for nothing. The writes that can
+ * wait are SQL workflows, and they come in one order, so that two messages
+ *never wait for each other in a circle: the sender, the chat, holds and
+ *declines, sessions by agent group, and last the counts of refusals by reason.
  */
 #include "postgres.h"
 
@@ -24,8 +24,6 @@
 #include "core/clock.h"
 #include "guard/guard.h"
 #include "guard/workflow.h"
-
-#define LAST_ACTIVE_GRAIN USECS_PER_MINUTE
 
 /* How often a row may change under us before the caller must retry. */
 #define MAX_ATTEMPTS 5
@@ -394,19 +392,12 @@ session_for(const Routing *routing, const Route *route)
 
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
 	{
-		TimestampTz last_active;
-		Bytes id = find_session(&key, &last_active);
+		Bytes id = use_session(&key);
 
-		if (id.data == NULL)
-		{
-			WRITE(routing, "open_session", text_argument(key.agent_group_id),
-				  text_argument(key.chat_id), text_argument(key.thread_id));
-			continue;
-		}
-		if (last_active < GetCurrentTimestamp() - LAST_ACTIVE_GRAIN)
-			call_workflow("touch_session", 1,
-						  (NullableDatum[]){text_argument(id)});
-		return id;
+		if (id.data != NULL)
+			return id;
+		WRITE(routing, "open_session", text_argument(key.agent_group_id),
+			  text_argument(key.chat_id), text_argument(key.thread_id));
 	}
 	report_conflict();
 	return NULL_BYTES;

@@ -33,6 +33,18 @@
 	index_beginscan(table, index, snapshot, nkeys, 0)
 #endif
 
+/* What a row's update says of its indexes, and the entries it then needs. */
+#if PG_VERSION_NUM >= 160000
+#define IndexUpdates TU_UpdateIndexes
+#define insert_index_entries(result, row, estate, updates) \
+	ExecInsertIndexTuples(result, row, estate, false, false, NULL, NIL, \
+						  (updates) == TU_Summarizing)
+#else
+#define IndexUpdates bool
+#define insert_index_entries(result, row, estate, updates) \
+	ExecInsertIndexTuples(result, row, estate, false, false, NULL, NIL)
+#endif
+
 /* The record of a built-in setting. */
 static inline struct config_generic *
 find_setting(const char *name)

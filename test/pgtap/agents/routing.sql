@@ -75,6 +75,16 @@ SELECT route($$'t', 'dm', 'member', 'hi', sender_name => 'New Name'$$, 'session_
 SELECT ok(last_active > now() - interval '30 seconds', 'last_active moves once it is a minute old') FROM wicket.sessions WHERE id = :'session';
 SELECT is(n, :logged::bigint, 'which, like a new name, is neither audited nor announced') FROM logged;
 
+-- An index on the column forces the rewritten row to get new index entries.
+CREATE INDEX by_last_active ON wicket.sessions (last_active);
+UPDATE wicket.sessions SET last_active = NULL;
+SELECT is(route($$'t', 'dm', 'member', 'hi'$$, 'session_id'), :'session') FROM generate_series(1, 2);
+SET enable_seqscan = off;
+SELECT is((SELECT string_agg(id, ' ') FROM wicket.sessions WHERE last_active > now() - interval '1 hour'), :'session',
+          'a session that has moved is found by its indexes');
+RESET enable_seqscan;
+DROP INDEX wicket.by_last_active;
+
 INSERT INTO wicket.messaging_group_agents (messaging_group_id, agent_group_id, priority, sender_scope) VALUES ('dm', 'b', 5, 'known');
 SELECT is(route($$'t', 'dm', 'member', 'hi'$$, 'agent_group_id, outcome, reason'), 'b|drop|sender_scope, a|engage|member',
           'each wiring decides for itself, highest priority first');

@@ -1,0 +1,51 @@
+# route_message into an existing session, against a one-row UPDATE.
+use strict;
+use warnings;
+use List::Util 'min';
+use Bench;
+
+my $chats = scaled(100_000);
+
+sub route
+{
+	my ($chat, $sender) = @_;
+
+	$sender //= "bench.sender_of($chat)";
+	return "SELECT session_id FROM wicket.route_message('web', bench.id('c', $chat), bench.id('u', $sender),
+	                                                    'hello', true, true, sender_name => 'Name')";
+}
+
+sub update { return "UPDATE bench.sessions SET last_active = clock_timestamp() WHERE id = bench.id('c', $_[0]) RETURNING id" }
+
+# Steps through every chat before it comes back to one.
+my $any_chat = "(:n * 7919 % $chats + 1)";
+my $busy_chat = '(:n % 100 + 1)';
+my $calls = min(10_000, int($chats / 10));
+my %in_server = (data => 'agents/chats', calls => $calls, target => 0.5, baseline => update($any_chat));
+
+# The first round could not otherwise meet every sender.
+my $warm_cache = 'SELECT count(wicket.can_access_agent_group(bench.user_id(u), bench.agent_of(u))) FROM generate_series(0, 9999) AS u';
+
+row 'route_message, live session', %in_server, ours => { setup => $warm_cache, sql => route($any_chat) };
+row 'route_message, live session, 100 busy chats', %in_server,
+  ours => route($busy_chat), expect => "SELECT bench.id('c', $busy_chat)";
+row 'route_message, a stranger in a public chat', %in_server, ours => route($any_chat, -1);
+row 'route_message, against its reads in PL/pgSQL', %in_server,
+  target => undef,
+  baseline => { setup => $warm_cache, sql => "SELECT bench.route('web', bench.id('c', $any_chat), bench.id('u', bench.sender_of($any_chat)))" },
+  ours => { setup => $warm_cache, sql => route($any_chat) };
+row 'route_message, idle session', %in_server,
+  data => 'agents/idle_chats', rollback => 1, ours => { setup => $warm_cache, sql => route($any_chat) };
+
+my $pick = "\\set chat $any_chat\n";
+for my $state (qw(live idle))
+{
+	row "route_message, $state session, one a round trip",
+	  data => $state eq 'live' ? 'agents/chats' : 'agents/idle_chats',
+	  pgbench => 1,
+	  calls => $calls,
+	  target => 0.5,
+	  baseline => $pick . update(':chat'),
+	  ours => { setup => $warm_cache, sql => $pick . route(':chat::bigint'), answer => route($any_chat) },
+	  expect => "SELECT bench.id('c', $any_chat)";
+}
