@@ -67,7 +67,7 @@ void
 check_channel_name(Bytes name, const char *what)
 {
 	check_id(name, what);
-	if (memchr(name.data, ':', name.length) != NULL)
+	if (name.data != NULL && memchr(name.data, ':', name.length) != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must not contain a colon", what),
 				errhint("Name a second bot on one platform by its instance."));
