@@ -1,10 +1,5 @@
 CREATE FUNCTION wicket_private.code_hash(code text) RETURNS bytea
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN octet_length(code) <= 8192 THEN wicket_private.secret_hash(upper(regexp_replace(
-    code COLLATE "C",
-    -- Spaces, invisible marks and dashes: ASCII's, and those that editors and keyboards put in.
-    '[-\s\u00a0\u00ad\u2000-\u2015\u2028-\u202f\u2043\u205f\u2060\u2212\u2e3a\u2e3b\u3000\u30fc\ufe58\ufe63\ufeff\uff0d]',
-    '', 'g'))) END;
+LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_code_hash';
 COMMENT ON FUNCTION wicket_private.code_hash IS
     'the hash of a code as typed: case, spaces and dashes do not matter; NULL for NULL or over 8 KiB';
 

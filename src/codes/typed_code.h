@@ -1,0 +1,16 @@
+/*
+ * typed_code.h
+ *		An access code as people type it.
+ */
+#ifndef WICKET_TYPED_CODE_H
+#define WICKET_TYPED_CODE_H
+
+#include "core/bytes.h"
+
+/*
+ * Copies typed in upper case, without spaces, dashes and invisible marks, and
+ * returns the length, which is no more than it was.
+ */
+extern int clean_typed_code(Bytes typed, char *clean);
+
+#endif
