@@ -70,8 +70,10 @@ BEGIN
     END IF;
 
     -- An earlier request may have run out as a rejection, which denies the chat.
-    IF 'rejected' = ANY (ARRAY(SELECT wicket_private.end_approval(approval_id) FROM wicket_private.held_messages
-                               WHERE messaging_group_id = chat_id))
+    IF 'rejected' = ANY (ARRAY(
+        SELECT wicket_private.end_approval(a.id)
+        FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id
+        WHERE h.messaging_group_id = chat_id AND wicket_private.is_open(a.status)))
     THEN
         RETURN NULL;
     END IF;

@@ -126,6 +126,13 @@ SELECT is(answer('t:global', $$approve_channel(%L, 'b')$$, held('hal')), 'ERROR 
 SELECT is(answer('t:global', $$approve_channel(%L, 'a')$$, held('hal')), 'approved');
 SELECT is(route($$'t', 'own', 'owner', 'hi'$$), 'drop|no_approver', 'no one approves their own chat');
 
+SELECT wicket.define_action('channels.register', 'wicket_private.decide_channel');
+SELECT route($$'t', 'plain', 'ida', 'hi'$$);
+SELECT is(answer('t:owner', 'reject(%L)', held('ida')), 'rejected');
+SELECT is(route($$'t', 'plain', 'ida', 'hi'$$), 'hold|no_agent_wired', 'routing goes on under an action with no on_resolved');
+SELECT wicket.cancel_approval(held('ida')), wicket_private.prune_routing();
+SELECT is_empty('SELECT FROM wicket_private.held_messages WHERE wiring_id IS NULL', 'and pruning removes what that leaves');
+
 DELETE FROM wicket.agent_groups WHERE id = 'b';
 SELECT is_empty('TABLE wicket_private.held_messages', 'a hold ends with its agent group');
 SELECT * FROM finish();
