@@ -12,6 +12,13 @@ OBJS = src/pg_wicket.o $(patsubst %.c,%.o,$(call in_rooms,src,*.c))
 PG_CPPFLAGS = -I$(root)/src
 SHLIB_LINK = -lsodium
 
+# Only the entry points are exported, as is the default from PostgreSQL 16 on. Code that
+# the JIT inlined could not reach the rest, so no bitcode is installed.
+ifeq ($(shell uname -s),Linux)
+SHLIB_LINK += -Wl,--version-script=$(root)/src/exports.map
+endif
+override with_llvm = no
+
 SQL_PARTS = sql/begin.sql $(call in_rooms,sql,*.sql) sql/end.sql
 DATA_built = pg_wicket--$(EXTVERSION).sql
 
@@ -36,7 +43,7 @@ endif
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-$(OBJS) $(OBJS:.o=.bc): $(call in_rooms,src,*.h)
+$(OBJS): $(call in_rooms,src,*.h)
 
 $(REGRESS_PREP):
 	@mkdir -p $@

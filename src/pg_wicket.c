@@ -31,6 +31,7 @@ _PG_init(void)
 {
 	crypto_init();
 	roles_init();
+	scan_init();
 	cache_init();
 	actor_init();
 	token_init();

@@ -1,9 +1,12 @@
+-- The included columns let a check that misses the cache read indexes alone.
+
 CREATE TABLE wicket.users (
-    id text PRIMARY KEY CHECK (wicket_private.check_id(id, 'user id')),
+    id text CHECK (wicket_private.check_id(id, 'user id')),
     kind text NOT NULL CHECK (wicket_private.check_id(kind, 'user kind')),
     display_name text CHECK (display_name IS NULL OR wicket_private.check_id(display_name, 'display name')),
     disabled_at timestamptz,
-    created_at timestamptz NOT NULL DEFAULT now()
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (id) INCLUDE (disabled_at)
 );
 COMMENT ON TABLE wicket.users IS 'people, each known by an id of the form <channel>:<handle>';
 COMMENT ON COLUMN wicket.users.disabled_at IS 'any value cuts the user off everywhere';
@@ -26,7 +29,7 @@ CREATE TABLE wicket.user_roles (
     expires_at timestamptz,
     granted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
-    CONSTRAINT user_roles_grant_key UNIQUE NULLS NOT DISTINCT (user_id, agent_group_id, role),
+    CONSTRAINT user_roles_grant_key UNIQUE NULLS NOT DISTINCT (user_id, agent_group_id, role) INCLUDE (expires_at),
     CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
     CONSTRAINT owner_never_expires CHECK (role <> 'owner' OR expires_at IS NULL)
 );
@@ -40,10 +43,11 @@ CREATE TABLE wicket.agent_group_members (
     added_by text CHECK (added_by IS NULL OR wicket_private.check_id(added_by, 'user id')),
     expires_at timestamptz,
     added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    PRIMARY KEY (user_id, agent_group_id)
+    PRIMARY KEY (user_id, agent_group_id) INCLUDE (expires_at)
 );
 COMMENT ON TABLE wicket.agent_group_members IS 'users who may reach an agent group, with no say over it';
-CREATE INDEX agent_group_members_agent_group_id_idx ON wicket.agent_group_members (agent_group_id);
+CREATE INDEX agent_group_members_agent_group_id_idx ON wicket.agent_group_members (agent_group_id)
+INCLUDE (user_id, expires_at);
 
 CALL wicket_private.register_table('wicket.users');
 CALL wicket_private.stamp_rows('wicket.users');
@@ -55,6 +59,7 @@ CALL wicket_private.register_table('wicket.agent_groups');
 CALL wicket_private.stamp_rows('wicket.agent_groups');
 CALL wicket_private.fix_columns('wicket.agent_groups', 'id', 'created_at');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'agent_group', 'id', '{id}');
+CALL wicket_private.feeds_cache('wicket.agent_groups', 'all_agent_groups', NULL, '{id}');
 CALL wicket_private.audit_changes('wicket.agent_groups', 'id');
 
 CALL wicket_private.register_table('wicket.user_roles');

@@ -15,7 +15,7 @@ enabled_user(Bytes user_id)
 
 	cache_refresh();
 	user = user_grants(user_id, VIEW_LATEST);
-	return user != NULL && !user->is_disabled ? user : NULL;
+	return user != NULL && !user->standing.is_disabled ? user : NULL;
 }
 
 TimestampTz
@@ -26,10 +26,10 @@ admin_until(Bytes user_id, Bytes group_id)
 
 	if (user == NULL)
 		return NEVER;
-	if (user->is_owner)
+	if (user->standing.is_owner)
 		return FOREVER;
 	grant = user_group_grant(user, user_id, group_id, VIEW_LATEST);
-	return Max(user->global_admin_until, grant.admin_until);
+	return Max(user->standing.global_admin_until, grant.admin_until);
 }
 
 PG_FUNCTION_INFO_V1(wicket_admin_until);
@@ -53,5 +53,5 @@ wicket_is_owner(PG_FUNCTION_ARGS)
 {
 	const UserGrants *user = enabled_user(PG_GETARG_BYTES(0));
 
-	PG_RETURN_BOOL(user != NULL && user->is_owner);
+	PG_RETURN_BOOL(user != NULL && user->standing.is_owner);
 }

@@ -39,7 +39,7 @@ access_reason_name(AccessReason reason)
 }
 
 bool
-reaches_every_group(const UserGrants *user)
+reaches_every_group(const Standing *user)
 {
 	return user->is_owner || is_still_ahead(user->global_admin_until);
 }
@@ -48,13 +48,9 @@ reaches_every_group(const UserGrants *user)
  * A grant in a group proves that the group exists, and without one the answer
  * is no either way. So ACCESS_NOT_MEMBER here covers an unknown group too.
  */
-static inline AccessReason
-decide(const UserGrants *user, Bytes user_id, Bytes group_id, View view)
+static pg_attribute_always_inline AccessReason
+judge(const Standing *user, GroupGrant grant, Bytes group_id, View view)
 {
-	GroupGrant grant;
-
-	if (user == NULL)
-		return ACCESS_UNKNOWN_USER;
 	if (user->is_disabled)
 		return ACCESS_USER_DISABLED;
 	if (reaches_every_group(user))
@@ -63,12 +59,29 @@ decide(const UserGrants *user, Bytes user_id, Bytes group_id, View view)
 			return ACCESS_UNKNOWN_AGENT_GROUP;
 		return user->is_owner ? ACCESS_OWNER : ACCESS_GLOBAL_ADMIN;
 	}
-
-	grant = user_group_grant(user, user_id, group_id, view);
 	if (is_still_ahead(grant.admin_until))
 		return ACCESS_ADMIN_OF_GROUP;
 	return is_still_ahead(grant.member_until) ? ACCESS_MEMBER
 											  : ACCESS_NOT_MEMBER;
+}
+
+static pg_attribute_always_inline AccessReason
+decide(const UserGrants *user, Bytes user_id, Bytes group_id, View view)
+{
+	if (user == NULL)
+		return ACCESS_UNKNOWN_USER;
+	return judge(&user->standing,
+				 user->standing.is_owner
+					 ? NO_GRANT
+					 : user_group_grant(user, user_id, group_id, view),
+				 group_id, view);
+}
+
+AccessReason
+access_of_grantee(const Grantee *user, Bytes group_id)
+{
+	cache_refresh();
+	return judge(&user->standing, user->grant, group_id, VIEW_LATEST);
 }
 
 static inline AccessReason
@@ -98,8 +111,9 @@ candidate_groups(Bytes user_id)
 	user = user_grants(user_id, VIEW_LATEST);
 	if (user == NULL)
 		return NIL;
-	return reaches_every_group(user) ? all_groups()
-									 : groups_granted_to(user, user_id);
+	return reaches_every_group(&user->standing)
+			   ? all_groups()
+			   : groups_granted_to(user, user_id);
 }
 
 static inline bool

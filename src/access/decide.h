@@ -29,11 +29,12 @@ access_allows(AccessReason reason)
 
 extern const char *access_reason_name(AccessReason reason);
 
-/* These two refresh the cache. */
+/* These three refresh the cache. */
+extern AccessReason access_of_grantee(const Grantee *user, Bytes group_id);
 extern AccessReason access_explain(Bytes user_id, Bytes group_id);
 extern bool current_actor_can_access(Bytes group_id);
 
-extern bool reaches_every_group(const UserGrants *user);
+extern bool reaches_every_group(const Standing *user);
 
 /* Every group that the user may reach, and perhaps more, as a list of text. */
 extern List *candidate_groups(Bytes user_id);

@@ -58,9 +58,9 @@ actor_group_count(const Actor *actor)
 	if (actor->kind != ACTOR_USER)
 		return 1;
 	user = user_grants(actor->user_id, VIEW_LATEST);
-	return user != NULL && reaches_every_group(user)
+	return user != NULL && reaches_every_group(&user->standing)
 			   ? EVERY_GROUP
-			   : Max(user ? user->group_count : 0, 1);
+			   : Max(user ? user->groups.count : 0, 1);
 }
 
 static int

@@ -27,30 +27,19 @@ wicket_explain_access(PG_FUNCTION_ARGS)
 		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
 }
 
-/* Returns (id, reason) for each candidate that the decision allows. */
-static Datum
-list_allowed(FunctionCallInfo fcinfo, List *candidates, Bytes other,
-			 bool lists_users)
+static void
+put_if_allowed(FunctionCallInfo fcinfo, Bytes id, AccessReason reason)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	ListCell *cell;
+	Datum values[2];
+	bool nulls[2] = {0};
 
-	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, candidates)
-	{
-		Datum values[2] = {PointerGetDatum(lfirst(cell))};
-		bool nulls[2] = {0};
-		Bytes id = bytes_of_datum(values[0]);
-		AccessReason reason =
-			lists_users ? access_explain(id, other) : access_explain(other, id);
-
-		CHECK_FOR_INTERRUPTS();
-		if (!access_allows(reason))
-			continue;
-		values[1] = CStringGetTextDatum(access_reason_name(reason));
-		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-	}
-	return (Datum) 0;
+	CHECK_FOR_INTERRUPTS();
+	if (!access_allows(reason))
+		return;
+	values[0] = bytes_to_datum(id);
+	values[1] = CStringGetTextDatum(access_reason_name(reason));
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(wicket_accessible_agent_groups);
@@ -58,8 +47,16 @@ Datum
 wicket_accessible_agent_groups(PG_FUNCTION_ARGS)
 {
 	Bytes user_id = PG_GETARG_BYTES(0);
+	ListCell *cell;
 
-	return list_allowed(fcinfo, candidate_groups(user_id), user_id, false);
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, candidate_groups(user_id))
+	{
+		Bytes group_id = bytes_of_datum(PointerGetDatum(lfirst(cell)));
+
+		put_if_allowed(fcinfo, group_id, access_explain(user_id, group_id));
+	}
+	return (Datum) 0;
 }
 
 PG_FUNCTION_INFO_V1(wicket_who_can_access);
@@ -67,6 +64,14 @@ Datum
 wicket_who_can_access(PG_FUNCTION_ARGS)
 {
 	Bytes group_id = PG_GETARG_BYTES(0);
+	ListCell *cell;
 
-	return list_allowed(fcinfo, users_granted_in(group_id), group_id, true);
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, id_fits(group_id) ? list_grantees(group_id) : NIL)
+	{
+		const Grantee *user = lfirst(cell);
+
+		put_if_allowed(fcinfo, user->id, access_of_grantee(user, group_id));
+	}
+	return (Datum) 0;
 }

@@ -108,7 +108,7 @@ is_owner(Bytes user_id)
 {
 	const UserGrants *user = user_grants(user_id, VIEW_AT_SNAPSHOT);
 
-	return user != NULL && !user->is_disabled &&
+	return user != NULL && !user->standing.is_disabled &&
 		   cache_get(&owner_kind, user_id) != NULL &&
 		   cache_get_at_snapshot(&owner_kind, user_id) != NULL;
 }

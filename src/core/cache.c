@@ -438,6 +438,14 @@ cache_get(const CacheKind *kind, Bytes key)
 }
 
 const void *
+cache_peek(const CacheKind *kind, Bytes key)
+{
+	const CacheEntry *entry = find(kind, key, hash_key(kind, key), false);
+
+	return entry != NULL ? value_of(entry) : NULL;
+}
+
+const void *
 cache_get_at_snapshot(const CacheKind *kind, Bytes key)
 {
 	const CacheEntry *entry = find_or_load(kind, key, false);

@@ -54,6 +54,9 @@ cache_refresh(void)
  */
 extern const void *cache_get(const CacheKind *kind, Bytes key);
 
+/* Like cache_get(), but NULL too if the value would have to be loaded. */
+extern const void *cache_peek(const CacheKind *kind, Bytes key);
+
 /*
  * Like cache_get(), but under REPEATABLE READ or SERIALIZABLE the value rests
  * on no row that is newer than the transaction's snapshot. A policy predicate

@@ -10,14 +10,17 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/itup.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "storage/sinval.h"
 #include "utils/inval.h"
@@ -30,9 +33,18 @@
 #include "core/clock.h"
 #include "core/scan.h"
 
-#define MAX_SCAN_KEYS 4
+/* What an IndexName stands for. */
+typedef struct KnownIndex
+{
+	const IndexName *name;
+	Oid index_oid; /* invalid once the catalog may have changed */
+	Oid table_oid;
+	StrategyNumber strategy; /* of the comparisons */
+	int comparison_count;
+	FmgrInfo comparisons[MAX_SCAN_KEYS];
+} KnownIndex;
 
-static List *tables_read = NIL;
+static List *known_indexes = NIL;
 
 static Oid
 require_object(Oid oid, const char *schema, const char *name)
@@ -105,83 +117,143 @@ reader_close(Reader *reader)
 	UnregisterSnapshot(reader->snapshot);
 }
 
-static void
-remember_table(Oid table_oid)
+static KnownIndex *
+known_index(const IndexName *name)
 {
-	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+	MemoryContext caller;
+	KnownIndex *known;
+	ListCell *cell;
 
-	tables_read = list_append_unique_oid(tables_read, table_oid);
+	foreach(cell, known_indexes)
+		if (((KnownIndex *) lfirst(cell))->name == name)
+			return lfirst(cell);
+
+	caller = MemoryContextSwitchTo(TopMemoryContext);
+	known = palloc0(sizeof(KnownIndex));
+	known->name = name;
+	known_indexes = lappend(known_indexes, known);
 	MemoryContextSwitchTo(caller);
+	return known;
+}
+
+static void
+relation_changed(Datum arg, Oid relid)
+{
+	ListCell *cell;
+
+	foreach(cell, known_indexes)
+	{
+		KnownIndex *known = lfirst(cell);
+
+		if (!OidIsValid(relid) || relid == known->table_oid ||
+			relid == known->index_oid)
+			known->index_oid = InvalidOid;
+	}
+}
+
+void
+scan_init(void)
+{
+	CacheRegisterRelcacheCallback(relation_changed, (Datum) 0);
 }
 
 bool
 scan_has_read(Oid table_oid)
 {
-	return list_member_oid(tables_read, table_oid);
+	ListCell *cell;
+
+	foreach(cell, known_indexes)
+		if (((KnownIndex *) lfirst(cell))->table_oid == table_oid)
+			return true;
+	return false;
+}
+
+static void
+look_up_index(KnownIndex *known)
+{
+	const IndexName *name = known->name;
+	uint64 invalidations = SharedInvalidMessageCounter;
+	Oid index_oid = wicket_relation_oid(name->schema, name->name);
+	Oid table_oid = IndexGetRelation(index_oid, true);
+
+	if (!OidIsValid(table_oid))
+		AcceptInvalidationMessages();
+	if (invalidations != SharedInvalidMessageCounter)
+		return;
+
+	known->table_oid = require_object(table_oid, name->schema, name->name);
+	known->index_oid = index_oid;
+	known->comparison_count = 0;
 }
 
 /*
  * We hold no lock between scans, so REINDEX CONCURRENTLY may have given the
- * name to a new index. Locking the table brings the catalog caches up to date,
- * and keeps the index that then has the name from being dropped.
+ * name to a new index. Locking the table brings us the news of that, and keeps
+ * the index that then has the name from being dropped.
  */
-static Oid
-find_index_and_lock_table(const IndexName *name)
+static void
+open_index_and_table(RowScan *scan, KnownIndex *known)
 {
 	for (;;)
 	{
-		uint64 invalidations = SharedInvalidMessageCounter;
-		Oid index_oid = wicket_relation_oid(name->schema, name->name);
-		Oid table_oid = IndexGetRelation(index_oid, true);
-
-		if (OidIsValid(table_oid))
-		{
-			LockRelationOid(table_oid, AccessShareLock);
-			if (index_oid == wicket_relation_oid(name->schema, name->name))
-				return index_oid;
-			UnlockRelationOid(table_oid, AccessShareLock);
-			continue;
-		}
-
-		AcceptInvalidationMessages();
-		if (invalidations == SharedInvalidMessageCounter)
-			return require_object(InvalidOid, name->schema, name->name);
+		while (!OidIsValid(known->index_oid))
+			look_up_index(known);
+		LockRelationOid(known->table_oid, AccessShareLock);
+		if (OidIsValid(known->index_oid))
+			break;
+		UnlockRelationOid(known->table_oid, AccessShareLock);
 	}
+	scan->index = index_open(known->index_oid, AccessShareLock);
+	scan->table = table_open(scan->index->rd_index->indrelid, NoLock);
+}
+
+static FmgrInfo *
+comparison_of(KnownIndex *known, Relation index, int column,
+			  StrategyNumber strategy)
+{
+	if (known->strategy != strategy)
+		known->comparison_count = 0;
+	known->strategy = strategy;
+
+	if (column >= known->comparison_count)
+	{
+		Oid type = index->rd_opcintype[column];
+		Oid comparison = get_opfamily_member(index->rd_opfamily[column], type,
+											 type, (int16) strategy);
+
+		fmgr_info_cxt(get_opcode(comparison), &known->comparisons[column],
+					  TopMemoryContext);
+		known->comparison_count = column + 1;
+	}
+	return &known->comparisons[column];
 }
 
 static void
 begin_with_strategy(RowScan *scan, Reader *reader, const IndexName *name,
 					StrategyNumber strategy, int nkeys, const Datum *keys)
 {
-	Oid index_oid = find_index_and_lock_table(name);
-	ScanKeyData scan_keys[MAX_SCAN_KEYS];
-	Relation index;
+	KnownIndex *known = known_index(name);
 
 	Assert(nkeys <= MAX_SCAN_KEYS);
 
-	scan->reader = reader;
-	scan->index = index = index_open(index_oid, AccessShareLock);
-	scan->table = table_open(index->rd_index->indrelid, NoLock);
-	remember_table(RelationGetRelid(scan->table));
-
+	open_index_and_table(scan, known);
 	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
 		CheckRelationLockedByMe(scan->table, RowExclusiveLock, true))
 		reader->may_see_own_writes = true;
 
 	for (int i = 0; i < nkeys; i++)
-	{
-		Oid type = index->rd_opcintype[i];
-		Oid comparison = get_opfamily_member(index->rd_opfamily[i], type, type,
-											 (int16) strategy);
+		ScanKeyEntryInitializeWithInfo(
+			&scan->keys[i], 0, (AttrNumber) (i + 1), strategy, InvalidOid,
+			scan->index->rd_indcollation[i],
+			comparison_of(known, scan->index, i, strategy), keys[i]);
 
-		ScanKeyEntryInitialize(&scan_keys[i], 0, (AttrNumber) (i + 1), strategy,
-							   InvalidOid, index->rd_indcollation[i],
-							   get_opcode(comparison), keys[i]);
-	}
-
-	scan->row = table_slot_create(scan->table, NULL);
-	scan->descriptor = begin_index_scan(scan->table, index, SnapshotAny, nkeys);
-	index_rescan(scan->descriptor, scan_keys, nkeys, NULL, 0);
+	scan->reader = reader;
+	scan->row = NULL;
+	scan->visibility_page = InvalidBuffer;
+	scan->descriptor =
+		begin_index_scan(scan->table, scan->index, SnapshotAny, nkeys);
+	scan->descriptor->xs_want_itup = name->is_covering;
+	index_rescan(scan->descriptor, scan->keys, nkeys, NULL, 0);
 }
 
 void
@@ -200,26 +272,59 @@ scan_begin_from(RowScan *scan, Reader *reader, const IndexName *index,
 						&lowest);
 }
 
+void
+scan_again(RowScan *scan, Datum key)
+{
+	scan->keys[0].sk_argument = key;
+	index_rescan(scan->descriptor, scan->keys, scan->descriptor->numberOfKeys,
+				 NULL, 0);
+}
+
+/* Fetches the version of the index entry's row that the reader sees, if any. */
+static bool
+fetch_visible_row(RowScan *scan)
+{
+	Reader *reader = scan->reader;
+	IndexScanDesc descriptor = scan->descriptor;
+
+	if (scan->row == NULL)
+		scan->row = table_slot_create(scan->table, NULL);
+
+	while (index_fetch_heap(descriptor, scan->row))
+	{
+		if (table_tuple_satisfies_snapshot(scan->table, scan->row,
+										   reader->snapshot))
+		{
+			TransactionId xmin = HeapTupleHeaderGetXmin(
+				ExecFetchSlotHeapTuple(scan->row, false, NULL)->t_data);
+
+			if (TransactionIdFollows(xmin, reader->newest_xmin))
+				reader->newest_xmin = xmin;
+			return true;
+		}
+		if (!descriptor->xs_heap_continue)
+			break;
+	}
+	return false;
+}
+
 bool
 scan_next(RowScan *scan)
 {
-	Reader *reader = scan->reader;
+	IndexScanDesc descriptor = scan->descriptor;
+	ItemPointer tid;
 
-	while (
-		index_getnext_slot(scan->descriptor, ForwardScanDirection, scan->row))
+	while ((tid = index_getnext_tid(descriptor, ForwardScanDirection)) != NULL)
 	{
-		TransactionId xmin;
-
 		CHECK_FOR_INTERRUPTS();
-		if (!table_tuple_satisfies_snapshot(scan->table, scan->row,
-											reader->snapshot))
-			continue;
 
-		xmin = HeapTupleHeaderGetXmin(
-			ExecFetchSlotHeapTuple(scan->row, false, NULL)->t_data);
-		if (TransactionIdFollows(xmin, reader->newest_xmin))
-			reader->newest_xmin = xmin;
-		return true;
+		/* nodeIndexonlyscan.c explains why the map needs no lock. */
+		if (descriptor->xs_want_itup &&
+			VM_ALL_VISIBLE(scan->table, ItemPointerGetBlockNumber(tid),
+						   &scan->visibility_page))
+			return true;
+		if (fetch_visible_row(scan))
+			return true;
 	}
 	return false;
 }
@@ -228,7 +333,10 @@ void
 scan_end(RowScan *scan)
 {
 	index_endscan(scan->descriptor);
-	ExecDropSingleTupleTableSlot(scan->row);
+	if (scan->row != NULL)
+		ExecDropSingleTupleTableSlot(scan->row);
+	if (BufferIsValid(scan->visibility_page))
+		ReleaseBuffer(scan->visibility_page);
 	index_close(scan->index, AccessShareLock);
 	table_close(scan->table, AccessShareLock);
 }
@@ -236,6 +344,12 @@ scan_end(RowScan *scan)
 Datum
 scan_datum(RowScan *scan, const char *column, bool *isnull)
 {
+	IndexScanDesc descriptor = scan->descriptor;
+
+	if (descriptor->xs_want_itup)
+		return index_getattr(descriptor->xs_itup,
+							 column_number(descriptor->xs_itupdesc, column),
+							 descriptor->xs_itupdesc, isnull);
 	return slot_getattr(scan->row,
 						column_number(RelationGetDescr(scan->table), column),
 						isnull);

@@ -6,6 +6,7 @@
 #define WICKET_SCAN_H
 
 #include "access/relscan.h"
+#include "access/skey.h"
 #include "executor/tuptable.h"
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
@@ -16,12 +17,17 @@
 #define PUBLIC_SCHEMA "wicket"
 #define PRIVATE_SCHEMA "wicket_private"
 
+#define MAX_SCAN_KEYS 4
+
 /* Names a btree index of the extension, and through it a table. */
 typedef struct IndexName
 {
 	const char *schema;
 	const char *name;
+	bool is_covering; /* holds every column that its scans read */
 } IndexName;
+
+#define COVERING true
 
 /* One view of the database, shared by any number of scans. */
 typedef struct Reader
@@ -38,7 +44,11 @@ typedef struct RowScan
 	Relation index;
 	IndexScanDesc descriptor;
 	TupleTableSlot *row;
+	ScanKeyData keys[MAX_SCAN_KEYS];
+	Buffer visibility_page;
 } RowScan;
+
+extern void scan_init(void);
 
 /* Sees all that has committed, whatever the isolation level. */
 extern void reader_open_latest(Reader *reader);
@@ -54,6 +64,9 @@ extern void scan_begin(RowScan *scan, Reader *reader, const IndexName *index,
 /* Finds the rows whose first index column is at least lowest. */
 extern void scan_begin_from(RowScan *scan, Reader *reader,
 							const IndexName *index, Datum lowest);
+
+/* Starts over, with another value for the first index column. */
+extern void scan_again(RowScan *scan, Datum key);
 extern bool scan_next(RowScan *scan);
 extern void scan_end(RowScan *scan);
 

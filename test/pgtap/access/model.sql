@@ -105,6 +105,8 @@ $$;
 
 SET jit = off;
 CALL run(0.25, 150);
+-- From here some pages are all-visible, and are not read.
+VACUUM;
 SET wicket.cache_size = '64kB';
 CALL run(0.5, 200);
 SET default_transaction_isolation = 'repeatable read';

@@ -1,0 +1,42 @@
+/*
+ * grant_rows.h
+ *		Reads users and their grants from the tables, with no cache.
+ */
+#ifndef WICKET_GRANT_ROWS_H
+#define WICKET_GRANT_ROWS_H
+
+#include "access/group_set.h"
+#include "core/scan.h"
+
+/* What a user is, whatever the group. */
+typedef struct Standing
+{
+	TimestampTz global_admin_until;
+	bool is_owner;
+	bool is_disabled;
+} Standing;
+
+/* A user, with what it has been granted in one group. */
+typedef struct Grantee
+{
+	Bytes id;
+	Standing standing;
+	GroupGrant grant;
+} Grantee;
+
+/* False for an unknown user. */
+extern bool read_user(Reader *reader, Bytes user_id, Standing *standing,
+					  GroupSetBuilder *groups);
+extern GroupGrant read_grant(Reader *reader, Bytes user_id, Bytes group_id);
+extern bool read_group(Reader *reader, Bytes group_id);
+extern void read_all_groups(Reader *reader, GroupSetBuilder *groups);
+
+/*
+ * These read the latest rows, however many. Expired grants count, and nothing
+ * is listed twice. The first is a list of Grantee, the others of text.
+ */
+extern List *list_grantees(Bytes group_id);
+extern List *list_granted_groups(Bytes user_id);
+extern List *list_all_groups(void);
+
+#endif
