@@ -15,11 +15,6 @@ CREATE TABLE bench.active_checks AS SELECT n, user_id, group_id FROM bench.all_c
 CREATE TABLE bench.unrelated (n bigint);
 INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('spare', 'Spare', 'spare');
 
--- With these, no hand-written check reads a heap.
-CREATE INDEX ON wicket.agent_group_members (user_id, agent_group_id) INCLUDE (expires_at);
-CREATE INDEX ON wicket.user_roles (user_id) INCLUDE (agent_group_id, expires_at);
-CREATE INDEX ON wicket.users (id) WHERE disabled_at IS NOT NULL;
-
 -- Either answer usually takes two probes.
 CREATE FUNCTION bench.can_access(who text, wanted text) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$

@@ -7,8 +7,6 @@ SELECT 'web:narrow', bench.group_id(nth * (bench.scaled(10000) / 10)) FROM gener
 UNION ALL
 SELECT 'web:wide', bench.group_id(g) FROM generate_series(5, bench.scaled(10000), 5) AS g;
 
-CREATE INDEX ON wicket.agent_group_members (user_id) INCLUDE (agent_group_id, expires_at);
-
 -- The groups take turns, so each one's rows are spread over the whole table.
 CREATE TABLE bench.notes AS
 SELECT id, bench.group_id((id - 1) % bench.scaled(10000) + 1) AS group_id, 'note ' || bench.pick(id, 8, 1000000) AS body

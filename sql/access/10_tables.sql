@@ -1,15 +1,15 @@
 -- The included columns let a check that misses the cache read indexes alone.
 
 CREATE TABLE wicket.users (
-    id text CHECK (wicket_private.check_id(id, 'user id')),
+    id text PRIMARY KEY CHECK (wicket_private.check_id(id, 'user id')),
     kind text NOT NULL CHECK (wicket_private.check_id(kind, 'user kind')),
     display_name text CHECK (display_name IS NULL OR wicket_private.check_id(display_name, 'display name')),
     disabled_at timestamptz,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (id) INCLUDE (disabled_at)
+    created_at timestamptz NOT NULL DEFAULT now()
 );
 COMMENT ON TABLE wicket.users IS 'people, each known by an id of the form <channel>:<handle>';
 COMMENT ON COLUMN wicket.users.disabled_at IS 'any value cuts the user off everywhere';
+CREATE INDEX users_disabled_idx ON wicket.users (id) WHERE disabled_at IS NOT NULL;
 
 CREATE TABLE wicket.agent_groups (
     id text PRIMARY KEY CHECK (wicket_private.check_id(id, 'agent group id')),

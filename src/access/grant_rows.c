@@ -7,6 +7,8 @@
 #include "access/grant_rows.h"
 
 static const IndexName users_by_id = {PUBLIC_SCHEMA, "users_pkey", COVERING};
+static const IndexName disabled_users = {PUBLIC_SCHEMA, "users_disabled_idx",
+										 COVERING};
 static const IndexName groups_by_id = {PUBLIC_SCHEMA, "agent_groups_pkey",
 									   COVERING};
 static const IndexName roles_by_user = {PUBLIC_SCHEMA, "user_roles_grant_key",
@@ -40,34 +42,47 @@ grant_of_row(RowScan *scan, bool is_role, Standing *standing)
 	return NO_GRANT;
 }
 
+static bool
+has_entry(Reader *reader, const IndexName *index, Bytes id)
+{
+	Datum key = bytes_to_datum(id);
+	RowScan scan;
+	bool found;
+
+	scan_begin(&scan, reader, index, 1, &key);
+	found = scan_next(&scan);
+	scan_end(&scan);
+	return found;
+}
+
+static void
+read_groups(Reader *reader, const IndexName *index, Datum user_id,
+			Standing *standing, GroupSetBuilder *groups)
+{
+	bool is_role = index == &roles_by_user;
+	RowScan scan;
+
+	/* A global role may come last, and must not be missed. */
+	scan_begin(&scan, reader, index, 1, &user_id);
+	while ((is_role || groups->is_complete) && scan_next(&scan))
+		group_set_add(groups, scan_bytes(&scan, "agent_group_id"),
+					  grant_of_row(&scan, is_role, standing));
+	scan_end(&scan);
+}
+
 bool
 read_user(Reader *reader, Bytes user_id, Standing *standing,
 		  GroupSetBuilder *groups)
 {
 	Datum key = bytes_to_datum(user_id);
-	RowScan scan;
-	bool found;
 
 	*standing = no_standing;
-	scan_begin(&scan, reader, &users_by_id, 1, &key);
-	found = scan_next(&scan);
-	standing->is_disabled = found && !scan_is_null(&scan, "disabled_at");
-	scan_end(&scan);
-	if (!found)
-		return false;
+	read_groups(reader, &roles_by_user, key, standing, groups);
+	read_groups(reader, &members_by_user, key, standing, groups);
+	standing->is_disabled = has_entry(reader, &disabled_users, user_id);
 
-	scan_begin(&scan, reader, &roles_by_user, 1, &key);
-	while (scan_next(&scan))
-		group_set_add(groups, scan_bytes(&scan, "agent_group_id"),
-					  grant_of_row(&scan, true, standing));
-	scan_end(&scan);
-
-	scan_begin(&scan, reader, &members_by_user, 1, &key);
-	while (groups->is_complete && scan_next(&scan))
-		group_set_add(groups, scan_bytes(&scan, "agent_group_id"),
-					  grant_of_row(&scan, false, standing));
-	scan_end(&scan);
-	return true;
+	/* A grant proves that its user exists, which saves a deep descent. */
+	return groups->count > 0 || has_entry(reader, &users_by_id, user_id);
 }
 
 static TimestampTz
@@ -94,14 +109,7 @@ read_grant(Reader *reader, Bytes user_id, Bytes group_id)
 bool
 read_group(Reader *reader, Bytes group_id)
 {
-	Datum key = bytes_to_datum(group_id);
-	RowScan scan;
-	bool found;
-
-	scan_begin(&scan, reader, &groups_by_id, 1, &key);
-	found = scan_next(&scan);
-	scan_end(&scan);
-	return found;
+	return has_entry(reader, &groups_by_id, group_id);
 }
 
 void
@@ -194,14 +202,13 @@ list_grantees(Bytes group_id)
 		append_grants(users, &reader, &members_by_group, group_id, "user_id");
 	users = merge_by_id(users);
 
-	scan_begin(&scan, &reader, &users_by_id, 1, &key);
+	scan_begin(&scan, &reader, &disabled_users, 1, &key);
 	foreach(cell, users)
 	{
 		Grantee *user = lfirst(cell);
 
 		scan_again(&scan, bytes_to_datum(user->id));
-		user->standing.is_disabled =
-			!scan_next(&scan) || !scan_is_null(&scan, "disabled_at");
+		user->standing.is_disabled = scan_next(&scan);
 	}
 	scan_end(&scan);
 	reader_close(&reader);

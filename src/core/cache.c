@@ -47,7 +47,7 @@ typedef struct CacheEntry
 	dlist_node link;
 	const CacheKind *kind;
 	uint32 hash;
-	TransactionId newest_xmin;
+	TransactionId newest_xid;
 	int32 key_length;
 	bool at_snapshot;
 	bool has_value;
@@ -417,7 +417,7 @@ load(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
 
 	rests_on_own_writes |= reader.may_see_own_writes;
 	entry = add_entry(kind, key, hash, at_snapshot, has_value ? &value : NULL);
-	entry->newest_xmin = reader.newest_xmin;
+	entry->newest_xid = reader.newest_xid;
 	MemoryContextReset(work_context);
 	return entry;
 }
@@ -451,7 +451,7 @@ cache_get_at_snapshot(const CacheKind *kind, Bytes key)
 	const CacheEntry *entry = find_or_load(kind, key, false);
 
 	if (IsolationUsesXactSnapshot() &&
-		!TransactionIdPrecedes(entry->newest_xmin,
+		!TransactionIdPrecedes(entry->newest_xid,
 							   GetTransactionSnapshot()->xmin))
 		entry = find_or_load(kind, key, true);
 	return value_of(entry);

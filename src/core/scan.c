@@ -90,7 +90,7 @@ static void
 reader_open(Reader *reader, Snapshot snapshot)
 {
 	reader->snapshot = RegisterSnapshot(snapshot);
-	reader->newest_xmin = InvalidTransactionId;
+	reader->newest_xid = InvalidTransactionId;
 	reader->may_see_own_writes = false;
 }
 
@@ -280,6 +280,27 @@ scan_again(RowScan *scan, Datum key)
 				 NULL, 0);
 }
 
+/* Who made the fetched row visible, or, if it is not, who may have removed it.
+ */
+static TransactionId
+last_writer(RowScan *scan, bool visible)
+{
+	BufferHeapTupleTableSlot *slot = (BufferHeapTupleTableSlot *) scan->row;
+	HeapTupleHeader header =
+		ExecFetchSlotHeapTuple(scan->row, false, NULL)->t_data;
+	TransactionId xid;
+
+	if (visible)
+		return HeapTupleHeaderGetXmin(header);
+
+	LockBuffer(slot->buffer, BUFFER_LOCK_SHARE);
+	xid = HEAP_XMAX_IS_LOCKED_ONLY(header->t_infomask)
+			  ? InvalidTransactionId
+			  : HeapTupleHeaderGetUpdateXid(header);
+	LockBuffer(slot->buffer, BUFFER_LOCK_UNLOCK);
+	return xid;
+}
+
 /* Fetches the version of the index entry's row that the reader sees, if any. */
 static bool
 fetch_visible_row(RowScan *scan)
@@ -292,16 +313,14 @@ fetch_visible_row(RowScan *scan)
 
 	while (index_fetch_heap(descriptor, scan->row))
 	{
-		if (table_tuple_satisfies_snapshot(scan->table, scan->row,
-										   reader->snapshot))
-		{
-			TransactionId xmin = HeapTupleHeaderGetXmin(
-				ExecFetchSlotHeapTuple(scan->row, false, NULL)->t_data);
+		bool visible = table_tuple_satisfies_snapshot(scan->table, scan->row,
+													  reader->snapshot);
+		TransactionId xid = last_writer(scan, visible);
 
-			if (TransactionIdFollows(xmin, reader->newest_xmin))
-				reader->newest_xmin = xmin;
+		if (TransactionIdFollows(xid, reader->newest_xid))
+			reader->newest_xid = xid;
+		if (visible)
 			return true;
-		}
 		if (!descriptor->xs_heap_continue)
 			break;
 	}

@@ -33,7 +33,7 @@ typedef struct IndexName
 typedef struct Reader
 {
 	Snapshot snapshot;
-	TransactionId newest_xmin; /* among the rows returned so far */
+	TransactionId newest_xid; /* that added or removed a row in what was read */
 	bool may_see_own_writes;
 } Reader;
 

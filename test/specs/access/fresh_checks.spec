@@ -32,6 +32,8 @@ step committed { BEGIN ISOLATION LEVEL READ COMMITTED; DO $$ BEGIN PERFORM wicke
 step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; DO $$ BEGIN PERFORM wicket.act_as_user('t:ana'); END $$; }
 step serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; DO $$ BEGIN PERFORM wicket.act_as_user('t:ana'); END $$; }
 step by_index { SET LOCAL enable_seqscan = off; }
+step unbound { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT wicket.can_access_agent_group('t:ana', 'a'); }
+step bind { DO $$ BEGIN PERFORM wicket.act_as_user('t:ana'); END $$; }
 step look { EXECUTE look; }
 step loop
 {
@@ -59,6 +61,7 @@ step make_owner { DELETE FROM notes WHERE g = 'b'; SELECT wicket.grant_role('t:a
 step extend { SELECT wicket.add_member('t:ana', 'a', '2999-01-01'); }
 step grant_only { SELECT wicket.add_member('t:ana', 'b'); }
 step disable { UPDATE wicket.users SET disabled_at = now() WHERE id = 't:ana'; }
+step enable { UPDATE wicket.users SET disabled_at = NULL; }
 step many_changes
 {
 	INSERT INTO wicket.users (id) SELECT 't:' || n FROM generate_series(1, 1100) AS n;
@@ -85,6 +88,7 @@ permutation repeatable look grant_b look done
 permutation repeatable by_index look grant_b look done
 permutation repeatable look make_owner look done
 permutation repeatable look extend look done
+permutation disable unbound enable bind look done
 
 # With predicate locks on the grants, this would be write skew.
 permutation serializable check_only begin_serializable grant_only write_note commit done
