@@ -10,6 +10,7 @@
 #include "access/grants.h"
 #include "access/group_index.h"
 #include "agents/channels.h"
+#include "agents/reach.h"
 #include "agents/sessions.h"
 #include "codes/corpus.h"
 #include "codes/visitor.h"
@@ -43,6 +44,7 @@ _PG_init(void)
 	guard_init();
 
 	channels_init();
+	reach_init();
 	agent_sessions_init();
 
 	visitor_init();

@@ -11,7 +11,7 @@
 
 typedef struct CachedAction
 {
-	CallbackName callbacks[CALLBACK_KIND_COUNT];
+	CallbackName callbacks[ACTION_CALLBACK_COUNT];
 	char unguarded_reason[FLEXIBLE_ARRAY_MEMBER];
 } CachedAction;
 
@@ -22,7 +22,7 @@ append_action(RowScan *scan, StringInfo value)
 {
 	Bytes reason = scan_bytes(scan, "unguarded_reason");
 
-	for (int kind = 0; kind < CALLBACK_KIND_COUNT; kind++)
+	for (int kind = 0; kind < ACTION_CALLBACK_COUNT; kind++)
 	{
 		const char *column = callback_column((CallbackKind) kind);
 		CallbackName name;

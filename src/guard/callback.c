@@ -40,6 +40,7 @@ static const char *const columns[CALLBACK_KIND_COUNT] = {
 	[CALLBACK_DECIDE] = "decide",
 	[CALLBACK_MAY_ANSWER] = "may_answer",
 	[CALLBACK_ON_RESOLVED] = "on_resolved",
+	[CALLBACK_HANDLER] = "handler",
 };
 
 static const char *const requirements[CALLBACK_KIND_COUNT] = {
@@ -48,6 +49,7 @@ static const char *const requirements[CALLBACK_KIND_COUNT] = {
 	[CALLBACK_MAY_ANSWER] = "take (wicket.approvals, text), return boolean, "
 							"and be STABLE or IMMUTABLE",
 	[CALLBACK_ON_RESOLVED] = "take (wicket.approvals) and return void",
+	[CALLBACK_HANDLER] = "take (wicket.actor, jsonb) and return jsonb",
 };
 
 static HTAB *callbacks = NULL;
@@ -83,6 +85,11 @@ signature_of(CallbackKind kind)
 		return (Signature){2, {approval, TEXTOID}, BOOLOID};
 	if (kind == CALLBACK_ON_RESOLVED)
 		return (Signature){1, {approval}, VOIDOID, .may_write = true};
+	if (kind == CALLBACK_HANDLER)
+		return (Signature){2,
+						   {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID},
+						   JSONBOID,
+						   .may_write = true};
 	return (Signature){2,
 					   {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID},
 					   wicket_type_oid(PUBLIC_SCHEMA, "decision")};
@@ -193,8 +200,9 @@ check_owner(const CallbackName *name, Oid owner)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("function %s is no longer owned by \"%s\"",
 					   display_name(name), NameStr(name->owner)),
-				errhint("If the new owner is right, call "
-						"wicket.define_action() again."));
+				errhint("If the new owner is right, call wicket.%s() again.",
+						name->kind == CALLBACK_HANDLER ? "define_command"
+													   : "define_action"));
 }
 
 Callback *

@@ -12,8 +12,11 @@ typedef enum CallbackKind
 	CALLBACK_DECIDE,
 	CALLBACK_MAY_ANSWER,
 	CALLBACK_ON_RESOLVED,
+	CALLBACK_HANDLER, /* a command's, and so no column of wicket.actions */
 	CALLBACK_KIND_COUNT
 } CallbackKind;
+
+#define ACTION_CALLBACK_COUNT CALLBACK_HANDLER
 
 /* A hash key, so padded with zeros. The name is empty if there is none. */
 typedef struct CallbackName

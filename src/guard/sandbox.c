@@ -44,7 +44,8 @@ invoke(const SandboxCall *call, FmgrInfo *function)
 		fcinfo->args[i] = (NullableDatum){call->arguments[i], false};
 
 	result = FunctionCallInvoke(fcinfo);
-	if (call->accept == NULL)
+	if (call->accept == NULL ||
+		(fcinfo->isnull && call->callback->kind == CALLBACK_HANDLER))
 		return;
 	if (fcinfo->isnull)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),

@@ -14,7 +14,7 @@ typedef struct SandboxCall
 	const CallbackName *callback;
 	Datum arguments[2];
 
-	/* If set, takes the result, which is not NULL, and may raise. */
+	/* If set, takes the result, and may raise. Only a handler may give NULL. */
 	void (*accept)(Datum result, void *output);
 	void *output;
 } SandboxCall;

@@ -1,0 +1,118 @@
+-- Who may ask for a command, and who may approve it.
+
+-- A handler may read any key, so every spelling of a group's id counts as one.
+CREATE FUNCTION wicket_private.bare_key(key text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN translate(wicket_private.fold_name(key), '_- ', '');
+COMMENT ON FUNCTION wicket_private.bare_key IS 'an argument''s name in lower case, with nothing between its words';
+
+CREATE FUNCTION wicket_private.group_keys(resource wicket_private.resources, args jsonb) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(
+    SELECT key FROM jsonb_object_keys(args) AS key
+    WHERE wicket_private.bare_key(key) IN (
+        'group', 'groupid', 'agentgroup', 'agentgroupid', wicket_private.bare_key((resource).group_column)));
+COMMENT ON FUNCTION wicket_private.group_keys IS 'the arguments that could be taken to name an agent group';
+
+-- Reads no row that the arguments name, so a refusal tells nothing of what exists.
+CREATE FUNCTION wicket_private.command_refusal(actor wicket.actor, command wicket.commands, args jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    scope constant text := wicket_private.scope_of(actor);
+    resource wicket_private.resources;
+BEGIN
+    IF actor.kind = 'operator' OR scope = 'global' THEN
+        RETURN NULL;
+    ELSIF scope IS NULL THEN
+        RETURN 'only the operator and agents may run commands';
+    ELSIF scope <> 'group' THEN
+        RETURN 'commands are disabled for this agent';
+    END IF;
+
+    SELECT * INTO resource FROM wicket_private.resources AS r WHERE r.name = command.resource AND r.in_group_scope;
+    IF NOT FOUND THEN
+        RETURN format('an agent with group scope cannot reach %s', command.resource);
+    ELSIF EXISTS (SELECT FROM unnest(wicket_private.group_keys(resource, args)) AS key
+                  WHERE args -> key <> to_jsonb(actor.agent_group_id))
+          OR command.name = 'groups-create'
+    THEN
+        RETURN 'an agent with group scope reaches only its own group';
+    ELSIF EXISTS (SELECT FROM jsonb_object_keys(args) AS key WHERE wicket_private.bare_key(key) = 'cliscope') THEN
+        RETURN 'an agent with group scope cannot reach cli_scope';
+    ELSIF command.name = 'sessions-create' AND args ? 'id' THEN
+        -- A clash would show that another group has the id.
+        RETURN 'an agent with group scope cannot choose a session''s id';
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.command_refusal IS 'why the command is outside the actor''s scope, or NULL';
+
+CREATE FUNCTION wicket_private.decide_command(actor wicket.actor, payload jsonb) RETURNS wicket.decision
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    command wicket.commands;
+    refusal text;
+BEGIN
+    -- Only dispatch has checked the arguments. The operator is never held, so no approver would see its own.
+    IF actor.kind <> 'operator' AND wicket.asked_directly() THEN
+        RETURN wicket.deny('dispatch_only');
+    END IF;
+    SELECT * INTO STRICT command FROM wicket.commands WHERE name = payload ->> 'command';
+    refusal := wicket_private.command_refusal(actor, command, payload -> 'args');
+    RETURN CASE WHEN refusal IS NOT NULL THEN wicket.deny(refusal)
+                WHEN actor.kind = 'agent' AND command.needs_approval THEN wicket.hold(command.name)
+                ELSE wicket.allow('in_scope') END;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.decide_command IS 'decides commands.run';
+
+CREATE FUNCTION wicket_private.may_grant_until(granter text, authority_group_id text, args jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.check_grant_expiry(granter, authority_group_id, (args ->> 'expires_at')::timestamptz);
+    RETURN true;
+EXCEPTION WHEN check_violation THEN
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.may_grant_until IS 'is the arguments'' expires_at within the granter''s own term?';
+
+-- The guard asks again when the grant is spent, so the right must last until then.
+CREATE FUNCTION wicket_private.may_approve_command(approval wicket.approvals, approver text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    args constant jsonb := approval.payload -> 'args';
+    command wicket.commands;
+    resource wicket_private.resources;
+    group_id text;
+BEGIN
+    SELECT * INTO command FROM wicket.commands WHERE name = approval.payload ->> 'command';
+    SELECT * INTO resource FROM wicket_private.resources WHERE name = command.resource;
+    group_id := args ->> resource.group_column;
+    IF approver = args ->> resource.target_column THEN
+        RETURN false;
+    END IF;
+
+    RETURN CASE
+        WHEN command.handler IS NOT NULL THEN
+            wicket_private.administers(approver, CASE WHEN resource.in_group_scope THEN group_id END)
+        WHEN command.resource = 'members' THEN
+            wicket_private.administers(approver, group_id)
+            AND (command.verb = 'delete' OR wicket_private.may_grant_until(approver, group_id, args))
+        WHEN command.resource = 'user-roles' THEN
+            wicket_private.may_grant_role(approver, group_id)
+            AND (command.verb = 'delete' OR wicket_private.may_grant_until(approver, NULL, args))
+        WHEN command.name = 'users-delete' OR (command.name = 'users-update' AND args ? 'disabled_at') THEN
+            wicket_private.may_remove_user(approver, args ->> 'id')
+        WHEN command.name = 'groups-update' AND args - 'id' - 'name' = '{}' THEN
+            wicket_private.administers(approver, group_id)
+        WHEN command.name = 'wirings-update' THEN
+            wicket_private.administers(
+                approver, (SELECT w.agent_group_id FROM wicket.messaging_group_agents AS w WHERE w.id = args ->> 'id'))
+        ELSE wicket_private.administers(approver) END;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.may_approve_command IS 'could the user make the change directly, and is it about another?';
+
+CALL wicket_private.define_built_in_action(
+    'commands.run', 'wicket_private.decide_command', 'wicket_private.may_approve_command');

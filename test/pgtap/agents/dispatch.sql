@@ -1,0 +1,129 @@
+-- Commands: their arguments, their approvals, and who may give those.
+SELECT no_plan();
+CALL tests.add_people();
+INSERT INTO wicket.users (id) VALUES ('t:temp'), ('t:owner2');
+INSERT INTO wicket.user_roles (user_id, role, agent_group_id, expires_at)
+VALUES ('t:temp', 'admin', NULL, '2200-01-01'), ('t:owner2', 'owner', NULL, NULL);
+
+CREATE FUNCTION reply(who text, command text, args jsonb DEFAULT '{}', grant_id uuid DEFAULT NULL) RETURNS jsonb LANGUAGE sql
+RETURN tests.run(who, format('SELECT wicket.dispatch(%L, %L, %L)', command, args, grant_id))::jsonb;
+CREATE FUNCTION code(who text, command text, args jsonb DEFAULT '{}', grant_id uuid DEFAULT NULL) RETURNS text LANGUAGE sql
+RETURN coalesce(reply(who, command, args, grant_id) #>> '{error,code}', 'ok');
+CREATE FUNCTION ask(command text, args jsonb) RETURNS uuid LANGUAGE sql
+RETURN (reply('agent a', command, args) #>> '{error,approval_id}')::uuid;
+CREATE FUNCTION approvers(held uuid) RETURNS text LANGUAGE sql
+RETURN (SELECT string_agg(substr(p.user_id, 3), ' ' ORDER BY p.user_id)
+        FROM wicket.approvals AS a, wicket_private.approvers_of(a) AS p WHERE a.id = held);
+
+-- The operator runs each verb on each resource.
+CREATE TABLE samples (place serial, resource text, key jsonb, more jsonb, change jsonb);
+INSERT INTO samples (resource, key, more, change) VALUES
+    ('groups', '{"id": "c"}', '{"name": "C", "folder": "c"}', '{"name": "it''s %s $1 \\ \"; --"}'),
+    ('users', '{"id": "t:new"}', '{}', '{"display_name": "New"}'),
+    ('configs', '{"agent_group_id": "c"}', '{}', '{"cli_scope": "disabled"}'),
+    ('messaging-groups', '{"id": "chat"}', '{"channel_type": "t", "platform_id": 12, "is_group": 1}', '{"name": "Chat"}'),
+    ('wirings', '{"id": "w"}', '{"messaging_group_id": "chat", "agent_group_id": "c"}', '{"priority": 3}'),
+    ('sessions', '{"id": "s"}', '{"agent_group_id": "c"}', '{"status": "closed"}'),
+    ('destinations', '{"agent_group_id": "c", "local_name": "x"}', '{"target_type": "agent", "target_id": "a"}', '{"target_id": "b"}'),
+    ('members', '{"agent_group_id": "c", "user_id": "t:new"}', '{}', '{"expires_at": "2100-01-01T00:00:00+00:00"}'),
+    ('user-roles', '{"user_id": "t:new", "role": "admin", "agent_group_id": null}', '{}', '{"expires_at": "2100-01-01T00:00:00+00:00"}'),
+    ('policies', '{"from_agent_group_id": "c", "to_agent_group_id": "a"}', '{"approver": "t:new"}', '{"approver": "t:owner"}');
+SELECT ok(reply('operator', resource || '-create', key || more) -> 'data' @> key, resource || '-create') FROM samples ORDER BY place;
+SELECT is(code('operator', resource || '-create', key || more), 'invalid-args', resource || '-create, again') FROM samples;
+SELECT is(code('operator', resource || '-update', key || change), 'ok', resource || '-update') FROM samples;
+SELECT ok(reply('operator', resource || '-get', key) -> 'data' @> (key || change), resource || '-get') FROM samples;
+SELECT is(jsonb_array_length(reply('operator', resource || '-list', key || change) -> 'data'), 1, resource || '-list') FROM samples;
+SELECT is(code('operator', resource || '-delete', key), 'ok', resource || '-delete') FROM samples ORDER BY place DESC;
+SELECT is(code('operator', resource || '-get', key), 'not-found', resource || '-get, once deleted') FROM samples;
+
+SELECT is(code('operator', command), 'unknown-command', 'unknown: ' || quote_nullable(command))
+FROM unnest(ARRAY['tasks-list', 'groups', 'groups-drop', '', NULL]) AS command;
+SELECT is(code('operator', E' Groups-LIST\r\n'), 'ok', 'case and spaces around a command do not matter');
+SELECT is(code(who, 'groups-list'), 'forbidden', who || ' runs no command') FROM unnest('{host,client}'::text[]) AS who;
+SELECT is(code('user t:owner', 'groups-list'), 'forbidden', 'nor does a user');
+SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args', 'no global admin by omission');
+
+SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)
+FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', '{"x\" OR true --": 1}'),
+             ('members-get', '{}'), ('members-create', '{}'), ('members-create', '{"user_id": ["t:stranger"]}'),
+             ('members-create', '{"user_id": "t:member"}'), ('members-create', '{"User_Id": "t:stranger"}'),
+             ('members-create', '{"user_id": "t:stranger", "expires_at": "soon"}'),
+             ('members-create', '{"user_id": "t:stranger", "added_by": "t:owner"}'),
+             ('members-create', '{"user_id": "t:stranger", "stored_at": "2020-01-01"}'),
+             ('members-update', '{"user_id": "t:member"}'), ('members-delete', '{"user_id": "t:member", "expires_at": null}'),
+             ('groups-update', '{"name": ""}'), ('sessions-create', '{"status": "Active"}')) AS bad (command, args);
+SELECT tests.gives('agent a', $$SELECT effect, reason FROM wicket.guard_decide('commands.run',
+    '{"command": "members-create", "args": {"agent_group_id": "a", "user_id": "t:stranger"}}')$$, 'deny|dispatch_only');
+SELECT is_empty('TABLE wicket.approvals', 'none of that was held');
+
+-- Held, approved, run once.
+\set args '{"user_id": "t:stranger", "expires_at": "2100-01-01 02:00+02"}'
+SELECT ask('members-create', :'args') AS held \gset
+SELECT is(payload, '{"command": "members-create",
+                     "args": {"agent_group_id": "a", "user_id": "t:stranger", "expires_at": "2100-01-01T00:00:00+00:00"}}',
+          'the approver sees what will run') FROM wicket.approvals;
+SELECT is(ask('members-create', :'args'), :'held', 'asking again opens nothing new');
+SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'no grant yet');
+SELECT ok(NOT wicket.can_access_agent_group('t:stranger', 'a'), 'the trial left nothing');
+SELECT is(tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'the group''s admin approves');
+SELECT is(code('agent a', 'members-create', '{"user_id": "t:stranger"}', :'held'), 'forbidden', 'not with other arguments');
+SELECT is(code('agent b', 'members-create', :'args', :'held'), 'forbidden', 'nor as another agent');
+SET timezone = 'Asia/Tokyo';
+SELECT is(tests.run('host', format($$SELECT wicket.dispatch(payload ->> 'command', payload -> 'args', %1$L) #>> '{data,added_by}'
+                                     FROM wicket.act_as_requester(%1$L)$$, :'held')),
+          't:admin', 'any worker replays it, and the approver is on record');
+RESET timezone;
+SELECT ok(wicket.can_access_agent_group('t:stranger', 'a'), 'it ran');
+SELECT is(reply('agent a', 'members-create', :'args', :'held') #>> '{error,message}', 'already_spent', 'once');
+
+SELECT ask('members-create', '{"user_id": "t:later"}') AS held \gset
+SELECT is(tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'a missing user is approved');
+SELECT is(code('agent a', 'members-create', '{"user_id": "t:later"}', :'held'), 'invalid-args', 'and fails when it runs');
+SELECT is(wicket.approval_status(:'held'), 'approved', 'which spends nothing');
+
+-- Only one who could make the change directly, and is not its target.
+INSERT INTO wicket.container_configs (agent_group_id, cli_scope) VALUES ('a', 'global');
+INSERT INTO wicket.messaging_groups (id, channel_type, platform_id) VALUES ('chat', 't', 'chat');
+INSERT INTO wicket.messaging_group_agents (id, messaging_group_id, agent_group_id) VALUES ('wa', 'chat', 'a'), ('wb', 'chat', 'b');
+SELECT is(approvers(ask(command, args::jsonb)), expected, command || ' ' || args)
+FROM (VALUES
+    ('members-create', '{"agent_group_id": "a", "user_id": "t:member_b"}', 'admin global owner owner2'),
+    ('members-create', '{"agent_group_id": "a", "user_id": "t:admin", "expires_at": "2100-01-01"}', 'global owner owner2 temp'),
+    ('members-create', '{"agent_group_id": "b", "user_id": "t:member"}', 'global owner owner2'),
+    ('members-update', '{"agent_group_id": "a", "user_id": "t:stranger", "expires_at": null}', 'admin global owner owner2'),
+    ('members-delete', '{"agent_group_id": "a", "user_id": "t:member"}', 'admin global owner owner2 temp'),
+    ('user-roles-create', '{"user_id": "t:member", "role": "admin", "agent_group_id": "a"}', 'global owner owner2'),
+    ('user-roles-create', '{"user_id": "t:admin", "role": "owner"}', 'owner owner2'),
+    ('user-roles-update', '{"user_id": "t:temp", "role": "admin", "expires_at": null}', 'owner owner2'),
+    ('user-roles-delete', (SELECT jsonb_build_object('id', id)::text FROM wicket.user_roles WHERE user_id = 't:owner'), 'owner2'),
+    ('users-update', '{"id": "t:owner", "disabled_at": "2020-01-01"}', 'owner2'),
+    ('users-update', '{"id": "t:owner", "display_name": "O"}', 'global owner2 temp'),
+    ('users-delete', '{"id": "t:global"}', 'owner owner2'),
+    ('groups-update', '{"id": "a", "name": "x"}', 'admin global owner owner2 temp'),
+    ('groups-update', '{"id": "a", "name": "x", "folder": "x"}', 'global owner owner2 temp'),
+    ('groups-delete', '{"id": "a"}', 'global owner owner2 temp'),
+    ('wirings-update', '{"id": "wa", "priority": 1}', 'admin global owner owner2 temp'),
+    ('wirings-update', '{"id": "wb", "priority": 1}', 'global owner owner2 temp'),
+    ('wirings-delete', '{"id": "wa"}', 'global owner owner2 temp'),
+    ('configs-create', '{"agent_group_id": "b", "cli_scope": "global"}', 'global owner owner2 temp'),
+    ('destinations-create', '{"agent_group_id": "a", "local_name": "b", "target_type": "agent", "target_id": "b"}', 'global owner owner2 temp')
+) AS change (command, args, expected);
+SELECT is(code('agent a', 'members-create', '{"agent_group_id": "a", "user_id": "t:x"}'), 'invalid-args', 'global scope hears of a missing user');
+
+\set args '{"agent_group_id": "b", "user_id": "t:member"}'
+SELECT ask('members-create', :'args') AS held \gset
+SELECT is(tests.run('user t:global', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'approved by a global admin');
+UPDATE wicket.container_configs SET cli_scope = 'group';
+SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'a grant does not outlive the agent''s scope');
+UPDATE wicket.container_configs SET cli_scope = 'global';
+UPDATE wicket.user_roles SET expires_at = '2200-01-01' WHERE user_id = 't:global';
+SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'nor the approver''s right');
+
+SELECT ask('groups-delete', '{"id": "a"}') AS held \gset
+SELECT is(tests.run('user t:owner', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'an agent''s own end is approved');
+SELECT is(code('agent a', 'groups-delete', '{"id": "a"}', :'held'), 'ok', 'and runs');
+
+CREATE FUNCTION allow_all(actor wicket.actor, payload jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('all');
+DO $$ BEGIN PERFORM wicket.define_action('commands.run', 'allow_all'); END $$;
+SELECT is(code('agent b', 'users-list'), 'forbidden', 'redefining the action widens no scope');
+SELECT * FROM finish();
