@@ -17,7 +17,7 @@ CREATE FUNCTION wicket_private.check_argument_names(command wicket.commands, res
 RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    history constant text[] := '{created_at,added_at,added_by,granted_at,granted_by}';
+    history constant text[] := ARRAY['created_at', 'added_at', 'added_by', 'granted_at', 'granted_by'];
     row_keys constant text[] := wicket_private.row_keys(resource);
     allowed constant text[] := ARRAY(
         SELECT col FROM unnest(wicket_private.columns_of(resource.tbl)) AS col
