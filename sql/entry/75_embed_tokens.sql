@@ -41,7 +41,10 @@ BEGIN
     PERFORM wicket_private.require_writable('redeem an embed token');
     SELECT * INTO parts FROM wicket_private.split_jwt(jwt);
     header := wicket_private.json_or_null(parts.header);
-    SELECT * INTO embed FROM wicket.embeds WHERE key_id = header ->> 'kid';
+    -- As text, a number such as 1e131071 would be written out in full.
+    IF jsonb_typeof(header -> 'kid') = 'string' THEN
+        SELECT * INTO embed FROM wicket.embeds WHERE key_id = header ->> 'kid';
+    END IF;
 
     -- RFC 7515 has us refuse a critical extension that we do not know.
     IF header -> 'alg' = '"EdDSA"' AND NOT header ? 'crit'

@@ -89,6 +89,17 @@ my @hostile = ('"a":"\u0000"', '"a":"\ud800"', qq{"a":"\xff"}, qq{"a":"\0"}, '"a
 all_give('invalid', 'JSON that cannot be read', with_header(map { "{$header,$_}" } @hostile), with_claim(@hostile, '"nbf":null'),
 	raw_jwts(map { [ "{$header}", $_ ] } 'null', '"text"', '[' . encode_json(claims()) . ']'));
 
+SKIP:
+{
+	skip 'the peak of memory is read from /proc', 1 unless -r '/proc/self/status';
+	my $peak = q{SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\s*(\d+) kB');};
+	my @kids = ('"other"', '[' . '1e131071,' x 650 . '1]');
+	my @peaks = split /\n/,
+	  sql(join '', map { 'SELECT FROM ' . call('redeem_embed_token', $_, $SITE, $IP) . "; $peak" } with_header(map { qq{{"kid":$_}} } @kids))
+	  =~ s/^\n//gmr;
+	cmp_ok($peaks[1] - $peaks[0], '<', 20_000, 'a kid of huge numbers is not written out');
+}
+
 my $good = jwt();
 my ($signed, $signature) = $good =~ /(.*)\.(.*)/;
 all_give('invalid', 'other framing', undef, '', '..', $signed, "$good.", ".$good", "$good==", $good =~ s/\./ ./r, jwt(pad => 'x' x 6200));
