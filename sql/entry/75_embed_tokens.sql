@@ -63,7 +63,9 @@ BEGIN
     -- The code first, as its deletion locks the two. A change of origins waits too.
     PERFORM FROM wicket.access_codes WHERE id = embed.code_id FOR KEY SHARE;
     PERFORM FROM wicket.embeds WHERE id = embed.id AND site = ANY (allowed_origins) FOR SHARE;
-    status := CASE WHEN FOUND THEN wicket_private.spend_nonce('embed nonces', embed.key_id, claims ->> 'jti')
+    -- A replay could have waited there until its jti was forgotten.
+    status := CASE WHEN FOUND AND wicket_private.claims_are_current(claims)
+                   THEN wicket_private.spend_nonce('embed nonces', embed.key_id, claims ->> 'jti')
                    ELSE 'invalid' END;
     IF status = 'ok' THEN
         status := wicket_private.screen_attempt(embed.owner_id, ip, NULL);

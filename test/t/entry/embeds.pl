@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use IPC::Run ();
 use JSON::PP;
 use MIME::Base64 qw(decode_base64url encode_base64url);
 use PostgreSQL::Test::Utils;
@@ -118,6 +119,20 @@ is(sql('BEGIN; SELECT status FROM ' . call('redeem_embed_token', $rolled_back, $
 $node->stop('immediate');
 $node->start;
 is(redeem($good), 'invalid', 'and after a crash');
+
+is(sql(q{SELECT max(kept_until) > now() + interval '10 minutes' FROM wicket_private.nonces}), 't', 'a jti outlasts the longest lifetime');
+
+{
+	my $exp = time + 3;
+	my ($script, $output) = ("BEGIN; SELECT 'held' FROM wicket.embeds FOR UPDATE;\n", '');
+	my $holder = IPC::Run::start([ 'psql', '-XqAt', '-d', $node->connstr('postgres') ], \$script, \$output, IPC::Run::timeout(180));
+
+	$holder->pump until $output =~ /held/;
+	$script = "SELECT pg_sleep_until(to_timestamp($exp)); COMMIT;\n";
+	$holder->pump while length $script;
+	is(redeem(jwt(exp => $exp)), 'invalid', 'a JWT that expires while it waits for a lock');
+	$holder->finish;
+}
 
 # It goes on as redeem_code.
 statuses($node, map { call('redeem_code', "WRONG-$_", '192.0.2.2') } 1 .. 10);
