@@ -32,8 +32,10 @@ BEGIN
         RAISE program_limit_exceeded USING
             MESSAGE = 'too many origins', DETAIL = format('An embed may have %s.', max_origins);
     END IF;
+    -- A browser leaves out the scheme's default port.
     NEW.allowed_origins := ARRAY(
-        SELECT DISTINCT wicket_private.plain_origin(btrim(origin, E' \t\r\n'))
+        SELECT DISTINCT regexp_replace(wicket_private.plain_origin(btrim(origin, E' \t\r\n')),
+                                       '^(https://[^/]+):443$|^(http://[^/]+):80$', E'\\1\\2')
         FROM unnest(NEW.allowed_origins) AS origin ORDER BY 1);
     PERFORM wicket_private.check_ids(NEW.allowed_origins, 'origin');
 

@@ -68,6 +68,9 @@ FROM unnest(ARRAY[:'code_id', gen_random_uuid()]) AS id;
 SELECT tests.gives('user t:ana', embed(:'code_id', '{" HTTPS://A.example/ ",https://a.example,"http://[::1]:3000"}'), 'true', 'an embed');
 SELECT tests.gives('user t:ana', 'SELECT cardinality(allowed_origins), ''https://a.example'' = ANY (allowed_origins) FROM wicket.embeds',
                    '2|true');
+UPDATE wicket.embeds SET allowed_origins = '{https://a:443/,http://b:80,http://c:443,https://d:4430}';
+SELECT bag_eq('SELECT unnest(allowed_origins) FROM wicket.embeds', '{https://a,http://b,http://c:443,https://d:4430}'::text[],
+              'a default port is dropped, as browsers drop it');
 SELECT tests.gives('user t:ana', embed(:'code_id', '{https://b.example}'), 'ERROR 23505', 'one per code');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.embeds SET allowed_origins = '{}'$$, 'ERROR 22023');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.embeds SET public_key_pem = ''$$, 'ERROR 42501');
