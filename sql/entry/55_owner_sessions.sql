@@ -18,13 +18,20 @@ CALL wicket_private.show_to_owner('wicket_private.owner_logins');
 CREATE FUNCTION wicket_private.end_login_token() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    DELETE FROM wicket_private.tokens WHERE hash = OLD.token_hash;
+    IF TG_OP = 'TRUNCATE' THEN
+        DELETE FROM wicket_private.tokens WHERE hash IN (SELECT token_hash FROM wicket_private.owner_logins);
+    ELSE
+        DELETE FROM wicket_private.tokens WHERE hash = OLD.token_hash;
+    END IF;
     RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.end_login_token IS 'trigger: a token goes with its session, key or owner';
 
 CREATE TRIGGER end_token AFTER DELETE ON wicket_private.owner_logins FOR EACH ROW
+EXECUTE FUNCTION wicket_private.end_login_token();
+
+CREATE TRIGGER end_all_tokens BEFORE TRUNCATE ON wicket_private.owner_logins
 EXECUTE FUNCTION wicket_private.end_login_token();
 
 CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS

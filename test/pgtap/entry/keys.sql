@@ -121,4 +121,11 @@ SELECT bag_eq($$SELECT DISTINCT event FROM wicket.audit_log WHERE event ~ '^(own
               '{owner_keypairs.insert,owner_keypairs.update,owner_keypairs.delete,embeds.insert,embeds.delete}'::text[],
               'all of that is audited');
 
+SELECT token FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset last_
+SET client_min_messages = warning;
+TRUNCATE wicket.owner_keypairs CASCADE;
+SELECT tests.gives('token ' || :'last_token', 'SELECT 1', 'ERROR 28000', 'a session that TRUNCATE takes off the panel has ended');
+SELECT FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset
+SELECT lives_ok('TRUNCATE wicket.users CASCADE', 'sessions and their tokens can be truncated together');
+
 SELECT finish();
