@@ -1,7 +1,7 @@
 CREATE FUNCTION wicket_private.read_sigv1(
     header text, method text, path text, body bytea,
     OUT key_id text, OUT ts text, OUT nonce text, OUT binds_request boolean, OUT message bytea, OUT signature bytea)
-LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_read_sigv1';
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_read_sigv1';
 COMMENT ON FUNCTION wicket_private.read_sigv1 IS 'a request''s fields and the bytes that it must have signed; NULL if malformed';
 
 -- Requests that share a key must neither wait for each other nor fail. One of them is on record.

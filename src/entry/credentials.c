@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/namespace.h"
 #include "common/string.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
@@ -157,6 +158,32 @@ append_request(StringInfo message, Bytes method, Bytes path, Bytes body)
 	append_body_hash(message, body);
 }
 
+/* The signer knows nothing of the database's encoding. */
+static bool
+convert_to_utf8(StringInfo message)
+{
+	int encoding = GetDatabaseEncoding();
+	int size = message->len * MAX_CONVERSION_GROWTH + 1;
+	Oid conversion;
+	char *utf8;
+
+	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII ||
+		pg_is_ascii(message->data))
+		return true;
+
+	conversion = FindDefaultConversionProc(encoding, PG_UTF8);
+	utf8 = palloc(size);
+	if (!OidIsValid(conversion) ||
+		pg_do_encoding_conversion_buf(
+			conversion, encoding, PG_UTF8, (uint8 *) message->data,
+			message->len, (uint8 *) utf8, size, true) != message->len)
+		return false;
+
+	resetStringInfo(message);
+	appendStringInfoString(message, utf8);
+	return true;
+}
+
 PG_FUNCTION_INFO_V1(wicket_read_sigv1);
 Datum
 wicket_read_sigv1(PG_FUNCTION_ARGS)
@@ -178,6 +205,8 @@ wicket_read_sigv1(PG_FUNCTION_ARGS)
 	append_line(&message, header.nonce);
 	if (header.binds_request)
 		append_request(&message, method, path, PG_GETARG_BYTES(3));
+	if (!convert_to_utf8(&message))
+		PG_RETURN_NULL();
 
 	return result_row(
 		fcinfo,
