@@ -219,6 +219,8 @@ counter_add(const CounterKey *key, int limit, TimestampTz ends_at)
 		slot->pinned = slot->count == limit;
 		result = COUNT_ALLOWED;
 	}
+	else if (slot != NULL && slot->count > 0 && key->kind == COUNTER_THROTTLES)
+		slot->pinned = true; /* the host may have lowered the limit */
 	LWLockRelease(lock);
 	return result;
 }

@@ -33,9 +33,12 @@ is( $node->safe_psql('other', q{CREATE EXTENSION pg_wicket; SELECT status FROM w
 
 my $FLOOD = 'generate_series(1, 100000) AS n';
 
+sql(q{SELECT wicket.throttle('lowered', 5, '1 hour'), wicket.throttle('lowered', 1, '1 hour')});
 cmp_ok(sql(qq{SELECT min(n) FILTER (WHERE NOT wicket.throttle(n::text, 1, '1 hour')) FROM $FLOOD}),
 	'>', 55000, 'throttles at their limit fill most of the store before one is refused');
 is(sql(qq{SELECT bool_or(wicket.throttle(n::text, 1, '1 hour')) FROM $FLOOD}), 'f', 'none was evicted');
+is(sql(q{SELECT count(*) FILTER (WHERE wicket.throttle('lowered', 5, '1 hour')) FROM generate_series(1, 9)}),
+	4, 'nor one whose limit was lowered to its count');
 is( join(' ', redeem($code, '192.0.2.4'), status($node, 'open_public_session', 't:ana', '192.0.2.4'), sql(q{SELECT wicket.allow_mail('a')})),
 	'ok ok t',
 	'the other kinds of counter are untouched');
