@@ -1,4 +1,4 @@
-# The ways in, on a database that is neither in UTF-8 nor in English.
+# The ways in, on databases that are not in UTF-8, or not in English.
 use strict;
 use warnings;
 
@@ -40,5 +40,16 @@ is(join(' ', statuses($node, map { call('redeem_embed_token', $_, $SITE, $IP) } 
 
 is(status($node, 'redeem_code', $issued->{code} =~ s/-/$_->[0]/gr, $IP), 'ok', "a code with $_->[1]")
   for [ "\xa0", 'a no-break space' ];
+
+SKIP:
+{
+	skip 'the server has no ICU', 1 unless sql(q{SELECT count(*) FROM pg_collation WHERE collname = 'tr-x-icu'});
+	sql(q{CREATE DATABASE turkish TEMPLATE template0 ENCODING 'UTF8' LOCALE_PROVIDER icu ICU_LOCALE 'tr'});
+	is( $node->safe_psql('turkish', q{
+		CREATE EXTENSION pg_wicket;
+		SELECT count(*) FILTER (WHERE wicket.allow_mail(recipient))
+		FROM unnest(ARRAY[U&'info@\00E7.example', U&'INFO@\00C7.example']) AS recipient, generate_series(1, 20)}),
+		30, 'a recipient in either case is one, in Turkish too');
+}
 
 done_testing();
