@@ -118,7 +118,7 @@ SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live'), 'invalid', 'and
 SELECT wicket_private.delete_keys_and_embeds() AS done \gset
 SELECT is((SELECT count(*) FROM wicket.owner_keypairs) + (SELECT count(*) FROM wicket.embeds), 0::bigint, 'keys and embeds are deleted');
 SELECT bag_eq($$SELECT DISTINCT event FROM wicket.audit_log WHERE event ~ '^(owner_keypairs|embeds)'$$,
-              '{owner_keypairs.insert,owner_keypairs.update,owner_keypairs.delete,embeds.insert,embeds.delete}'::text[],
+              '{owner_keypairs.insert,owner_keypairs.update,owner_keypairs.delete,embeds.insert,embeds.update,embeds.delete}'::text[],
               'all of that is audited');
 
 SELECT token FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset last_
@@ -126,6 +126,6 @@ SET client_min_messages = warning;
 TRUNCATE wicket.owner_keypairs CASCADE;
 SELECT tests.gives('token ' || :'last_token', 'SELECT 1', 'ERROR 28000', 'a session that TRUNCATE takes off the panel has ended');
 SELECT FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset
-SELECT lives_ok('TRUNCATE wicket.users CASCADE', 'sessions and their tokens can be truncated together');
+SELECT lives_ok('TRUNCATE wicket_private.tokens, wicket_private.owner_logins', 'sessions and their tokens can be truncated together');
 
 SELECT finish();
