@@ -8,6 +8,7 @@
 
 #include "codes/typed_code.h"
 #include "core/crypto.h"
+#include "core/utf8.h"
 
 /* ASCII's, and those that editors and keyboards put in. */
 static const struct
@@ -31,17 +32,15 @@ is_ignored(pg_wchar character)
 	return false;
 }
 
-/* In other encodings a byte is read as Latin-1. No code has any but ASCII. */
 int
 clean_typed_code(Bytes typed, char *clean)
 {
 	const unsigned char *bytes = (const unsigned char *) typed.data;
-	bool is_utf8 = GetDatabaseEncoding() == PG_UTF8;
 	int length = 0;
 
 	for (int at = 0, width; at < typed.length; at += width)
 	{
-		width = is_utf8 ? pg_utf_mblen(bytes + at) : 1;
+		width = pg_utf_mblen(bytes + at);
 		if (width > typed.length - at)
 			width = 1;
 		if (!is_ignored(width > 1 ? utf8_to_unicode(bytes + at) : bytes[at]))
@@ -56,11 +55,16 @@ Datum
 wicket_code_hash(PG_FUNCTION_ARGS)
 {
 	Bytes typed = PG_GETARG_BYTES(0);
-	char clean[MAX_CREDENTIAL_BYTES];
+	char *clean;
 	uint8 hash[SECRET_HASH_BYTES];
 
 	if (typed.length > MAX_CREDENTIAL_BYTES)
 		PG_RETURN_NULL();
+	typed = as_utf8(typed);
+	if (typed.data == NULL)
+		PG_RETURN_NULL();
+
+	clean = palloc(typed.length);
 	secret_hash(clean, clean_typed_code(typed, clean), hash);
 	PG_RETURN_BYTEA_P(bytes_to_bytea(hash, sizeof(hash)));
 }

@@ -8,8 +8,8 @@
 #include "core/bytes.h"
 
 /*
- * Copies typed in upper case, without spaces, dashes and invisible marks, and
- * returns the length, which is no more than it was.
+ * Copies typed, which is UTF-8, in upper case and without spaces, dashes and
+ * invisible marks. Returns the length, which is no more than it was.
  */
 extern int clean_typed_code(Bytes typed, char *clean);
 

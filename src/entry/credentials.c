@@ -5,13 +5,13 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "catalog/namespace.h"
 #include "common/string.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "core/ids.h"
+#include "core/utf8.h"
 #include "entry/envelope.h"
 #include "entry/jwt.h"
 #include "entry/pem.h"
@@ -158,32 +158,6 @@ append_request(StringInfo message, Bytes method, Bytes path, Bytes body)
 	append_body_hash(message, body);
 }
 
-/* The signer knows nothing of the database's encoding. */
-static bool
-convert_to_utf8(StringInfo message)
-{
-	int encoding = GetDatabaseEncoding();
-	int size = message->len * MAX_CONVERSION_GROWTH + 1;
-	Oid conversion;
-	char *utf8;
-
-	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII ||
-		pg_is_ascii(message->data))
-		return true;
-
-	conversion = FindDefaultConversionProc(encoding, PG_UTF8);
-	utf8 = palloc(size);
-	if (!OidIsValid(conversion) ||
-		pg_do_encoding_conversion_buf(
-			conversion, encoding, PG_UTF8, (uint8 *) message->data,
-			message->len, (uint8 *) utf8, size, true) != message->len)
-		return false;
-
-	resetStringInfo(message);
-	appendStringInfoString(message, utf8);
-	return true;
-}
-
 PG_FUNCTION_INFO_V1(wicket_read_sigv1);
 Datum
 wicket_read_sigv1(PG_FUNCTION_ARGS)
@@ -192,6 +166,7 @@ wicket_read_sigv1(PG_FUNCTION_ARGS)
 	Bytes path = PG_GETARG_BYTES(2);
 	Sigv1 header;
 	StringInfoData message;
+	Bytes signed_bytes;
 
 	if (!sigv1_parse(PG_GETARG_BYTES(0), &header) || !is_one_line(method) ||
 		!is_one_line(path) ||
@@ -205,7 +180,10 @@ wicket_read_sigv1(PG_FUNCTION_ARGS)
 	append_line(&message, header.nonce);
 	if (header.binds_request)
 		append_request(&message, method, path, PG_GETARG_BYTES(3));
-	if (!convert_to_utf8(&message))
+
+	/* The signer knows nothing of the database's encoding. */
+	signed_bytes = as_utf8((Bytes){message.data, message.len});
+	if (signed_bytes.data == NULL)
 		PG_RETURN_NULL();
 
 	return result_row(
@@ -213,7 +191,7 @@ wicket_read_sigv1(PG_FUNCTION_ARGS)
 		(Datum[]){bytes_to_datum(header.key_id), bytes_to_datum(header.ts),
 				  bytes_to_datum(header.nonce),
 				  BoolGetDatum(header.binds_request),
-				  bytea_datum(message.data, message.len),
+				  bytes_to_datum(signed_bytes),
 				  bytea_datum(header.signature, crypto_sign_BYTES)});
 }
 

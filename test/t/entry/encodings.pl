@@ -39,7 +39,8 @@ is(join(' ', statuses($node, map { call('redeem_embed_token', $_, $SITE, $IP) } 
 	'ok invalid', 'a JWT with a character that the encoding has, and one that it lacks');
 
 is(status($node, 'redeem_code', $issued->{code} =~ s/-/$_->[0]/gr, $IP), 'ok', "a code with $_->[1]")
-  for [ "\xa0", 'a no-break space' ];
+  for [ "\xa0", 'a no-break space' ], [ "\x96", 'an en dash' ];
+is(status($node, 'redeem_code', "$issued->{code}\x81", $IP), 'invalid', 'a code with a byte that is no character');
 
 SKIP:
 {

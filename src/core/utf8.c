@@ -1,0 +1,40 @@
+/*
+ * utf8.c
+ *		A stranger's text in UTF-8, whatever the database's encoding.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "mb/pg_wchar.h"
+
+#include "core/utf8.h"
+
+static bool
+is_ascii(Bytes text)
+{
+	for (int i = 0; i < text.length; i++)
+		if (IS_HIGHBIT_SET(text.data[i]))
+			return false;
+	return true;
+}
+
+Bytes
+as_utf8(Bytes text)
+{
+	int encoding = GetDatabaseEncoding();
+	Size size = (Size) text.length * MAX_CONVERSION_GROWTH + 1;
+	Oid conversion;
+	char *utf8;
+
+	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || is_ascii(text))
+		return text;
+
+	conversion = FindDefaultConversionProc(encoding, PG_UTF8);
+	utf8 = palloc(size);
+	if (!OidIsValid(conversion) ||
+		pg_do_encoding_conversion_buf(
+			conversion, encoding, PG_UTF8, (uint8 *) text.data, text.length,
+			(uint8 *) utf8, (int) size, true) != text.length)
+		return NULL_BYTES;
+	return bytes_of_cstring(utf8);
+}

@@ -1,0 +1,16 @@
+/*
+ * utf8.h
+ *		A stranger's text in UTF-8, whatever the database's encoding.
+ */
+#ifndef WICKET_UTF8_H
+#define WICKET_UTF8_H
+
+#include "core/bytes.h"
+
+/*
+ * NULL_BYTES if some character has no equivalent, where the server's own
+ * conversion would raise and quote it. SQL_ASCII is left as it is.
+ */
+extern Bytes as_utf8(Bytes text);
+
+#endif
