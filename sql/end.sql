@@ -11,3 +11,5 @@ GRANT EXECUTE ON FUNCTION
     wicket_private.actor_tenant(),
     wicket_private.protection_installed()
 TO PUBLIC;
+
+CALL wicket_private.record_triggers();

@@ -83,13 +83,9 @@ BEGIN
                               FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id
                               WHERE NOT wicket_private.is_open(a.status) FOR UPDATE OF h SKIP LOCKED)
         RETURNING 1
-    ), locks AS (
-        DELETE FROM wicket_private.locks
-        WHERE name IN (SELECT name FROM wicket_private.locks WHERE name ^@ 'registration of ' FOR UPDATE SKIP LOCKED)
-        RETURNING 1)
+    )
     SELECT count(*) INTO pruned
-    FROM (TABLE counts UNION ALL TABLE declines UNION ALL TABLE threads
-          UNION ALL TABLE messages UNION ALL TABLE locks) AS removed;
+    FROM (TABLE counts UNION ALL TABLE declines UNION ALL TABLE threads UNION ALL TABLE messages) AS removed;
     RETURN pruned;
 END
 $$;

@@ -69,7 +69,7 @@ CREATE INDEX visitor_sessions_member_id_idx ON wicket_private.visitor_sessions (
 CREATE INDEX visitor_sessions_embed_id_idx ON wicket_private.visitor_sessions (embed_id) WHERE embed_id IS NOT NULL;
 CALL wicket_private.register_table('wicket_private.visitor_sessions');
 CALL wicket_private.stamp_rows('wicket_private.visitor_sessions');
-CALL wicket_private.feeds_cache('wicket_private.visitor_sessions', 'visitor_session', 'id');
+CALL wicket_private.feeds_cache('wicket_private.visitor_sessions', 'visitor_session', 'id', expiry_column => 'ends_at');
 
 CREATE FUNCTION wicket_private.visit_deadline(created_at timestamptz, last_seen_at timestamptz) RETURNS timestamptz
 LANGUAGE sql STABLE PARALLEL SAFE

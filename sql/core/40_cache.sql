@@ -20,15 +20,24 @@ COMMENT ON FUNCTION wicket_private.announce_change IS 'trigger: evicts a row''s 
 -- The triggers fire on a logical replica too, and by their names before any
 -- other AFTER trigger can ask the cache.
 CREATE PROCEDURE wicket_private.feeds_cache(
-    tbl regclass, kind text, key_column name DEFAULT NULL, cached_columns name[] DEFAULT NULL)
+    tbl regclass, kind text, key_column name DEFAULT NULL, cached_columns name[] DEFAULT NULL,
+    expiry_column name DEFAULT NULL)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     row_trigger constant name := '0_announce_' || kind;
 BEGIN
     EXECUTE format(
-        'CREATE TRIGGER %I AFTER INSERT OR DELETE ON %s FOR EACH ROW
+        'CREATE TRIGGER %I AFTER INSERT ON %s FOR EACH ROW
          EXECUTE FUNCTION wicket_private.announce_change(%s)',
         row_trigger, tbl, concat_ws(', ', quote_literal(kind), quote_literal(key_column)));
+
+    -- A cached copy of an expired row allows nothing, so pruning need not evict it.
+    EXECUTE format(
+        'CREATE TRIGGER %I AFTER DELETE ON %s FOR EACH ROW WHEN (%s)
+         EXECUTE FUNCTION wicket_private.announce_change(%s)',
+        row_trigger || '_delete', tbl,
+        coalesce('OLD.' || quote_ident(expiry_column) || ' > clock_timestamp()', 'true'),
+        concat_ws(', ', quote_literal(kind), quote_literal(key_column)));
 
     -- UPDATE OF would miss a change that a BEFORE trigger makes.
     EXECUTE format(
@@ -44,8 +53,8 @@ BEGIN
          EXECUTE FUNCTION wicket_private.announce_change()', tbl);
     EXECUTE format(
         'ALTER TABLE %s ENABLE ALWAYS TRIGGER %I, ENABLE ALWAYS TRIGGER %I,
-                        ENABLE ALWAYS TRIGGER "0_announce_truncate"',
-        tbl, row_trigger, row_trigger || '_update');
+                        ENABLE ALWAYS TRIGGER %I, ENABLE ALWAYS TRIGGER "0_announce_truncate"',
+        tbl, row_trigger, row_trigger || '_update', row_trigger || '_delete');
 END
 $$;
 COMMENT ON PROCEDURE wicket_private.feeds_cache IS

@@ -13,7 +13,7 @@ COMMENT ON TABLE wicket_private.tokens IS 'the hash of each token, and its actor
 CREATE INDEX tokens_expires_at_idx ON wicket_private.tokens (expires_at);
 CALL wicket_private.register_table('wicket_private.tokens');
 CALL wicket_private.stamp_rows('wicket_private.tokens');
-CALL wicket_private.feeds_cache('wicket_private.tokens', 'token', 'hash');
+CALL wicket_private.feeds_cache('wicket_private.tokens', 'token', 'hash', expiry_column => 'expires_at');
 
 CREATE FUNCTION wicket_private.token_hash(token text) RETURNS bytea
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_token_hash';

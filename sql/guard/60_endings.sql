@@ -18,6 +18,9 @@ BEGIN
     RETURN (SELECT count(wicket_private.end_approval(due.id))
             FROM (SELECT id FROM wicket.approvals
                   WHERE wicket_private.is_live(status) AND expires_at <= started_at
+                    -- The notice needs the user, and whoever is deleting the user will need the approval.
+                    AND (actor_user_id IS NULL OR EXISTS (
+                        SELECT FROM wicket.users AS u WHERE u.id = actor_user_id FOR KEY SHARE SKIP LOCKED))
                   FOR NO KEY UPDATE SKIP LOCKED) AS due);
 END
 $$;

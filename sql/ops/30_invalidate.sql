@@ -1,0 +1,33 @@
+CREATE FUNCTION wicket.invalidate_credentials(OUT tokens bigint, OUT approvals bigint, OUT codes bigint)
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_operator('invalidate credentials');
+    PERFORM wicket_private.require_writable('invalidate credentials');
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'cannot invalidate credentials at this isolation level',
+            DETAIL = 'Those made since the transaction began would stay valid.',
+            HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
+    END IF;
+
+    -- Waits for the credentials that are being made. Checks go on.
+    LOCK TABLE wicket.approvals, wicket.owner_keypairs, wicket.embeds, wicket_private.code_secrets,
+               wicket_private.tokens IN EXCLUSIVE MODE;
+
+    -- First, as an action's on_resolved may do anything.
+    approvals := wicket_private.end_all_approvals();
+
+    DELETE FROM wicket_private.tokens;
+    GET DIAGNOSTICS tokens = ROW_COUNT;
+    PERFORM wicket_private.delete_keys_and_embeds();
+    PERFORM wicket_private.end_visitor_sessions(id) FROM wicket.owners;
+    PERFORM wicket_private.suspend_code(code_id) FROM wicket_private.code_secrets WHERE hash IS NOT NULL;
+    GET DIAGNOSTICS codes = ROW_COUNT;
+
+    PERFORM wicket_private.audit(
+        'credentials.invalidate', NULL, jsonb_build_object('tokens', tokens, 'approvals', approvals, 'codes', codes));
+END
+$$;
+COMMENT ON FUNCTION wicket.invalidate_credentials IS
+    'after restoring an old backup: ends every token, session, approval, key and embed, and suspends every code';
+GRANT EXECUTE ON FUNCTION wicket.invalidate_credentials TO wicket_admin;

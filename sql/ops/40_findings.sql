@@ -1,0 +1,83 @@
+-- The checks read the catalogs from PL/pgSQL. A view or an SQL body would tie
+-- itself to this version's catalog columns, and could stop a pg_upgrade.
+CREATE TYPE wicket_private.finding AS (severity text, problem text, object text, fix text);
+COMMENT ON TYPE wicket_private.finding IS 'a row of wicket.doctor()';
+
+-- A role's settings apply only to its own sessions, so each scope is judged apart.
+CREATE FUNCTION wicket_private.diagnose_logging() RETURNS SETOF wicket_private.finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    WITH risk (name, harmless, safe_value, limited_by) AS (VALUES
+        ('log_statement', '^(none|ddl|mod)$', 'ddl', 'log_parameter_max_length'),
+        ('log_min_duration_statement', '^-1', '-1', 'log_parameter_max_length'),
+        ('log_min_duration_sample', '^-1', '-1', 'log_parameter_max_length'),
+        ('log_transaction_sample_rate', '^[0.]+$', '0', 'log_parameter_max_length'),
+        ('log_parameter_max_length_on_error', '^0\D*$', '0', NULL),
+        ('auto_explain.log_min_duration', '^-1', '-1', NULL),
+        ('debug_print_plan', '^(of|f|n|0)', 'off', NULL)
+    ), scope (role_id, settings) AS (
+        SELECT 0::oid, '{}'::jsonb
+        UNION ALL
+        SELECT s.setrole, jsonb_object_agg(lower(split_part(pair, '=', 1)), split_part(pair, '=', 2) ORDER BY s.setdatabase)
+        FROM pg_db_role_setting AS s, unnest(s.setconfig) AS pair
+        WHERE s.setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
+          AND s.setrole IN (SELECT login FROM wicket_private.untrusted_logins())
+        GROUP BY s.setrole)
+    SELECT 'warning', 'the server log would record codes and tokens',
+           name || CASE WHEN role_id <> 0 THEN ' of role ' || role_id::regrole ELSE '' END,
+           format('Set %s to %s%s.', name, safe_value, ', or ' || limited_by || ' to 0')
+    FROM scope, risk
+    WHERE (role_id = 0 OR settings ? name OR settings ? limited_by)
+      AND coalesce(settings ->> name, nullif(current_setting(name, true), '')) !~* harmless
+      AND (limited_by IS NULL OR coalesce(settings ->> limited_by, current_setting(limited_by)) !~ '^0\D*$');
+END
+$$;
+COMMENT ON FUNCTION wicket_private.diagnose_logging IS 'doctor: settings that put bind parameters in the server log';
+
+CREATE FUNCTION wicket_private.action_function_is_gone(kind text, qualified_name text, owner_name text) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN wicket_private.callback_owner(kind, qualified_name) <> owner_name;
+EXCEPTION
+    WHEN invalid_parameter_value THEN
+        RETURN true;
+    WHEN insufficient_privilege THEN
+        -- It exists, but this operator could not have named it.
+        RETURN NOT EXISTS (SELECT FROM pg_proc
+                           WHERE format('%s.%I', pronamespace::regnamespace, proname) = qualified_name
+                             AND pg_get_userbyid(proowner) = owner_name);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.action_function_is_gone IS 'was the function dropped, made unfit or given another owner?';
+
+CREATE FUNCTION wicket_private.diagnose_rows() RETURNS SETOF wicket_private.finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT 'warning', 'no user is an owner', 'wicket.user_roles', 'Call wicket.grant_role(user_id, ''owner'').'
+    WHERE NOT EXISTS (SELECT FROM wicket.user_roles AS r JOIN wicket.users AS u ON u.id = r.user_id
+                      WHERE r.role = 'owner' AND u.disabled_at IS NULL)
+    UNION ALL
+    SELECT 'error', format('the action''s %s function is gone', f.kind), a.name,
+           format('Create %s again, owned by %I, or name another with wicket.define_action().', f.func, f.owner_name)
+    FROM wicket.actions AS a,
+         LATERAL (VALUES ('decide', a.decide, a.decide_owner), ('may_answer', a.may_answer, a.may_answer_owner),
+                         ('on_resolved', a.on_resolved, a.on_resolved_owner)) AS f (kind, func, owner_name)
+    WHERE wicket_private.action_function_is_gone(f.kind, f.func, f.owner_name)
+    UNION ALL
+    SELECT DISTINCT 'warning', 'the code grants what its role no longer does', code_id::text,
+           'See wicket.code_drift. Revoke the code and issue a new one.'
+    FROM wicket.code_drift
+    UNION ALL
+    SELECT 'warning', 'notices have waited for over an hour', kind,
+           format('Have the host deliver these %s with wicket.claim_notices() and wicket.ack_notice().', count(*))
+    FROM wicket.notices
+    WHERE created_at < now() - interval '1 hour'
+    GROUP BY kind
+    UNION ALL
+    SELECT 'warning', 'no sweep has run for two days', 'wicket.sweep()', 'Schedule SELECT wicket.sweep() every minute or so.'
+    WHERE NOT EXISTS (SELECT FROM wicket_private.last_sweep WHERE at > now() - interval '2 days');
+END
+$$;
+COMMENT ON FUNCTION wicket_private.diagnose_rows IS 'doctor: what the extension''s own rows show';

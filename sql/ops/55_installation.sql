@@ -1,0 +1,53 @@
+-- pg_restore --disable-triggers ends with ENABLE TRIGGER ALL, which forgets that a
+-- trigger was to fire ALWAYS or on a REPLICA. Nothing else in the catalog remembers.
+CREATE TABLE wicket_private.installed_triggers (
+    table_name text,
+    trigger_name name,
+    firing "char" NOT NULL,
+    PRIMARY KEY (table_name, trigger_name)
+);
+COMMENT ON TABLE wicket_private.installed_triggers IS 'the extension''s triggers, with pg_trigger.tgenabled as installed';
+CALL wicket_private.register_table('wicket_private.installed_triggers', 'WHERE false');
+
+-- Rows that exist are kept, or an upgrade would take a broken trigger for sound.
+CREATE PROCEDURE wicket_private.record_triggers()
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    schemas constant regnamespace[] := ARRAY['wicket'::regnamespace, 'wicket_private'::regnamespace];
+BEGIN
+    INSERT INTO wicket_private.installed_triggers
+    SELECT t.tgrelid::regclass::text, t.tgname, t.tgenabled
+    FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid JOIN pg_proc AS p ON p.oid = t.tgfoid
+    WHERE c.relnamespace = ANY (schemas) AND p.pronamespace = ANY (schemas)
+    ON CONFLICT DO NOTHING;
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.record_triggers IS 'install: notes the new triggers, for doctor() to compare with';
+
+CREATE FUNCTION wicket_private.diagnose_installation() RETURNS SETOF wicket_private.finding
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT 'error', 'a trigger of the extension is not as installed', format('%I on %s', i.trigger_name, i.table_name),
+           CASE WHEN t.oid IS NULL THEN 'It was dropped. Dump the database, and restore it into a new one.'
+                ELSE format('ALTER TABLE %s ENABLE %sTRIGGER %I', i.table_name,
+                            CASE i.firing WHEN 'A' THEN 'ALWAYS ' WHEN 'R' THEN 'REPLICA ' END, i.trigger_name) END
+    FROM wicket_private.installed_triggers AS i
+    LEFT JOIN pg_trigger AS t ON t.tgrelid = to_regclass(i.table_name) AND t.tgname = i.trigger_name
+    WHERE t.tgenabled IS DISTINCT FROM i.firing;
+
+    RETURN QUERY
+    SELECT 'error', 'a foreign key of the extension is disabled', format('%I on %s', k.conname, t.tgrelid::regclass),
+           format('ALTER TABLE %s ENABLE TRIGGER %I', t.tgrelid::regclass, t.tgname)
+    FROM pg_trigger AS t JOIN pg_constraint AS k ON k.oid = t.tgconstraint
+    WHERE k.connamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace)
+      AND t.tgisinternal AND t.tgenabled <> 'O';
+
+    RETURN QUERY
+    SELECT 'error', 'a table of the extension has row-level security off', c.oid::regclass::text,
+           format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', c.oid::regclass)
+    FROM pg_extension AS e JOIN pg_class AS c ON c.oid = ANY (e.extconfig)
+    WHERE e.extname = 'pg_wicket' AND c.relkind = 'r' AND NOT c.relrowsecurity;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.diagnose_installation IS 'doctor: the extension''s own defences, where they are off';
