@@ -124,13 +124,12 @@ is(sql(q{SELECT max(kept_until) > now() + interval '10 minutes' FROM wicket_priv
 
 {
 	my $exp = time + 3;
-	my ($script, $output) = ("BEGIN; SELECT 'held' FROM wicket.embeds FOR UPDATE;\n", '');
-	my $holder = IPC::Run::start([ 'psql', '-XqAt', '-d', $node->connstr('postgres') ], \$script, \$output, IPC::Run::timeout(180));
+	my $brief = jwt(exp => $exp);
+	my $hold = "SELECT FROM wicket.embeds FOR UPDATE; SELECT pg_sleep_until(to_timestamp($exp))";
+	my $holder = IPC::Run::start([ 'psql', '-XqAt', '-d', $node->connstr('postgres'), '-c', $hold ], \undef, \my $output);
 
-	$holder->pump until $output =~ /held/;
-	$script = "SELECT pg_sleep_until(to_timestamp($exp)); COMMIT;\n";
-	$holder->pump while length $script;
-	is(redeem(jwt(exp => $exp)), 'invalid', 'a JWT that expires while it waits for a lock');
+	$node->poll_query_until('postgres', qq{SELECT bool_or(wait_event = 'PgSleep') OR now() > to_timestamp($exp) FROM pg_stat_activity});
+	is(redeem($brief), 'invalid', 'a JWT that expires while it waits for a lock');
 	$holder->finish;
 }
 
