@@ -252,3 +252,24 @@ list_all_groups(void)
 	reader_close(&reader);
 	return ids;
 }
+
+bool
+have_more_members(List *groups, int limit)
+{
+	Reader reader;
+	RowScan scan;
+	ListCell *cell;
+
+	reader_open_latest(&reader);
+	foreach(cell, groups)
+	{
+		Datum key = PointerGetDatum(lfirst(cell));
+
+		scan_begin(&scan, &reader, &members_by_group, 1, &key);
+		while (limit >= 0 && scan_next(&scan))
+			limit--;
+		scan_end(&scan);
+	}
+	reader_close(&reader);
+	return limit < 0;
+}

@@ -39,4 +39,7 @@ extern List *list_grantees(Bytes group_id);
 extern List *list_granted_groups(Bytes user_id);
 extern List *list_all_groups(void);
 
+/* Have these groups, a list of text, more memberships than the limit? */
+extern bool have_more_members(List *groups, int limit);
+
 #endif

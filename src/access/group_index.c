@@ -41,6 +41,9 @@
 /* Building, sorting and descending to one array element, in operator costs. */
 #define COST_PER_GROUP 100
 
+/* Finding, pinning and locking a cached page, in tuple costs. */
+#define COST_PER_PAGE_VISIT 3
+
 /* Actors whose group counts have as many hex digits share plans. */
 #define NO_BREADTH (-1)
 #define MIXED_BREADTHS (-2)
@@ -246,6 +249,22 @@ credit_predicate(Path *path, RestrictInfo *array_form, RestrictInfo *predicate)
 	return searches;
 }
 
+/*
+ * A plain index scan passes over the table once per group, and the planner
+ * counts a page that it comes back to as free. Charge for that, and offer the
+ * bitmap scan again, which the underpriced path may have displaced.
+ */
+static void
+charge_for_page_visits(PlannerInfo *root, RelOptInfo *rel, IndexPath *path)
+{
+	path->path.total_cost += path->indexselectivity * rel->tuples *
+							 COST_PER_PAGE_VISIT * cpu_tuple_cost;
+	add_path(rel, &path->path);
+	if (path->indexinfo->amhasgetbitmap)
+		add_path(rel, (Path *) create_bitmap_heap_path(
+						  root, rel, &path->path, rel->lateral_relids, 1.0, 0));
+}
+
 static void
 add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 				Oid collation)
@@ -253,6 +272,7 @@ add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 	RestrictInfo *array_form = make_array_form(root, predicate, collation);
 	List *partial_paths = rel->partial_pathlist;
 	List *new_partial_paths;
+	List *plain_scans = NIL;
 	ListCell *cell;
 
 	/*
@@ -269,7 +289,17 @@ add_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *predicate,
 	rel->partial_pathlist = partial_paths;
 
 	foreach(cell, rel->pathlist)
-		(void) credit_predicate(lfirst(cell), array_form, predicate);
+	{
+		Path *path = lfirst(cell);
+
+		if (credit_predicate(path, array_form, predicate) &&
+			path->pathtype == T_IndexScan && path->param_info == NULL)
+			plain_scans = lappend(plain_scans, path);
+	}
+	foreach(cell, plain_scans)
+		rel->pathlist = list_delete_ptr(rel->pathlist, lfirst(cell));
+	foreach(cell, plain_scans)
+		charge_for_page_visits(root, rel, lfirst(cell));
 
 	/*
 	 * The workers of a parallel index scan must all hold the same array, but

@@ -63,10 +63,14 @@ BEGIN
     SET LOCAL ROLE wicket_host;
     ASSERT groups = ARRAY(SELECT group_name(n) FROM generate_series(0, 89) AS n
                           WHERE wicket.can_access_agent_group(u, group_name(n)) ORDER BY 1), 'the check differs';
+    ASSERT groups = ARRAY(SELECT group_name(n % 90) FROM generate_series(0, 359) AS n
+                          WHERE wicket.can_access_agent_group(u, group_name(n % 90)) GROUP BY 1 HAVING count(*) = 4 ORDER BY 1),
+           'the check differs once all groups are cached';
     ASSERT by_user = ARRAY(SELECT agent_group_id || reason FROM wicket.accessible_agent_groups(u) ORDER BY 1), 'groups differ';
     ASSERT by_group = ARRAY(SELECT user_id || reason FROM wicket.who_can_access(g) ORDER BY 1), 'users differ';
     IF enabled THEN
         PERFORM wicket.act_as_user(u), set_config('enable_seqscan', (pick(2) = 0)::text, true);
+        ASSERT groups = ARRAY(SELECT id FROM wicket.agent_groups ORDER BY 1), 'the table of groups differs';
         ASSERT groups = ARRAY(SELECT notes.g FROM notes ORDER BY 1), 'the protected table differs';
     END IF;
     RAISE SQLSTATE 'UNDO0';

@@ -109,6 +109,22 @@ SELECT matches(tests.run('user t:member', format('EXPLAIN (COSTS OFF) SELECT cou
                'Index Cond: .* = ANY', 'a member searches the index of ' || name)
 FROM shapes WHERE name IN ('plain', 'leading', 'collated', 'uuids');
 
+ANALYZE wicket.agent_groups, wicket.agent_group_members;
+SET enable_seqscan = off;
+SET enable_indexscan = off;
+PREPARE own_tables AS
+SELECT (SELECT count(*) FROM wicket.agent_groups) AS groups, (SELECT count(*) FROM wicket.agent_group_members) AS members;
+SELECT tests.gives('user t:admin', 'EXECUTE own_tables', '1|1', 'the policies on the extension''s own tables use indexes');
+SELECT matches(tests.run('user t:admin', 'EXPLAIN EXECUTE own_tables'), 'Index Cond: .id = ANY', 'as the plan shows');
+SELECT tests.gives('user t:member', 'EXECUTE own_tables', '5|5', 'and that plan serves a member');
+SELECT tests.gives('user t:owner', 'EXECUTE own_tables', '193|64', 'and an owner');
+INSERT INTO wicket.users (id) SELECT 'many:' || n FROM generate_series(1, 1500) AS n;
+SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '2', 'an admin of few users sees them');
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT 'many:' || n, 'a' FROM generate_series(1, 1200) AS n;
+SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '1202', 'and so does an admin of many');
+RESET enable_indexscan;
+RESET enable_seqscan;
+
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
