@@ -16,7 +16,7 @@ COMMENT ON FUNCTION bench.pick IS 'a random number from 1 to choices, fixed by t
 
 CREATE FUNCTION bench.id(prefix text, n bigint) RETURNS text
 LANGUAGE sql IMMUTABLE
-RETURN CASE :'ids' WHEN 'uuid' THEN md5(prefix || n::text)::uuid::text ELSE prefix || n::text END;
+RETURN CASE :'ids' WHEN 'short' THEN prefix || n::text ELSE md5(prefix || n::text)::uuid::text END;
 COMMENT ON FUNCTION bench.id IS 'the nth id of a series: short, or a UUID';
 
 CREATE FUNCTION bench.user_id(n bigint) RETURNS text
@@ -26,3 +26,8 @@ COMMENT ON FUNCTION bench.user_id IS 'the nth user''s id';
 CREATE FUNCTION bench.group_id(n bigint) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN bench.id('g', n);
 COMMENT ON FUNCTION bench.group_id IS 'the nth agent group''s id';
+
+-- The write loads change these, which no row asks about.
+CREATE TABLE bench.unrelated (n bigint);
+INSERT INTO wicket.users (id) VALUES ('spare:user');
+INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('spare', 'Spare', 'spare');

@@ -14,10 +14,18 @@ use Bench ();
 use Bench::Data;
 use Bench::Pgbench;
 use Bench::Session;
-use Bench::Settings qw($SEED $SCALE $IDS $ONLY $ROUNDS);
+use Bench::Settings qw($SEED $SCALE $IDS $ONLY $ROUNDS $PREPARED $WRITES);
 
 # A load must run this long for its rate to mean something.
 my $MIN_LOAD_SECONDS = 1;
+
+# What WRITES=1 runs beside every row that has no load of its own.
+my @STEADY_WRITES = (
+	{ rate => 1000, sql => 'INSERT INTO bench.unrelated VALUES (:n)' },
+	{
+		rate => 100,
+		sql => q{SELECT wicket.remove_member('spare:user', 'spare') OR wicket.add_member('spare:user', 'spare')}
+	});
 
 sub print_line
 {
@@ -52,14 +60,24 @@ sub print_ratio
 	return;
 }
 
-sub print_memory
+sub backend_memory
 {
 	my ($session) = @_;
+
+	return $session->query(
+		"SET ROLE postgres; SELECT sum(total_bytes) FROM pg_backend_memory_contexts; RESET ROLE");
+}
+
+sub print_memory
+{
+	my ($session, $when_warm) = @_;
 	my ($used, $cap) = split /\|/, $session->query(
 		"RESET ROLE; SELECT wicket.cache_memory(), pg_size_bytes(current_setting('wicket.cache_size'))");
 
 	print_line('    cache memory', '', three_digits($used / 2**20) . ' MB', '',
 		sprintf('%.3g MB', $cap / 2**20), $used <= $cap ? 'met' : 'MISSED');
+	print_line('    all of the backend\'s memory, after the first round and the last',
+		map { three_digits($_ / 2**20) . ' MB' } $when_warm, backend_memory($session));
 	return;
 }
 
@@ -92,9 +110,9 @@ sub measure
 	my ($row) = @_;
 	my @sides = @{ $row->{sides} };
 	my @sessions = map { Bench::Session->new($_) } @sides;
-	my @loads = map { Bench::Pgbench::start_load($sides[-1], $_) } @{ $row->{load} // [] };
+	my @loads = map { Bench::Pgbench::start_load($sides[-1], $_) } @{ $row->{load} // ($WRITES ? \@STEADY_WRITES : []) };
 	my $start = time;
-	my @times;
+	my (@times, $memory_when_warm);
 
 	# Round 0 warms up. The sides take turns to go first.
 	for (my $round = 0; $round <= $ROUNDS || (@loads && time - $start < $MIN_LOAD_SECONDS); $round++)
@@ -109,6 +127,7 @@ sub measure
 			push @answers, @answer;
 		}
 		die 'the answers differ: ', join(' and ', uniq @answers), "\n" if uniq(@answers) > 1;
+		$memory_when_warm //= backend_memory($sessions[-1]) if $row->{memory};
 	}
 	my @rates = map { sprintf '%.0f', 1 / $_->stop } @loads;
 
@@ -124,7 +143,7 @@ sub measure
 		print_line("    $_->{label}", duration($_->{seconds})) for @sides;
 	}
 	print_line('    writes a second: ' . join ' and ', @rates) if @rates;
-	print_memory($sessions[-1]) if $row->{memory};
+	print_memory($sessions[-1], $memory_when_warm) if $row->{memory};
 	return;
 }
 
@@ -167,8 +186,8 @@ local $SIG{PIPE} = sub { die "a connection or the output was closed\n" };
 # All are loaded first, so that no data set is copied after a row has written to it.
 Bench::Data::database($_->{data}, $_->{scale}) for map { @{ $_->{sides} // [] } } @rows;
 
-printf "\n%s, SCALE=%s IDS=%s SEED=%s ROUNDS=%s\n\n", `postgres --version` =~ s/^.*?\) (\S+).*/PostgreSQL $1/sr,
-  $SCALE, $IDS, $SEED, $ROUNDS;
+printf "\n%s, SCALE=%s IDS=%s SEED=%s ROUNDS=%s PREPARED=%s WRITES=%s\n\n", `postgres --version` =~ s/^.*?\) (\S+).*/PostgreSQL $1/sr,
+  $SCALE, $IDS, $SEED, $ROUNDS, $PREPARED, $WRITES;
 print_line(qw(Work Baseline pg_wicket Ratio Target));
 
 my $failures = 0;

@@ -29,6 +29,20 @@ sub sum_allowed
 	return "SELECT sum(n) FROM bench.$table AS c WHERE $condition";
 }
 
+sub churn
+{
+	my ($checks) = @_;
+	my $passes = int($checks / $active_users);
+
+	return {
+		per => $passes * $active_users,
+		sql => qq{
+			SELECT count(*) > 0 FROM generate_series(1, $passes) AS pass, bench.active_checks AS c
+			WHERE wicket.can_access_agent_group(
+			    CASE WHEN (n + pass) % 20 = 0 THEN concat(user_id, pass, '.', :n) ELSE user_id END, group_id)}
+	};
+}
+
 my $unrelated_writes = { rate => 1000, sql => 'INSERT INTO bench.unrelated VALUES (:n)' };
 
 # Each write changes an active user's grants, and so evicts an entry that is in use.
@@ -63,6 +77,26 @@ row 'check, all users in turn',
   memory => 1,
   baseline => sum_allowed('all_checks', $plpgsql_check),
   ours => sum_allowed('all_checks', $check);
+
+# Twelve million checks in six rounds, one in twenty of them a stranger's.
+row 'check, ten million times with evictions, against the first 100,000',
+  data => 'access/checks',
+  memory => 1,
+  expect => 'SELECT true',
+  baseline => churn(100_000),
+  ours => churn(2_000_000);
+
+row 'check, the first on a new connection',
+  data => 'access/checks',
+  pgbench => 1,
+  reconnect => 1,
+  calls => 100,
+  baseline => "SELECT bench.can_access(bench.user_id(:n), bench.group_id(:n))",
+  ours => {
+	sql => 'SELECT wicket.can_access_agent_group(bench.user_id(:n), bench.group_id(:n))',
+	answer => 'SELECT wicket.can_access_agent_group(bench.user_id(:n), bench.group_id(:n))'
+  },
+  expect => 'SELECT bench.can_access(bench.user_id(:n), bench.group_id(:n))';
 
 # pgbench cannot make a string, so both sides build the two ids in the server.
 my $pick_numbers = "\\set user :n * 7919 % $active_users + 1\n\\set group :n % $groups + 1\n";

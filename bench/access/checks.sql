@@ -11,10 +11,6 @@ FROM generate_series(1, bench.scaled(100000)) AS u;
 
 CREATE TABLE bench.active_checks AS SELECT n, user_id, group_id FROM bench.all_checks WHERE is_active ORDER BY n;
 
--- The write loads change these, which no check asks about.
-CREATE TABLE bench.unrelated (n bigint);
-INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('spare', 'Spare', 'spare');
-
 -- Either answer usually takes two probes.
 CREATE FUNCTION bench.can_access(who text, wanted text) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$

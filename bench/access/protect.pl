@@ -29,13 +29,12 @@ my @queries = (
 sub cell
 {
 	my ($actor_name, $user, $query_name, $query) = @_;
-	my $on = sub { +{ sql => $query->{sql} =~ s/NOTES/bench.$_[0]/r, before => "SELECT $_[1]" } };
+	my $on = sub { +{ sql => $query->{sql} =~ s/NOTES/bench.$_[0]/gr, before => "SELECT $_[1]" } };
 	my $set_user = "set_config('app.user_id', $user, true)";
 
 	return row "protect, $actor_name, $query_name",
 	  data => 'access/protect',
-	  calls => $query->{calls},
-	  target => 0.8,
+	  %$query{ grep { $_ ne 'sql' } keys %$query },
 	  baselines => [ 'array policy' => $on->('notes_any', $set_user), 'hash policy' => $on->('notes_in', $set_user) ],
 	  ours => $on->('notes', "wicket.act_as_user($user)");
 }
@@ -43,9 +42,65 @@ sub cell
 my @cells;
 for my $actor (pairs @actors)
 {
-	push @cells, cell(@$actor, @$_) for pairs @queries;
+	push @cells, cell(@$actor, $_->key, { %{ $_->value }, target => 0.8 }) for pairs @queries;
 }
 
 geometric_mean "protect, geometric mean against the $_", of => \@cells, against => $_, target => 2
   for 'array policy', 'hash policy';
 worst_row 'protect, worst cell', of => \@cells, target => 0.8;
+
+# Shapes beyond the grid. The join is of a table with itself, so both sides are protected.
+my $next_in_group = "SELECT count(*) FROM NOTES AS a JOIN NOTES AS b ON b.id = a.id + $groups";
+my @shapes = (
+	'join, all rows' => { sql => $next_in_group },
+	'join, key range' => { calls => 2, sql => "$next_in_group WHERE a.id > $range_start AND a.id <= $range_start + $range" },
+	'newest 20' => { calls => 10, sql => 'SELECT sum(id) FROM (SELECT id FROM NOTES ORDER BY id DESC LIMIT 20) AS newest' },
+	'insert one row' => {
+		calls => 100,
+		rollback => 1,
+		sql => "INSERT INTO NOTES SELECT -:n, group_id, body FROM NOTES WHERE id = $visible_key RETURNING body"
+	});
+for my $actor (pairs @actors)
+{
+	cell(@$actor, @$_) for pairs @shapes;
+}
+
+my @many = ('member of ' . scaled(50_000) => q{'web:many'});
+cell(@many, $_->[0], { %{ $_->[1] }, data => 'access/many_groups' }) for pairs @queries;
+
+# A whole transaction, as a pool runs it: the actors take turns on one prepared statement.
+sub transaction
+{
+	my ($user, $bind, $query) = @_;
+
+	return "BEGIN;\nSELECT " . ($bind =~ s/USER/$user/r) . ";\n$query;\nCOMMIT;";
+}
+
+my $any_user = 'bench.user_id(:n::bigint % 90 + 3)';
+my $in_turn = "CASE WHEN :n::bigint % 10 = 0 THEN bench.user_id(1) ELSE $any_user END";
+my %by_transaction = (
+	'bind a user and read one row' => [ $any_user, 'SELECT body FROM NOTES WHERE id = :n' ],
+	'bind a member and count its rows' => [ $any_user, 'SELECT count(*) FROM NOTES' ],
+	'bind members and the owner in turn, and read 1,000 keys' =>
+	  [ $in_turn, 'SELECT count(*) FROM NOTES WHERE id <= 1000' ]);
+
+for my $title (sort keys %by_transaction)
+{
+	my ($user, $query) = @{ $by_transaction{$title} };
+	my $by_hand = sub { transaction($user, "set_config('app.user_id', USER, true)", $query =~ s/NOTES/bench.$_[0]/r) };
+
+	row "protect, $title",
+	  data => 'access/protect',
+	  pgbench => 1,
+	  calls => 300,
+	  baselines => [
+		'array policy' => $by_hand->('notes_any'),
+		$query =~ /WHERE/ ? ('hash policy' => $by_hand->('notes_in')) : ()
+	  ],
+	  ours => {
+		sql => transaction($user, 'wicket.act_as_user(USER)', $query =~ s/NOTES/bench.notes/r),
+		before => "SELECT wicket.act_as_user('web:narrow'), set_config('app.user_id', 'web:narrow', true)",
+		answer => 'SELECT body FROM bench.notes WHERE id = :n UNION ALL SELECT NULL LIMIT 1'
+	  },
+	  expect => 'SELECT body FROM bench.notes_any WHERE id = :n UNION ALL SELECT NULL LIMIT 1';
+}

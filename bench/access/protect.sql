@@ -1,6 +1,8 @@
 -- extends: access/members
 -- The same million rows under pg_wicket and under each of the two usual policies.
 
+SELECT CASE :'ids' WHEN 'uuid-column' THEN 'uuid' ELSE 'text' END AS group_type \gset
+
 INSERT INTO wicket.users (id) VALUES ('web:narrow'), ('web:wide');
 INSERT INTO wicket.agent_group_members (user_id, agent_group_id)
 SELECT 'web:narrow', bench.group_id(nth * (bench.scaled(10000) / 10)) FROM generate_series(1, 10) AS nth
@@ -9,7 +11,8 @@ SELECT 'web:wide', bench.group_id(g) FROM generate_series(5, bench.scaled(10000)
 
 -- The groups take turns, so each one's rows are spread over the whole table.
 CREATE TABLE bench.notes AS
-SELECT id, bench.group_id((id - 1) % bench.scaled(10000) + 1) AS group_id, 'note ' || bench.pick(id, 8, 1000000) AS body
+SELECT id, bench.group_id((id - 1) % bench.scaled(10000) + 1):: :group_type AS group_id,
+       'note ' || bench.pick(id, 8, 1000000) AS body
 FROM generate_series(1, bench.scaled(1000000)) AS id;
 ALTER TABLE bench.notes ADD PRIMARY KEY (id);
 CREATE INDEX ON bench.notes (group_id);
@@ -56,13 +59,13 @@ CREATE FUNCTION bench.my_groups() RETURNS text[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 BEGIN
     IF bench.is_global() THEN
-        RETURN ARRAY(SELECT id FROM wicket.agent_groups);
+        RETURN ARRAY(SELECT id FROM wicket.agent_groups WHERE id <> 'spare');
     END IF;
     RETURN bench.granted_groups();
 END
 $$;
 
 SELECT wicket.protect_by_agent_group('bench.notes', 'group_id');
-CREATE POLICY by_array ON bench.notes_any USING (group_id = ANY ((SELECT bench.my_groups())::text[]));
+CREATE POLICY by_array ON bench.notes_any USING (group_id = ANY ((SELECT bench.my_groups():: :group_type[]):: :group_type[]));
 CREATE POLICY by_hash ON bench.notes_in
-USING ((SELECT bench.is_global()) OR group_id IN (SELECT unnest(bench.granted_groups())));
+USING ((SELECT bench.is_global()) OR group_id IN (SELECT unnest(bench.granted_groups()):: :group_type));

@@ -42,3 +42,17 @@ EXCEPTION WHEN OTHERS THEN
     RETURN wicket.deny('guard_failure');
 END
 $$;
+
+CREATE TABLE bench.posts ("group" text, cents integer);
+SELECT wicket.guard_table('bench.posts', 'post', '{group,cents}');
+
+CREATE FUNCTION bench.guard_post() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF (bench.guard_decide('post', to_jsonb(NEW))).effect <> 'allow' THEN
+        RAISE insufficient_privilege;
+    END IF;
+    RETURN NULL;
+END
+$$;
+CREATE TABLE bench.posts_by_hand (LIKE bench.posts);
+CREATE TRIGGER guard AFTER INSERT ON bench.posts_by_hand FOR EACH ROW EXECUTE FUNCTION bench.guard_post();

@@ -6,7 +6,7 @@ use warnings;
 use Exporter 'import';
 use List::Util qw(max pairmap);
 
-use Bench::Settings qw($BENCH_DIR $SCALE);
+use Bench::Settings qw($BENCH_DIR $SCALE $PREPARED);
 
 our @EXPORT = qw(row geometric_mean worst_row scaled);
 
@@ -21,7 +21,8 @@ my %SIDE_DEFAULTS = (
 	settings => {},
 	calls => 1,
 	per => 1,
-	prepared => 1,
+	prepared => $PREPARED,
+	reconnect => 0,
 	rollback => 0,
 	pgbench => 0);
 

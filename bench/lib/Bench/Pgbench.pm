@@ -77,7 +77,7 @@ sub time_calls
 
 	return __PACKAGE__->start(
 		$side, "\\if :n = $before_first\n" . pinning_commands() . "$setup\n\\else\n$script\n\\endif",
-		'--define=n=' . ($before_first - 1),
+		'--define=n=' . ($before_first - 1), $side->{reconnect} ? '--connect' : (),
 		'--transactions=' . ($last - $before_first + 1))->finish * ($last - $before_first);
 }
 
