@@ -13,6 +13,7 @@
 #include "executor/executor.h"
 #include "funcapi.h"
 #include "utils/snapmgr.h"
+#include "utils/uuid.h"
 
 #include "access/grants.h"
 #include "core/actor.h"
@@ -70,6 +71,20 @@ check_may_write(void)
 						"use wicket.guard_check()."));
 }
 
+/* Did the workflow spend the grant, or store the draft? */
+static bool
+has_written(const Decision *verdict, Datum draft)
+{
+	bool isnull;
+	Datum id =
+		GetAttributeByName(DatumGetHeapTupleHeader(draft), "id", &isnull);
+
+	return verdict->effect == EFFECT_ALLOW ||
+		   (verdict->approval_id.data != NULL &&
+			memcmp(verdict->approval_id.data, DatumGetPointer(id), UUID_LEN) ==
+				0);
+}
+
 Decision
 settle_hold(const Request *request, const Decision *held)
 {
@@ -94,6 +109,14 @@ settle_hold(const Request *request, const Decision *held)
 		verdict = decision_from_datum(
 			request->grant.isnull ? run_workflow("open_approval", 1, arguments)
 								  : run_workflow("spend_grant", 2, arguments));
+
+		/* An old snapshot must not overrule what has committed since. */
+		if (IsolationUsesXactSnapshot() &&
+			!has_written(&verdict, arguments[0].value))
+			ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+					errmsg("could not serialize access due to a concurrent "
+						   "change of approvals or approvers"),
+					errhint("Run the transaction again."));
 	}
 
 	settings_unpin(settings);

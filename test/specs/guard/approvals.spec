@@ -9,6 +9,7 @@ setup
 	CREATE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
 	INSERT INTO wicket.actions (name, decide) VALUES ('pay', 'public.always');
 	CREATE FUNCTION the_id() RETURNS uuid LANGUAGE sql STABLE SECURITY DEFINER RETURN (SELECT id FROM wicket.approvals);
+	CREATE FUNCTION remembered_id() RETURNS uuid LANGUAGE sql RETURN current_setting('test.id')::uuid;
 	CREATE PROCEDURE be(who text) LANGUAGE plpgsql AS $$
 	BEGIN
 		IF who = 'agent' THEN PERFORM wicket.act_as_agent('a'); ELSE PERFORM wicket.act_as_user(who); END IF;
@@ -17,7 +18,7 @@ setup
 
 teardown
 {
-	DROP ROUTINE always, the_id, be;
+	DROP ROUTINE always, the_id, remembered_id, be;
 	DROP EXTENSION pg_wicket;
 }
 
@@ -29,6 +30,7 @@ step reject1 { BEGIN; CALL be('t:ana'); SELECT wicket.reject(the_id()); }
 step cancel1 { BEGIN; CALL be('agent'); SELECT wicket.cancel_approval(the_id()); }
 step spend1 { BEGIN; CALL be('agent'); SELECT reason FROM wicket.guard_decide('pay', approval_id => the_id()); }
 step claim1 { BEGIN; SELECT id FROM wicket.claim_notices(1); }
+step sweep1 { BEGIN; SET LOCAL ROLE NONE; SELECT wicket_private.close_expired_approvals(); }
 step commit1 { COMMIT; }
 step rollback1 { ROLLBACK; }
 
@@ -43,15 +45,20 @@ step reject2 { CALL be('t:bo'); SELECT wicket.reject(the_id()); }
 step cancel2 { CALL be('agent'); SELECT wicket.cancel_approval(the_id()); }
 step check2 { CALL be('agent'); SELECT reason FROM wicket.guard_check('pay', approval_id => the_id()); }
 step spend2 { CALL be('agent'); SELECT reason FROM wicket.guard_decide('pay', approval_id => the_id()); }
+step spend_remembered2 { CALL be('agent'); SELECT reason FROM wicket.guard_decide('pay', approval_id => remembered_id()); }
 step claim2 { SELECT id FROM wicket.claim_notices(); }
+step sweep2 { RESET ROLE; SELECT wicket_private.close_expired_approvals(); }
 step commit2 { COMMIT; }
 
 session operator
 step quorum { UPDATE wicket.actions SET quorum = 2 WHERE name = 'pay'; }
+step expire { UPDATE wicket.approvals SET expires_at = now(); }
 step demote { DELETE FROM wicket.user_roles WHERE user_id = 't:ana'; }
 step delete_group { DELETE FROM wicket.agent_groups; }
 step replace { CREATE OR REPLACE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision
                LANGUAGE sql STABLE RETURN wicket.deny('replaced'); }
+step remember { DO $$ BEGIN
+                EXECUTE format('ALTER FUNCTION remembered_id SET test.id = %L', the_id()); END $$; }
 step outcome { SELECT status, (SELECT count(*) FROM wicket.notices) AS notices FROM wicket.approvals; }
 
 # Two identical requests.
@@ -87,3 +94,12 @@ permutation ask1 delete_group commit1 outcome
 # Two workers claim notices.
 permutation ask1 commit1 approve1 commit1 claim1 claim2 commit1 claim2
 permutation ask1 commit1 approve1 commit1 claim1 claim2 rollback1 claim2
+
+# A snapshot that still shows a cancelled request, or does not yet show a grant.
+permutation ask1 commit1 repeatable cancel1 commit1 ask2 commit2 outcome
+permutation repeatable ask1 commit1 approve1 commit1 remember spend_remembered2 commit2 outcome
+
+# An expired approval is closed once, and a sweep waits for no one.
+permutation ask1 commit1 expire sweep1 committed sweep2 commit1 commit2 outcome
+permutation ask1 commit1 expire sweep1 committed approve2 commit1 commit2 outcome
+permutation ask1 commit1 expire approve1 committed sweep2 commit1 commit2 outcome
