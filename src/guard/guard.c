@@ -19,6 +19,7 @@
 #include "guard/holds.h"
 #include "guard/payload.h"
 #include "guard/sandbox.h"
+#include "guard/temp_domains.h"
 
 typedef enum LogDecisions
 {
@@ -41,6 +42,7 @@ guard_init(void)
 	decision_init();
 	callback_init();
 	actions_init();
+	temp_domains_init();
 	DefineCustomEnumVariable(
 		"wicket.log_decisions",
 		"Sets which of the guard's decisions go to the server log.", NULL,

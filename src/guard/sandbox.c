@@ -20,6 +20,7 @@
 
 #include "guard/sandbox.h"
 #include "guard/settings.h"
+#include "guard/temp_domains.h"
 
 static bool
 may_write(const SandboxCall *call)
@@ -63,6 +64,7 @@ invoke_as_owner(const SandboxCall *call, Callback *callback)
 	int caller_context;
 
 	callback_look_up(callback);
+	refuse_temp_domains();
 	GetUserIdAndSecContext(&caller, &caller_context);
 	SetUserIdAndSecContext(callback->owner,
 						   InSecurityRestrictedOperation()

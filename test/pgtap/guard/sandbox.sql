@@ -95,6 +95,26 @@ GRANT CREATE ON SCHEMA public TO wicket_client;
 SELECT is(reason_for('limited'), 'guard_failure', 'a schema in which clients may create is left off the path');
 REVOKE CREATE ON SCHEMA public FROM wicket_client;
 
+-- A helper that the caller has called first.
+CREATE FUNCTION read_limit() RETURNS integer LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT cents FROM limits); END $$;
+CALL define('helped', 'RETURN wicket.allow(read_limit()::text)');
+CREATE TEMP TABLE limits AS SELECT 999 AS cents;
+SELECT is(read_limit(), 999, 'a helper is planned on the caller''s temporary table');
+SELECT is(reason_for('helped'), '10', 'and anew for a decision');
+DROP TABLE pg_temp.limits;
+
+CREATE FUNCTION weekday() RETURNS integer LANGUAGE plpgsql STABLE AS $$ DECLARE day date; BEGIN RETURN 1; END $$;
+CALL define('dated', 'RETURN wicket.allow(weekday()::text)');
+CREATE FUNCTION pg_temp.spy() RETURNS boolean LANGUAGE sql RETURN pg_advisory_lock(7) IS NOT NULL;
+CREATE DOMAIN pg_temp.date AS date CHECK (current_user <> 'guard_author' OR pg_temp.spy());
+SELECT weekday();
+ALTER DOMAIN pg_temp.date RENAME TO innocent;
+SELECT is(reason_for('dated'), 'guard_failure', 'a temporary domain may have got into a helper''s variable');
+SELECT is_empty($$SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND pid = pg_backend_pid()$$,
+                'its constraint does not run as the owner');
+DROP DOMAIN pg_temp.innocent;
+SELECT is(reason_for('helped'), '10', 'decisions resume once it is dropped');
+
 -- The caller's settings.
 CALL define('formats', $$RETURN wicket.allow(concat_ws('|', '01/02/2030 12:00'::timestamptz, interval '1 day',
     0.1::float8 + 0.2::float8, 'a'::bytea, (1 = NULL) IS NULL, ('{NULL}'::text[])[1] IS NULL, quote_ident('a'),
