@@ -1,4 +1,4 @@
--- A table's guard is two triggers, so it is dumped and dropped with the table.
+-- A table's guard is three triggers, so it is dumped and dropped with the table.
 
 CREATE FUNCTION wicket_private.guard_write() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_guard_write';
@@ -67,6 +67,24 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.check_guarded_columns IS 'raises unless the columns can make up a payload';
 
+-- DROP EXTENSION CASCADE takes every trigger that uses the extension. This one
+-- uses only built-in functions, so it stays, and raises once its sibling is gone.
+-- Looking that up takes USAGE on the schema, which who writes through a view may
+-- lack: then it asks for the extension, and its function refuses to be called so.
+CREATE FUNCTION wicket_private.add_guard_latch(tbl regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format($trigger$
+        CREATE OR REPLACE TRIGGER wicket_guard_latch BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %1$s
+        WHEN (CASE WHEN has_schema_privilege(to_regnamespace(quote_ident(%2$s[1])), 'USAGE')
+                   THEN pg_get_object_address('trigger', %2$s || 'wicket_guard_truncate'::text, '{}') IS NULL
+                   ELSE to_regnamespace('wicket_private') IS NULL END)
+        EXECUTE FUNCTION suppress_redundant_updates_trigger()$trigger$,
+        tbl, format($name$(pg_identify_object_as_address('pg_class'::regclass, %L::regclass, 0)).object_names$name$, tbl));
+END
+$$;
+COMMENT ON FUNCTION wicket_private.add_guard_latch IS 'makes a table refuse all writes if its guard is dropped';
+
 CREATE FUNCTION wicket.guard_table(tbl regclass, action text, columns name[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -90,6 +108,7 @@ BEGIN
         END IF;
         EXECUTE format('CREATE OR REPLACE TRIGGER wicket_guard_truncate BEFORE TRUNCATE ON %s
                         EXECUTE FUNCTION wicket_private.guard_write()', part);
+        PERFORM wicket_private.add_guard_latch(part);
     END LOOP;
     PERFORM wicket_private.audit_guard(tbl);
 END
@@ -105,7 +124,8 @@ BEGIN
     -- A partition's copy goes with its parent's trigger; naming the partition itself raises.
     FOR guard IN
         SELECT tgname, tgrelid::regclass AS part FROM pg_trigger
-        WHERE tgname IN ('wicket_guard', 'wicket_guard_truncate') AND (tgparentid = 0 OR tgrelid = tbl)
+        WHERE tgname IN ('wicket_guard', 'wicket_guard_truncate', 'wicket_guard_latch')
+          AND (tgparentid = 0 OR tgrelid = tbl)
           AND tgrelid IN (SELECT wicket_private.table_tree(tbl))
     LOOP
         EXECUTE format('DROP TRIGGER %I ON %s', guard.tgname, guard.part);
@@ -122,6 +142,7 @@ COMMENT ON FUNCTION wicket.unguard_table IS 'takes the guard off a table and its
 GRANT EXECUTE ON FUNCTION
     wicket.guard_table,
     wicket.unguard_table,
+    wicket_private.add_guard_latch,
     wicket_private.audit_guard,
     wicket_private.check_guarded_columns,
     wicket_private.guard_write,

@@ -16,6 +16,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 
 #include "core/triggers.h"
 #include "guard/guard.h"
@@ -106,7 +107,10 @@ payload_of_write(const TriggerData *data)
 	return payload;
 }
 
-/* On the table, or on a partitioned table above it. */
+/*
+ * In every row, through the table or a partitioned table above it. Like
+ * PostgreSQL's own errors, assumes that a policy would hide the row.
+ */
 static bool
 may_select(const TriggerData *data, const char *column)
 {
@@ -116,7 +120,9 @@ may_select(const TriggerData *data, const char *column)
 	foreach(cell, lcons_oid(table, data->tg_relation->rd_rel->relispartition
 									   ? get_partition_ancestors(table)
 									   : NIL))
-		if (DatumGetBool(DirectFunctionCall4(has_column_privilege_id_id_name,
+		if (check_enable_rls(lfirst_oid(cell), GetOuterUserId(), true) !=
+				RLS_ENABLED &&
+			DatumGetBool(DirectFunctionCall4(has_column_privilege_id_id_name,
 											 ObjectIdGetDatum(GetOuterUserId()),
 											 ObjectIdGetDatum(lfirst_oid(cell)),
 											 CStringGetTextDatum(column),

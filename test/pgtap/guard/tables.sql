@@ -86,6 +86,11 @@ SELECT detail FROM error_of('agent a', 'DELETE FROM payments WHERE euros = 7') \
 SELECT is(:'detail'::jsonb, '{"cents": 700, "due": null, "_op": "delete", "_old": {"cents": 700, "due": null}}');
 CALL get_grant(:'detail');
 SELECT tests.gives('agent a', 'DELETE FROM payments WHERE euros = 7', '1 rows');
+ALTER TABLE payments ENABLE ROW LEVEL SECURITY;
+CREATE POLICY blind ON payments FOR DELETE USING (true);
+SELECT is(error_of('agent a', 'DELETE FROM payments')::text, ROW('action "pay" needs approval: large', '')::text,
+          'a row that a policy hides is not shown');
+ALTER TABLE payments DISABLE ROW LEVEL SECURITY;
 REVOKE SELECT ON payments FROM wicket_host;
 SELECT is((error_of('agent a', 'DELETE FROM payments')).detail, '', 'who may not read a row is not shown it');
 
@@ -112,5 +117,26 @@ FROM unnest(ARRAY['INSERT INTO parted VALUES (500)', 'INSERT INTO early VALUES (
                   'TRUNCATE child']) AS statement;
 SELECT wicket.unguard_table('parted'), wicket.unguard_table('parent');
 SELECT is_empty($$SELECT FROM pg_trigger WHERE tgname LIKE 'wicket_guard%'$$, 'unguarding reaches partitions and children');
+
+-- A table whose guard goes with the extension is closed.
+CREATE SCHEMA hidden;
+CREATE TABLE hidden.ledger (cents integer);
+CREATE VIEW ledger AS TABLE hidden.ledger;
+GRANT INSERT ON ledger TO wicket_host;
+SELECT wicket.guard_table('hidden.ledger', 'pay', '{cents}'), wicket.guard_table('parted', 'pay', '{cents}');
+ALTER TABLE hidden.ledger RENAME TO "Old ledger";
+SELECT tests.gives('agent a', 'INSERT INTO ledger VALUES (5)', '1 rows', 'a guarded table may be renamed, and out of sight');
+SET client_min_messages = warning;
+DROP EXTENSION pg_wicket CASCADE;
+SELECT throws_ok(statement, '42704', NULL, statement || ' is refused without the extension')
+FROM unnest(ARRAY['INSERT INTO parted VALUES (5)', 'INSERT INTO late VALUES (5000)', 'UPDATE parted SET cents = 6',
+                  'DELETE FROM early', 'TRUNCATE parted']) AS statement;
+SET ROLE wicket_host;
+SELECT throws_ok('INSERT INTO ledger VALUES (5)', '39P01', NULL, 'through a view too');
+RESET ROLE;
+CREATE EXTENSION pg_wicket;
+SELECT throws_ok('INSERT INTO parted VALUES (5)', '42704', NULL, 'a new installation does not open it');
+SELECT ok(wicket.unguard_table('parted'), 'but unguarding does');
+SELECT lives_ok('INSERT INTO parted VALUES (5)');
 
 SELECT finish();

@@ -87,6 +87,22 @@ like(logged('none', '"x"'), qr/decide of action "pay" failed with 22P02/, 'a fai
 like(($node->psql('postgres', "SET ROLE app; SELECT wicket.guard_check('pay'); SET wicket.log_decisions = none"))[2],
 	qr/permission denied/, 'a host cannot turn the log off');
 
+my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
+my $built_in = $node->safe_psql('postgres', q{SELECT min(name) FROM wicket.actions WHERE origin = 'built_in'});
+$node->safe_psql('postgres', "SELECT wicket.define_action('$built_in', 'decide'); CREATE DATABASE copy TEMPLATE template0");
+$node->command_ok([ 'pg_dump', '-Fc', '-f', $dump, 'postgres' ], 'a redefined built-in action is dumped');
+$node->command_ok([ 'pg_restore', '--exit-on-error', '-d', 'copy', $dump ], 'and restored');
+like(
+	$node->safe_psql(
+		'copy',
+		'SET ROLE app;'
+		  . as_agent(qq{INSERT INTO payments VALUES (0); SELECT reason FROM wicket.guard_check('$built_in', '{"cents": 0}')})),
+	qr/^free$/m,
+	'in place of the installed one');
+like(($node->psql('copy', 'DROP EXTENSION pg_wicket CASCADE; INSERT INTO payments VALUES (1)'))[2],
+	qr/ERROR: +trigger "wicket_guard_truncate" for table "payments" does not exist/,
+	'a restored table still closes without the extension');
+
 $node->backup('base');
 my $standby = PostgreSQL::Test::Cluster->new('standby');
 $standby->init_from_backup($node, 'base', has_streaming => 1);
