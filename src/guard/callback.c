@@ -24,7 +24,6 @@
 
 #include "core/scan.h"
 #include "guard/callback.h"
-#include "guard/settings.h"
 
 #define MAX_ARGUMENTS 2
 
@@ -181,14 +180,20 @@ is_open_to_others(Oid schema, Oid function_owner)
 	return false;
 }
 
+/*
+ * A plan is reused only under the path that it was made for, and a path leaves
+ * out the schemas that its role may not use. So with the private schema on this
+ * one, no client can have a helper's plans made for it, under its own settings.
+ */
 static const char *
 search_path_of(const CallbackName *name, Form_pg_proc function)
 {
 	if (is_open_to_others(function->pronamespace, function->proowner))
-		return SYSTEM_SEARCH_PATH;
+		return "pg_catalog," PRIVATE_SCHEMA ",pg_temp";
 
 	/* pg_catalog comes first unnamed, and each name costs every call. */
-	return psprintf("%s,pg_temp", quote_identifier(NameStr(name->schema)));
+	return psprintf("%s," PRIVATE_SCHEMA ",pg_temp",
+					quote_identifier(NameStr(name->schema)));
 }
 
 /* The extension's own functions belong to whoever installed or restored it. */

@@ -103,7 +103,9 @@ SELECT is(read_limit(), 999, 'a helper is planned on the caller''s temporary tab
 SELECT is(reason_for('helped'), '10', 'and anew for a decision');
 DROP TABLE pg_temp.limits;
 
+SET check_function_bodies = off; -- or it would be compiled here
 CREATE FUNCTION weekday() RETURNS integer LANGUAGE plpgsql STABLE AS $$ DECLARE day date; BEGIN RETURN 1; END $$;
+RESET check_function_bodies;
 CALL define('dated', 'RETURN wicket.allow(weekday()::text)');
 CREATE FUNCTION pg_temp.spy() RETURNS boolean LANGUAGE sql RETURN pg_advisory_lock(7) IS NOT NULL;
 CREATE DOMAIN pg_temp.date AS date CHECK (current_user <> 'guard_author' OR pg_temp.spy());
@@ -139,5 +141,23 @@ SELECT is(:'guarded'::text, $$2030-01-02 12:00:00+00|1 day|0.30000000000000004|\
 SELECT is(:'direct'::text, $$01.02.2030 12:00:00 JST|P1D|0.3|a|f|f|"a"|'running':1$$, 'as they reach a direct call');
 SELECT is(:'asserted'::text, 'guard_failure', 'assertions cannot be turned off');
 SELECT is(:'zone'::text, 'Asia/Tokyo', 'the caller keeps its settings');
+
+-- A literal in a helper, parsed first by a client that copies the guard's path.
+CREATE FUNCTION deadline() RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN to_char(date '01/02/2030', 'Mon');
+END
+$$;
+CALL define('own_path', $$RETURN wicket.allow(current_setting('search_path'))$$);
+CALL define('is_due', 'RETURN wicket.allow(deadline())');
+GRANT wicket_admin TO guard_author;
+SELECT reason_for('own_path') AS path \gset
+BEGIN;
+SET LOCAL ROLE wicket_client;
+SET LOCAL DateStyle = 'ISO, DMY';
+SELECT FROM set_config('search_path', :'path', true);
+SELECT deadline() AS direct \gset
+COMMIT;
+SELECT is(ARRAY[:'direct', reason_for('is_due')], '{Feb,Jan}', 'a decision does not reuse the client''s plan');
 
 SELECT finish();
