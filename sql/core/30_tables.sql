@@ -10,6 +10,21 @@ $$;
 COMMENT ON FUNCTION wicket_private.truncate_by_operator_only IS 'trigger: RLS does not cover TRUNCATE';
 GRANT EXECUTE ON FUNCTION wicket_private.truncate_by_operator_only TO wicket_admin;
 
+CREATE FUNCTION wicket_private.refuse_on_subscriber() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_refuse_on_subscriber';
+COMMENT ON FUNCTION wicket_private.refuse_on_subscriber IS 'trigger: a subscribed table is written on its publisher only';
+
+CREATE FUNCTION wicket_private.skip_row() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.skip_row IS 'trigger: discards a change';
+
+-- A table that is never dumped means something in its own database only. A
+-- publication of the whole schema sends it all the same, so the subscriber
+-- discards it: another server's keys would clash with its own, or delete them.
 CREATE PROCEDURE wicket_private.register_table(tbl regclass, dump_filter text DEFAULT '')
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -19,6 +34,14 @@ BEGIN
     EXECUTE format('CREATE POLICY operator ON %s USING ((SELECT wicket_private.is_operator()))', tbl);
     EXECUTE format('CREATE TRIGGER truncate_by_operator_only BEFORE TRUNCATE ON %s
                     EXECUTE FUNCTION wicket_private.truncate_by_operator_only()', tbl);
+    IF dump_filter = 'WHERE false' THEN
+        EXECUTE format('CREATE TRIGGER not_replicated BEFORE INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW
+                        EXECUTE FUNCTION wicket_private.skip_row()', tbl);
+        EXECUTE format('ALTER TABLE %s ENABLE REPLICA TRIGGER not_replicated', tbl);
+    ELSE
+        EXECUTE format('CREATE TRIGGER publisher_only BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s
+                        EXECUTE FUNCTION wicket_private.refuse_on_subscriber()', tbl);
+    END IF;
 
     PERFORM pg_extension_config_dump(tbl, dump_filter);
     FOR owned_sequence IN
@@ -32,7 +55,7 @@ BEGIN
 END
 $$;
 COMMENT ON PROCEDURE wicket_private.register_table IS
-    'install: turns RLS on, admits the operator where it has privileges, and has pg_dump save the rows';
+    'install: turns RLS on, admits the operator where it has privileges, and readies the rows for dumps and replication';
 
 CREATE FUNCTION wicket_private.stamp_row() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_stamp_row';

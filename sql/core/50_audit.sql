@@ -1,15 +1,19 @@
+-- A logical subscriber records its own events, such as protecting a table, beside
+-- the publisher's. Both count from 1, so the key needs the time too.
 CREATE TABLE wicket.audit_log (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id bigint GENERATED ALWAYS AS IDENTITY,
     at timestamptz NOT NULL DEFAULT clock_timestamp(),
     actor wicket.actor NOT NULL DEFAULT wicket_private.responsible_actor(),
     db_role text NOT NULL DEFAULT session_user,
     event text NOT NULL,
     subject text,
-    detail jsonb NOT NULL DEFAULT '{}'
+    detail jsonb NOT NULL DEFAULT '{}',
+    PRIMARY KEY (id, at)
 );
 COMMENT ON TABLE wicket.audit_log IS 'every change of who may do what; append-only';
 CREATE INDEX audit_log_at_idx ON wicket.audit_log (at);
 CALL wicket_private.register_table('wicket.audit_log');
+DROP TRIGGER publisher_only ON wicket.audit_log;
 GRANT SELECT ON wicket.audit_log TO wicket_client;
 
 CREATE FUNCTION wicket_private.audit(event text, subject text, detail jsonb DEFAULT '{}') RETURNS void

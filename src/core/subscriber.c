@@ -1,0 +1,46 @@
+/*
+ * subscriber.c
+ *		Keeps a logical subscriber from writing to its copy.
+ *
+ * The publisher would not learn of the write. A grant or a seat could then be
+ * spent once in each database, and a clashing row would stop replication, and
+ * with it every later revocation.
+ */
+#include "postgres.h"
+
+#include "utils/catcache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "core/triggers.h"
+
+static bool
+is_subscribed(Oid table)
+{
+	CatCList *subscriptions =
+		SearchSysCacheList1(SUBSCRIPTIONRELMAP, ObjectIdGetDatum(table));
+	bool found = subscriptions->n_members > 0;
+
+	ReleaseSysCacheList(subscriptions);
+	return found;
+}
+
+/*
+ * BEFORE each statement; replication itself fires no such trigger. The
+ * statement stays out of the log: it may hold a code as a literal.
+ */
+PG_FUNCTION_INFO_V1(wicket_refuse_on_subscriber);
+Datum
+wicket_refuse_on_subscriber(PG_FUNCTION_ARGS)
+{
+	Relation table = trigger_data_of(fcinfo)->tg_relation;
+
+	if (is_subscribed(RelationGetRelid(table)))
+		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				errmsg("cannot write to table \"%s\" on a logical subscriber",
+					   RelationGetRelationName(table)),
+				errhint("Call the publisher, or drop the subscription if this "
+						"database is to take its place."),
+				errhidestmt(true));
+	return PointerGetDatum(NULL);
+}
