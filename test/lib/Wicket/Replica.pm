@@ -1,0 +1,136 @@
+# What the tests of standbys, subscribers and crashes share.
+package Wicket::Replica;
+
+use strict;
+use warnings;
+
+use Digest::SHA 'sha256_hex';
+use Exporter 'import';
+use PostgreSQL::Test::Utils;
+
+use Wicket::Entry;
+
+our @EXPORT = qw(signed_calls embed_call as_actor error_of fixture_checks writing_calls);
+
+# A call of verify_sigv1 for each nonce, signed with a new key of the owner's.
+sub signed_calls
+{
+	my ($node, $owner, @nonces) = @_;
+	my ($key_id, $pem) = split /\|/, $node->safe_psql('postgres', 'SELECT * FROM ' . call('create_owner_key', $owner, 'test'));
+	my $now = time;
+	my @signatures =
+	  node_crypto('sign', map { [ $pem, join "\n", 'wicket-sigv1', $key_id, $now, $_, 'GET', '/', sha256_hex('') ] } @nonces);
+
+	return map {
+		call('verify_sigv1', "Sigv1 keyId=$key_id,ts=$now,nonce=$nonces[$_],v=2,sig=$signatures[$_]", 'GET', '/', undef, '192.0.2.1')
+	} 0 .. $#nonces;
+}
+
+# A call of redeem_embed_token, for a new embed on a new code of the owner's public role.
+sub embed_call
+{
+	my ($node, $owner) = @_;
+	my $site = 'https://site.example';
+	my (undef, $key_id, $pem) = split /\|/, $node->safe_psql('postgres',
+		"SELECT e.* FROM wicket.issue_code('$owner', 'public') AS c, wicket.create_embed(c.code_id, '{$site}') AS e");
+	my $jwt = node_crypto('jwt', [ $pem, { alg => 'EdDSA', kid => $key_id }, { origin => $site, exp => time + 590, jti => 'once' } ]);
+
+	return call('redeem_embed_token', $jwt, $site, '192.0.2.1');
+}
+
+# A transaction of the host's, with an actor bound.
+sub as_actor
+{
+	my ($binding, $sql) = @_;
+	return "BEGIN; SET LOCAL ROLE wicket_host; SELECT FROM wicket.$binding; $sql; COMMIT;";
+}
+
+# The SQLSTATE and message with which a script fails, or 'none'.
+sub error_of
+{
+	my ($node, $script) = @_;
+	my (undef, undef, $errors) = $node->psql('postgres', $script, extra_params => [qw(-v VERBOSITY=verbose)]);
+
+	return $errors =~ /ERROR:  (.*)/ ? $1 : 'none';
+}
+
+# The fixtures' decisions, less routing, which writes.
+sub fixture_checks
+{
+	my ($node) = @_;
+	my @scripts = map { slurp_file($_) =~ s/^SELECT[^;]*route_message[^;]*;//gmr } glob 'test/fixtures/*_decisions.sql';
+
+	return join "\n", map { $node->safe_psql('postgres', $_) } @scripts;
+}
+
+sub kept
+{
+	my ($name, $type) = @_;
+	return "(SELECT value FROM kept WHERE name = '$name')::" . ($type // 'text');
+}
+
+# By function, a script that would change something in the fixtures' database. What it needs
+# beyond the fixtures is made on the given node.
+sub writing_calls
+{
+	my ($node) = @_;
+	my ($signed) = signed_calls($node, 'f:signer', 'unspent');
+	my $embedded = embed_call($node, 'f:signer');
+	my $code = q{(SELECT id FROM wicket.access_codes WHERE label = 'Fixture')};
+	my $pending = kept('approval 101', 'uuid');
+	my $chat = $node->safe_psql('postgres', 'SELECT id FROM wicket.approvals WHERE (actor).user_id IS NOT NULL AND agent_group_id IS NULL LIMIT 1');
+	my $visitor = "act_as_token('" . $node->safe_psql('postgres',
+		q{SELECT token FROM wicket.issue_code('f:tenant', 'public') AS c, wicket.redeem_code(c.code, '192.0.2.1')}) . "')";
+	my %calls_by_binding = (
+		'' => [
+			q{ack_notice((SELECT min(id) FROM wicket.notices))},
+			q{add_member('f:admin', 'two')},
+			"cancel_approval($pending)",
+			q{claim_notices()},
+			q{create_agent_group('new', 'New', 'new')},
+			"create_embed($code, '{https://site.example}')",
+			q{create_owner_key('f:signer', 'new')},
+			q{declare_channel('new', true)},
+			q{declare_unguarded('new', 'harmless')},
+			q{define_action('new', 'decide_payment')},
+			q{define_command('tasks-new', 'tasks', 'echo_args', true)},
+			q{define_visitor_role('f:tenant', 'new')},
+			q{drop_command('tasks-echo')},
+			q{ensure_user('f', 'new')},
+			q{grant_role('f:member', 'admin', 'two')},
+			q{issue_code('f:tenant', 'guest')},
+			q{open_owner_session('f:signer', '192.0.2.1')},
+			q{open_public_session('f:signer', '192.0.2.1')},
+			q{record_usage((SELECT id FROM wicket_private.visitor_sessions WHERE gas_metered LIMIT 1), 1)},
+			'redeem_code(' . kept('visitor code') . ", '192.0.2.1')",
+			$embedded =~ s/^wicket\.//r,
+			q{refill_gas('f:tenant', 1)},
+			q{remove_member('f:member', 'one')},
+			"revoke_code($code)",
+			q{revoke_role('f:admin', 'admin', 'one')},
+			'revoke_token(' . kept('admin token') . ')',
+			"rotate_code($code)",
+			q{route_message('f', 'lobby', 'newcomer', 'hello')},
+			q{set_slash_command('/new', 'admin')},
+			$signed =~ s/^wicket\.//r ],
+		"act_as_user('f:owner')" => [
+			"approve($pending)", "approve_channel('$chat', 'one')", "await_reason($pending)", "reject($pending)",
+			'issue_token()' ],
+		"act_as_user('f:signer')" => ['end_owner_session((SELECT id FROM wicket.owner_sessions LIMIT 1))'],
+		"act_as_agent('one')" => [
+			q{dispatch('groups-update', '{"name": "New"}')},
+			q{guard_decide('pay', '{"cents": 102}', } . kept('approval 102', 'uuid') . ')' ],
+		$visitor => [ 'take_turn()', "use_capability('f.search')" ]);
+	my %scripts;
+
+	for my $binding (keys %calls_by_binding)
+	{
+		for my $call (@{ $calls_by_binding{$binding} })
+		{
+			$scripts{ $call =~ s/\(.*//sr } = $binding ? as_actor($binding, "SELECT wicket.$call") : "SELECT wicket.$call";
+		}
+	}
+	return \%scripts;
+}
+
+1;
