@@ -6,6 +6,9 @@
 test:
 	@$(root)/scripts/test $(TESTS)
 
+test-all:
+	@$(root)/scripts/test-all $(TESTS)
+
 lint:
 	@$(root)/scripts/lint $(LINTERS)
 

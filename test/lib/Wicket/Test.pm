@@ -17,7 +17,7 @@ sub new_node
 	my $bare = delete $options{bare};
 	my $node = PostgreSQL::Test::Cluster->new($name);
 
-	$node->init(%options);
+	$node->init(extra => [ '--no-locale', '--encoding', $ENV{ENCODING} ], %options);
 	$node->start;
 	$node->safe_psql('postgres', 'CREATE EXTENSION pg_wicket') unless $bare;
 	return $node;
