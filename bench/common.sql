@@ -29,5 +29,5 @@ COMMENT ON FUNCTION bench.group_id IS 'the nth agent group''s id';
 
 -- The write loads change these, which no row asks about.
 CREATE TABLE bench.unrelated (n bigint);
-INSERT INTO wicket.users (id) VALUES ('spare:user');
+INSERT INTO wicket.users (id) VALUES ('spare:1');
 INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('spare', 'Spare', 'spare');

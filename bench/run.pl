@@ -24,7 +24,7 @@ my @STEADY_WRITES = (
 	{ rate => 1000, sql => 'INSERT INTO bench.unrelated VALUES (:n)' },
 	{
 		rate => 100,
-		sql => q{SELECT wicket.remove_member('spare:user', 'spare') OR wicket.add_member('spare:user', 'spare')}
+		sql => q{SELECT wicket.remove_member('spare:1', 'spare') OR wicket.add_member('spare:1', 'spare')}
 	});
 
 sub print_line

@@ -38,7 +38,7 @@ my @views = (
 		       WHERE agent_group_id IN (SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))}
 	],
 	'the owner counts all members' =>
-	  [ 'bench.user_id(1)', 1, "$count_members WHERE user_id <> 'spare:user'", "$count_members WHERE user_id <> 'spare:user'" ]);
+	  [ 'bench.user_id(1)', 1, "$count_members WHERE user_id <> 'spare:1'", "$count_members WHERE user_id <> 'spare:1'" ]);
 
 for my $view (pairs @views)
 {
