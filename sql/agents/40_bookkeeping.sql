@@ -36,7 +36,6 @@ CREATE TABLE wicket_private.sticky_threads (
     PRIMARY KEY (wiring_id, thread_id)
 );
 COMMENT ON TABLE wicket_private.sticky_threads IS 'the threads in which a mention-sticky wiring has admitted a mention';
-COMMENT ON COLUMN wicket_private.sticky_threads.thread_id IS 'empty for the chat outside any thread';
 CALL wicket_private.register_table('wicket_private.sticky_threads');
 CALL wicket_private.stamp_rows('wicket_private.sticky_threads');
 

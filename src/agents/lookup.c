@@ -194,7 +194,7 @@ find_wirings(Message *message, const Chat *chat)
 bool
 thread_is_sticky(const Wiring *wiring, Bytes thread_id)
 {
-	Bytes keys[] = {wiring->id, thread_key(thread_id)};
+	Bytes keys[] = {wiring->id, thread_id};
 
 	return row_exists(&sticky_threads, lengthof(keys), keys);
 }
@@ -203,7 +203,8 @@ Bytes
 use_session(const SessionKey *key)
 {
 	Bytes keys[] = {key->chat_id, key->agent_group_id,
-					thread_key(key->thread_id)};
+					key->thread_id.data != NULL ? key->thread_id
+												: bytes_of_cstring("")};
 	Bytes id = NULL_BYTES;
 	Probe probe;
 	RowScan *scan =

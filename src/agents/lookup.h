@@ -55,10 +55,4 @@ extern bool thread_is_sticky(const Wiring *wiring, Bytes thread_id);
 /* The id of the active session, or NULL_BYTES. Notes that it is in use. */
 extern Bytes use_session(const SessionKey *key);
 
-static inline Bytes
-thread_key(Bytes thread_id)
-{
-	return thread_id.data != NULL ? thread_id : bytes_of_cstring("");
-}
-
 #endif

@@ -4,8 +4,8 @@
  *
  * A message into an existing session waits for nothing. The writes that can
  * wait are SQL workflows, and they come in one order, so that two messages
- *never wait for each other in a circle: the sender, the chat, holds and
- *declines, sessions by agent group, and last the counts of refusals by reason.
+ * never wait for each other in a circle: the sender, the chat, holds and
+ * declines, sessions by agent group, and last the counts of refusals by reason.
  */
 #include "postgres.h"
 
@@ -262,6 +262,13 @@ wirings_for(Routing *routing, Verdict *verdict)
 	return NIL;
 }
 
+/* Outside a thread, one mention would engage the whole chat for good. */
+static bool
+can_stick(const Route *route)
+{
+	return route->wiring->is_sticky && route->thread_id.data != NULL;
+}
+
 static bool
 is_engaged(const Routing *routing, const Route *route)
 {
@@ -270,7 +277,7 @@ is_engaged(const Routing *routing, const Route *route)
 	if (wiring->pattern.data != NULL)
 		return pattern_matches(wiring->pattern, routing->message.body);
 	return is_mention(routing) ||
-		   (wiring->is_sticky && thread_is_sticky(wiring, route->thread_id));
+		   (can_stick(route) && thread_is_sticky(wiring, route->thread_id));
 }
 
 static Datum
@@ -411,10 +418,10 @@ deliver(const Routing *routing, Route *route)
 		return;
 
 	route->session_id = session_for(routing, route);
-	if (route->wiring->is_sticky && is_mention(routing) &&
+	if (can_stick(route) && is_mention(routing) &&
 		!thread_is_sticky(route->wiring, route->thread_id))
 		WRITE(routing, "make_sticky", text_argument(route->wiring->id),
-			  text_argument(thread_key(route->thread_id)));
+			  text_argument(route->thread_id));
 }
 
 static int

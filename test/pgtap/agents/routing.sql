@@ -54,6 +54,9 @@ UPDATE wicket.messaging_group_agents SET threads = NULL;
 SELECT is(route($$'t', 'room', 'stranger', 'hi', true, true, 'y'$$), 'drop|unknown_sender');
 SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'y'$$), 'drop|not_engaged', 'a refused mention makes nothing sticky');
 SELECT is(route($$'t', 'room', 'admin', 'hi', false, true, 'x'$$), 'engage|admin_of_group', 'a sticky thread is so for everyone');
+SELECT is(route($$'sms', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|not_engaged', 'a chat without threads never turns sticky');
+SELECT is(route($$'t', 'room', 'member', 'hi', true, true$$), 'engage|member');
+SELECT is(route($$'t', 'room', 'member', 'hi', false, true$$), 'drop|not_engaged', 'nor does the talk outside a chat''s threads');
 
 -- Sessions
 SELECT route($$'t', 'dm', 'member', 'hi'$$, 'session_id') AS first_session \gset
@@ -135,9 +138,11 @@ RESET statement_timeout;
 
 -- Pruning
 SELECT is(wicket_private.prune_routing(), 0::bigint, 'nothing recent is pruned');
-UPDATE wicket.sessions SET status = 'closed' WHERE messaging_group_id = 'sms';
+UPDATE wicket.messaging_group_agents SET threads = true WHERE id = 'forum';
+SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|member');
+UPDATE wicket.sessions SET status = 'closed' WHERE messaging_group_id = 'forum';
 SELECT ok(wicket_private.prune_routing('0') > 0);
 SELECT is_empty('TABLE wicket.dropped_messages', 'old counts are pruned');
-SELECT is(route($$'sms', 'room', 'member', 'hi'$$), 'drop|not_engaged', 'so is a sticky thread with no session');
+SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|not_engaged', 'so is a sticky thread with no session');
 SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|member', 'but not one with a session');
 SELECT * FROM finish();

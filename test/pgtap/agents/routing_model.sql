@@ -35,8 +35,8 @@ CREATE TABLE script (step serial, chat text, thread text, mention boolean, body 
 INSERT INTO script (chat, thread, mention, body) VALUES
     ('room', 'x', false, 'robots'), ('room', 'x', false, 'still chatter'), ('room', 'x', true, 'hi'),
     ('room', 'x', false, 'go on'), ('room', 'y', false, 'a bot'), ('room', 'y', true, '/clear bot'),
-    ('room', 'y', false, '/cost'), ('room', NULL, true, 'bot'), ('room', 'x', true, '/help bot'),
-    ('dm', NULL, false, 'hi'), ('dm', 'x', false, 'bot');
+    ('room', 'y', false, '/cost'), ('room', NULL, true, 'bot'), ('room', NULL, false, 'aside'),
+    ('room', 'x', true, '/help bot'), ('dm', NULL, false, 'hi'), ('dm', 'x', false, 'bot');
 
 CREATE FUNCTION model(c cases) RETURNS TABLE (step integer, verdict text, session_key text) LANGUAGE plpgsql AS $$
 DECLARE
@@ -69,7 +69,7 @@ BEGIN
             ELSE 'drop unknown_sender' END;
         IF verdict LIKE '% unknown_sender' THEN
             told := told || m.chat;
-        ELSIF verdict = 'engage' AND mention THEN
+        ELSIF verdict = 'engage' AND mention AND m.thread IS NOT NULL THEN
             sticky := sticky || place;
         END IF;
         session_key := CASE WHEN verdict IN ('engage', 'accumulate') THEN
@@ -91,7 +91,7 @@ FROM (SELECT * FROM cases, script ORDER BY step, id OFFSET 0) AS m,
      wicket.route_message('t', m.id || m.chat, m.sender, m.body, m.mention, m.chat = 'room', m.thread) AS r;
 RESET ROLE;
 
-SELECT is((SELECT count(*) FROM routed), 3 * 2 * 2 * 3 * 4 * 9 * 11::bigint, 'one row for every message of every case');
+SELECT is((SELECT count(*) FROM routed), 3 * 2 * 2 * 3 * 4 * 9 * 12::bigint, 'one row for every message of every case');
 SELECT is((SELECT count(DISTINCT verdict) FROM expected), 12::bigint, 'the script reaches every verdict');
 SELECT is_empty($$
     SELECT c.*, step, r.verdict, e.verdict FROM routed AS r JOIN expected AS e USING (id, step) JOIN cases AS c USING (id)
