@@ -35,7 +35,7 @@ COMMENT ON FUNCTION wicket_private.check_channel_name IS 'raises unless the valu
 CREATE FUNCTION wicket_private.check_pattern(pattern text) RETURNS boolean
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_pattern';
 COMMENT ON FUNCTION wicket_private.check_pattern IS
-    'raises for an engage pattern that is too long, does not compile or has a back-reference';
+    'raises for an engage pattern that is too long, does not compile or would not match in linear time';
 
 CREATE FUNCTION wicket_private.tidy_name(name text) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_tidy_name';

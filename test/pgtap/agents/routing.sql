@@ -123,7 +123,18 @@ SELECT is(engages(pattern, body), expected, format('%s on %s', pattern, to_json(
     ('(a+)+$', repeat('a', 1048575) || '!', false), ('(a|aa)*(a*)*b', repeat('a', 1048576), false),
     ('(.*a){40}\bz', repeat('a', 1048576), false)) AS patterns (pattern, body, expected);
 
--- A lookahead is tried at every place, so this would take hours.
+SELECT is(engages(E'(?x) # [ or ( \n \\bbot \\b', 'a bot'), true, 'a comment hides no word boundary');
+
+SELECT throws_like(format('SELECT engages(%L, %L)', pattern, ''), '%lookahead of unlimited length', to_json(pattern)::text)
+FROM unnest(ARRAY['(?=.*x)a', 'a(?!a+b)', '(?=a{2,}b)', '(?=(a|b)*c)', '^a|(?=.*x)', '^.*(?=.*x)', '^(?=a)|(?=.*x)', '(?n)^(?=\D*x)',
+                  '(?=[)].*x)', '(?=\).*x)', '(?=\c).*x)', '(?=(?#c).*x)', E'(?x)(?= # )\n a{1, } b)']) AS pattern;
+SELECT throws_like(format('SELECT engages(%L, %L)', pattern, ''), '%lookaround inside another', pattern)
+FROM unnest(ARRAY['^(?=.*(?=.*x))', '(?=..(?<=ab))', '(?<=a(?=bc))']) AS pattern;
+SELECT is(engages(pattern, repeat('a', 1048570) || ' x'), expected, pattern || ' is linear') FROM (VALUES
+    ('^(?=.*x)(?=.*a)', true), ('(?i)^(?=.*X)(?!.*A)', false), ('a(?=\s{0,20}x)', true), ('(?=[*+]\+)a*', false),
+    ('(?<=b.*)a', false), ('^((?!ax).)*$', true), ('(?=(ab))a+', false), ('***=(?=.*x)', false)) AS patterns (pattern, expected);
+
+-- A thousand steps at each of a million places.
 CREATE FUNCTION can_be_cancelled(pattern text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM engages(pattern, repeat('a', 1048576));
@@ -133,7 +144,7 @@ EXCEPTION WHEN query_canceled THEN
 END
 $$;
 SET statement_timeout = '300ms';
-SELECT ok(can_be_cancelled('(?=.*x)a'), 'a slow match can be cancelled');
+SELECT ok(can_be_cancelled('(?=(.{250}){4}x)a'), 'a slow match can be cancelled');
 RESET statement_timeout;
 
 -- Pruning
