@@ -22,7 +22,8 @@ DECLARE
     allowed constant text[] := ARRAY(
         SELECT col FROM unnest(wicket_private.columns_of(resource.tbl)) AS col
         WHERE CASE WHEN command.verb IN ('get', 'delete') THEN col = ANY (row_keys)
-                   ELSE command.verb = 'list' OR col <> ALL (history) END);
+                   ELSE command.verb = 'list' OR col <> ALL (history) END)
+        || CASE WHEN command.verb = 'list' THEN ARRAY['limit', 'offset'] END;
     wrong text;
 BEGIN
     SELECT key INTO wrong FROM jsonb_object_keys(args - allowed) AS key LIMIT 1;
@@ -37,6 +38,13 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('argument "%s" must be a single value', wrong),
             HINT = 'Pass a string, a number, a boolean or null.';
+    END IF;
+
+    SELECT key INTO wrong FROM jsonb_each_text(args) WHERE key IN ('limit', 'offset') AND value !~ '^ *[0-9]{1,18} *$';
+    IF FOUND THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('argument "%s" must be a whole number of rows', wrong),
+            HINT = 'Pass 0 or more, or leave it out.';
     END IF;
 
     SELECT key INTO wrong FROM unnest(resource.key_columns) AS key WHERE NOT args ? key;
@@ -80,7 +88,7 @@ BEGIN
 
     PERFORM wicket_private.check_argument_names(command, resource, args);
     EXECUTE format('SELECT to_jsonb(jsonb_populate_record(NULL::%s, $1))', resource.tbl) INTO typed USING args;
-    RETURN (SELECT coalesce(jsonb_object_agg(key, typed -> key), '{}') FROM jsonb_object_keys(args) AS key);
+    RETURN (SELECT coalesce(jsonb_object_agg(key, coalesce(typed -> key, args -> key)), '{}') FROM jsonb_object_keys(args) AS key);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.settle_arguments IS 'the checked arguments, each as its column would store it';
@@ -111,18 +119,19 @@ BEGIN
            string_agg(quote_ident(key), ', ') FILTER (WHERE NOT picks),
            string_agg(quote_nullable(value), ', ') FILTER (WHERE NOT picks)
     INTO picked, names, new_values
-    FROM jsonb_each_text(args),
+    FROM jsonb_each_text(args - 'limit' - 'offset'),
          LATERAL (SELECT verb = 'list' OR (verb <> 'create' AND key = ANY (wicket_private.row_keys(resource)))) AS p (picks);
 
     EXECUTE format(
         CASE verb
-            WHEN 'list' THEN 'SELECT coalesce(jsonb_agg(%2$s ORDER BY %6$s), ''[]'') FROM %1$s WHERE %3$s'
+            WHEN 'list' THEN 'SELECT coalesce(jsonb_agg(%2$s ORDER BY %6$s), ''[]'')
+                              FROM (SELECT * FROM %1$s WHERE %3$s ORDER BY %6$s LIMIT $1 OFFSET $2) AS page'
             WHEN 'get' THEN 'SELECT %2$s FROM %1$s WHERE %3$s'
             WHEN 'create' THEN 'INSERT INTO %1$s (%4$s) VALUES (%5$s) RETURNING %2$s'
             WHEN 'update' THEN 'UPDATE %1$s SET (%4$s) = ROW(%5$s) WHERE %3$s RETURNING %2$s'
             WHEN 'delete' THEN 'DELETE FROM %1$s WHERE %3$s RETURNING %2$s'
         END, resource.tbl, shown, picked, names, new_values, sort_key)
-    INTO result;
+    INTO result USING (args ->> 'limit')::bigint, (args ->> 'offset')::bigint;
     IF result IS NULL THEN
         PERFORM wicket_private.report_no_row(resource);
     END IF;

@@ -36,6 +36,11 @@ SELECT is(jsonb_array_length(reply('operator', resource || '-list', key || chang
 SELECT is(code('operator', resource || '-delete', key), 'ok', resource || '-delete') FROM samples ORDER BY place DESC;
 SELECT is(code('operator', resource || '-get', key), 'not-found', resource || '-get, once deleted') FROM samples;
 
+SELECT is(jsonb_path_query_array(reply('operator', 'users-list', args::jsonb), '$.data[*].id'), expected::jsonb, 'users-list ' || args)
+FROM (VALUES ('{"limit": 2}', '["t:admin", "t:admin_b"]'), ('{"limit": "1", "offset": 2, "kind": "t"}', '["t:global"]'),
+             ('{"limit": null, "offset": 8}', '["t:temp"]'), ('{"limit": 0}', '[]')) AS page (args, expected);
+SELECT is(reply('agent a', 'members-list', '{"offset": 1}') -> 'data', '[]', 'paging does not leave the scope');
+
 SELECT is(code('operator', command), 'unknown-command', 'unknown: ' || quote_nullable(command))
 FROM unnest(ARRAY['tasks-list', 'groups', 'groups-drop', '', NULL]) AS command;
 SELECT is(code('operator', E' Groups-LIST\r\n'), 'ok', 'case and spaces around a command do not matter');
@@ -45,6 +50,8 @@ SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role":
 
 SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)
 FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', '{"x\" OR true --": 1}'),
+             ('members-list', '{"limit": -1}'), ('members-list', '{"offset": 1.5}'), ('members-list', '{"limit": "ALL"}'),
+             ('members-delete', '{"user_id": "t:member", "limit": 1}'),
              ('members-get', '{}'), ('members-create', '{}'), ('members-create', '{"user_id": ["t:stranger"]}'),
              ('members-create', '{"user_id": "t:member"}'), ('members-create', '{"User_Id": "t:stranger"}'),
              ('members-create', '{"user_id": "t:stranger", "expires_at": "soon"}'),
