@@ -46,6 +46,11 @@ FROM unnest(ARRAY['tasks-list', 'groups', 'groups-drop', '', NULL]) AS command;
 SELECT is(code('operator', E' Groups-LIST\r\n'), 'ok', 'case and spaces around a command do not matter');
 SELECT is(code(who, 'groups-list'), 'forbidden', who || ' runs no command') FROM unnest('{host,client}'::text[]) AS who;
 SELECT is(code('user t:owner', 'groups-list'), 'forbidden', 'nor does a user');
+INSERT INTO wicket.owners (id, handle) VALUES ('t:owner', 'owner');
+DO $$ BEGIN PERFORM wicket.define_visitor_role('t:owner', 'public'); END $$;
+SELECT 'token ' || (wicket_private.admit_public_visitor('t:owner')).token AS visitor \gset
+SELECT is(tests.run(:'visitor', 'SELECT (wicket.current_actor()).kind'), 'visitor', 'an owner has a visitor');
+SELECT is(count(*) FILTER (WHERE code(:'visitor', name) = 'forbidden'), 50::bigint, 'who runs no command either') FROM wicket.commands;
 SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args', 'no global admin by omission');
 
 SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)
