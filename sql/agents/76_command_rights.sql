@@ -70,7 +70,8 @@ CREATE FUNCTION wicket_private.may_grant_until(granter text, authority_group_id 
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.check_grant_expiry(granter, authority_group_id, (args ->> 'expires_at')::timestamptz);
-    RETURN true;
+    -- Asked last: that check passes over a granter whose role has just run out.
+    RETURN wicket_private.administers(granter, authority_group_id);
 EXCEPTION WHEN check_violation THEN
     RETURN false;
 END
