@@ -77,6 +77,9 @@ touch_session(RowScan *scan)
 	table = table_open(RelationGetRelid(scan->table), RowExclusiveLock);
 	row = table_slot_create(table, NULL);
 
+	/* A subscriber would stop at an update that it cannot match to a row. */
+	CheckCmdReplicaIdentity(table, CMD_UPDATE);
+
 	/* A command of its own, apart from the statement that called us. */
 	CommandCounterIncrement();
 	if (table_tuple_lock(table, &scan->row->tts_tid, snapshot, row,
