@@ -80,7 +80,7 @@ CREATE TABLE wicket.agent_destinations (
     agent_group_id text REFERENCES wicket.agent_groups ON DELETE CASCADE,
     local_name text CHECK (wicket_private.check_id(local_name, 'local name')),
     target_type text NOT NULL CHECK (wicket_private.check_choice(target_type, 'target_type', 'channel', 'agent')),
-    target_id text NOT NULL,
+    target_id text NOT NULL CHECK (wicket_private.check_id(target_id, 'target id')),
     created_at timestamptz NOT NULL DEFAULT now(),
     target_messaging_group_id text REFERENCES wicket.messaging_groups ON DELETE CASCADE
         GENERATED ALWAYS AS (CASE WHEN target_type = 'channel' THEN target_id END) STORED,

@@ -63,6 +63,7 @@ FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', 
              ('members-create', '{"user_id": "t:stranger", "added_by": "t:owner"}'),
              ('members-create', '{"user_id": "t:stranger", "stored_at": "2020-01-01"}'),
              ('members-update', '{"user_id": "t:member"}'), ('members-delete', '{"user_id": "t:member", "expires_at": null}'),
+             ('destinations-create', '{"local_name": "x", "target_type": "agent", "target_id": ""}'),
              ('groups-update', '{"name": ""}'), ('sessions-create', '{"status": "Active"}')) AS bad (command, args);
 SELECT tests.gives('agent a', $$SELECT effect, reason FROM wicket.guard_decide('commands.run',
     '{"command": "members-create", "args": {"agent_group_id": "a", "user_id": "t:stranger"}}')$$, 'deny|dispatch_only');
