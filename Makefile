@@ -20,7 +20,10 @@ endif
 override with_llvm = no
 
 SQL_PARTS = sql/begin.sql $(call in_rooms,sql,*.sql) sql/end.sql
-DATA_built = pg_wicket--$(EXTVERSION).sql
+
+# sql/updates/V.sql holds what changed between release V and the next.
+UPDATES := $(shell printf '%s\n' $(patsubst $(root)/%,%,$(wildcard $(root)/sql/updates/*.sql)) | sort -V)
+DATA_built = pg_wicket--$(EXTVERSION).sql $(UPDATES:sql/updates/%.sql=pg_wicket--%--$(EXTVERSION).sql)
 
 REGRESS = $(patsubst test/sql/%.sql,%,$(call in_rooms,test/sql,*.sql))
 ISOLATION = $(patsubst test/specs/%.spec,%,$(call in_rooms,test/specs,*.spec))
@@ -40,8 +43,12 @@ endif
 include $(PGXS)
 endif
 
-$(DATA_built): $(SQL_PARTS)
+pg_wicket--$(EXTVERSION).sql: $(SQL_PARTS)
 	cat $^ > $@
+
+# One script from each release straight to this version, because sql/end.sql fits no other.
+pg_wicket--%--$(EXTVERSION).sql: sql/begin.sql $(UPDATES) sql/end.sql
+	cat $$(printf '%s\n' $^ | sed -n '1p; \|/$*\.sql$$|,$$p') > $@
 
 $(OBJS): $(call in_rooms,src,*.h)
 

@@ -25,7 +25,7 @@ GRANT SELECT ON wicket.builtin_secret_patterns TO wicket_admin;
 
 -- The messages leave the pattern out: it may spell a secret.
 CREATE FUNCTION wicket_private.check_secret_pattern(pattern text) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     max_bytes constant integer := 1024;
 BEGIN

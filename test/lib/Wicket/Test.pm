@@ -8,7 +8,7 @@ use Exporter 'import';
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 
-our @EXPORT = qw(new_node last_line extension_rows load_fixtures fixture_decisions);
+our @EXPORT = qw(new_node last_line extension_rows extension_schema load_fixtures fixture_decisions);
 
 # A running server with pg_wicket in database postgres, unless bare is set.
 sub new_node
@@ -53,10 +53,30 @@ sub extension_rows
 	return \%rows;
 }
 
+# The extension's objects as pg_dump writes them, and what it registers for dumps.
+# pg_dump leaves out an extension's members, so a copy of the database disowns them.
+sub extension_schema
+{
+	my ($node, $database) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir() . '/schema';
+
+	$node->safe_psql('template1', "CREATE DATABASE disowned TEMPLATE $database");
+	my $members = $node->safe_psql(
+		'disowned', q{
+		SELECT t.oid::regclass::text, filter FROM pg_extension, unnest(extconfig, extcondition) AS t (oid, filter) ORDER BY 1;
+		DELETE FROM pg_init_privs WHERE privtype = 'e';
+		WITH member AS (DELETE FROM pg_depend WHERE deptype = 'e' RETURNING *)
+		SELECT pg_describe_object(classid, objid, 0) FROM member ORDER BY 1});
+	$node->run_log([ 'pg_dump', '--schema-only', '--schema=wicket|wicket_private', '-f', $file, $node->connstr('disowned') ]);
+	$node->safe_psql('template1', 'DROP DATABASE disowned');
+	return [ grep { !/^(--|\\(un)?restrict|$)/ } split /\n/, "$members\n" . slurp_file($file) ];
+}
+
 sub run_fixture_files
 {
-	my ($node, $suffix) = @_;
-	my @files = grep { -e } map { "test/fixtures/$_$suffix.sql" } qw(access guard agents codes entry);
+	my ($node, $suffix, $folder) = @_;
+	$folder //= 'test/fixtures';
+	my @files = grep { -e } map { "$folder/$_$suffix.sql" } qw(access guard agents codes entry);
 
 	return join "\n", map { $node->safe_psql('postgres', slurp_file($_)) } @files;
 }
@@ -64,15 +84,15 @@ sub run_fixture_files
 # Fills the extension's tables through its own functions.
 sub load_fixtures
 {
-	my ($node) = @_;
-	return run_fixture_files($node, '');
+	my ($node, $folder) = @_;
+	return run_fixture_files($node, '', $folder);
 }
 
 # What the fixtures' actors may do, as text. It changes nothing.
 sub fixture_decisions
 {
-	my ($node) = @_;
-	return run_fixture_files($node, '_decisions');
+	my ($node, $folder) = @_;
+	return run_fixture_files($node, '_decisions', $folder);
 }
 
 1;

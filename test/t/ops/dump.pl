@@ -11,6 +11,10 @@ load_fixtures($origin);
 my $decisions = fixture_decisions($origin);
 my $rows = extension_rows($origin, 'postgres');
 like($decisions, qr/^\(user,f:admin,,,,\)\|first$/m, 'the fixtures decide something');
+is_deeply([ grep { $rows->{$_} eq '' } sort keys %$rows ], [], 'test/fixtures fills every dumped table');
+
+my $sequences = 'SELECT schemaname, sequencename, last_value FROM pg_sequences ORDER BY 1, 2';
+my $doctor = 'SELECT * FROM wicket.doctor()';
 
 is( $origin->safe_psql(
 		'postgres', q{
@@ -46,9 +50,24 @@ for my $format (sort keys %restore_with)
 	$copy->command_ok([ @{ $restore_with{$format} }, $dump, '-d', 'postgres' ], "$format: restores");
 
 	is_deeply(extension_rows($copy, 'postgres'), $rows, "$format: the same rows, and no new ones");
+	is(last_line($copy, undef, "SELECT array_agg(s) FROM ($_) AS s"),
+		last_line($origin, undef, "SELECT array_agg(s) FROM ($_) AS s"), "$format: the same $_")
+	  for $sequences, $doctor;
 	is(fixture_decisions($copy), $decisions, "$format: the same decisions");
 	is(last_line($copy, undef, q{SELECT wicket.add_member('f:admin', 'two')}), 't', "$format: sequences go on");
 	$copy->stop;
 }
+
+# The flag is not needed, and it leaves the triggers that feed the cache off on a replica.
+my $copy = new_node('triggers_off', bare => 1);
+my $mend = q{SELECT fix FROM wicket.doctor() WHERE problem = 'a trigger of the extension is not as installed'};
+
+$origin->command_ok([ 'pg_dump', '--format=custom', '-f', $dump, 'postgres' ], 'dumps again');
+$copy->command_ok([ 'pg_restore', '--exit-on-error', @$_, '-d', 'postgres', $dump ], "restores with @$_")
+  for ['--section=pre-data'], [ '--data-only', '--disable-triggers' ], ['--section=post-data'];
+like($copy->safe_psql('postgres', $mend), qr/ENABLE ALWAYS TRIGGER/, 'doctor finds the triggers that this has reset');
+$copy->safe_psql('postgres', "$mend \\gexec");
+is($copy->safe_psql('postgres', $doctor), $origin->safe_psql('postgres', $doctor), 'and its fixes mend them');
+is(fixture_decisions($copy), $decisions, 'with the same decisions');
 
 done_testing();
