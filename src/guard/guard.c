@@ -19,6 +19,7 @@
 #include "guard/holds.h"
 #include "guard/payload.h"
 #include "guard/sandbox.h"
+#include "guard/settings.h"
 #include "guard/temp_domains.h"
 
 typedef enum LogDecisions
@@ -42,6 +43,7 @@ guard_init(void)
 	decision_init();
 	callback_init();
 	actions_init();
+	settings_init();
 	temp_domains_init();
 	DefineCustomEnumVariable(
 		"wicket.log_decisions",

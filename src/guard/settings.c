@@ -5,10 +5,19 @@
  * These are the settings that any role may change and that alter what an
  * expression means. Setting one costs as much as a whole decision, so only
  * those that differ are set.
+ *
+ * A cached plan holds its literals as they were first parsed, and a client can
+ * be the first to call a helper that an action's function uses. So if a client
+ * has had a function's statement parsed under other settings, all cached plans
+ * are made again before ours are relied on. A host is trusted, and spared that.
  */
 #include "postgres.h"
 
+#include "parser/analyze.h"
+#include "utils/plancache.h"
+
 #include "core/compat.h"
+#include "core/roles.h"
 #include "guard/settings.h"
 
 #define CHECK_ASSERTS "plpgsql.check_asserts"
@@ -48,6 +57,10 @@ static Pin pins[] = {
 	{"timezone_abbreviations", "Default", true},
 };
 
+/* We cannot know what was parsed before the library was loaded. */
+static bool plans_are_suspect = true;
+static post_parse_analyze_hook_type next_parse_hook;
+
 static void
 set(const char *name, const char *value)
 {
@@ -64,8 +77,10 @@ is_servers_choice(GucSource source)
 
 /* Those that are no strings are pinned to their built-in defaults. */
 static bool
-is_in_force(const Pin *pin)
+is_in_force(Pin *pin)
 {
+	if (unlikely(pin->setting == NULL))
+		pin->setting = find_setting(pin->name);
 	if (pin->server_chooses)
 		return is_servers_choice(pin->setting->source);
 	if (pin->setting->vartype != PGC_STRING)
@@ -82,20 +97,40 @@ pinned_value(const Pin *pin)
 	return pin->value;
 }
 
+static void
+note_parsed_statement(ParseState *state, Query *query, JumbleState *jumble)
+{
+	bool is_in_function = state->p_post_columnref_hook != NULL;
+
+	if (next_parse_hook != NULL)
+		next_parse_hook(state, query, jumble);
+	if (!is_in_function || plans_are_suspect || role_is_host())
+		return;
+	for (Pin *pin = pins; pin < pins + lengthof(pins); pin++)
+		plans_are_suspect |= !is_in_force(pin);
+}
+
+void
+settings_init(void)
+{
+	next_parse_hook = post_parse_analyze_hook;
+	post_parse_analyze_hook = note_parsed_statement;
+}
+
 int
 settings_pin(const char *search_path)
 {
 	int level = NewGUCNestLevel();
 	const char *asserts = GetConfigOption(CHECK_ASSERTS, true, false);
 
+	if (unlikely(plans_are_suspect))
+		ResetPlanCache();
+	plans_are_suspect = false;
+
 	set("search_path", search_path);
 	for (Pin *pin = pins; pin < pins + lengthof(pins); pin++)
-	{
-		if (unlikely(pin->setting == NULL))
-			pin->setting = find_setting(pin->name);
 		if (!is_in_force(pin))
 			set(pin->name, pinned_value(pin));
-	}
 
 	/* By name, because its record is replaced when PL/pgSQL is loaded. */
 	if (asserts != NULL && strcmp(asserts, "on") != 0)

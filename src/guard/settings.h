@@ -7,6 +7,8 @@
 
 #define SYSTEM_SEARCH_PATH "pg_catalog, pg_temp"
 
+extern void settings_init(void);
+
 /* Returns what settings_unpin() takes. An error unpins by itself. */
 extern int settings_pin(const char *search_path);
 

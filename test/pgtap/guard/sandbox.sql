@@ -160,4 +160,16 @@ SELECT deadline() AS direct \gset
 COMMIT;
 SELECT is(ARRAY[:'direct', reason_for('is_due')], '{Feb,Jan}', 'a decision does not reuse the client''s plan');
 
+CREATE OR REPLACE FUNCTION deadline() RETURNS text LANGUAGE plpgsql STABLE SET search_path = pg_catalog AS $$
+BEGIN
+    RETURN to_char(date '01/02/2030', 'Mon');
+END
+$$;
+BEGIN;
+SET LOCAL ROLE wicket_client;
+SET LOCAL DateStyle = 'ISO, DMY';
+SELECT deadline() AS direct \gset
+COMMIT;
+SELECT is(ARRAY[:'direct', reason_for('is_due')], '{Feb,Jan}', 'nor that of a helper with a path of its own');
+
 SELECT finish();
