@@ -1,3 +1,5 @@
+-- The included columns let routing find a chat and its wirings in indexes alone.
+
 CREATE TABLE wicket.messaging_groups (
     id text PRIMARY KEY DEFAULT gen_random_uuid() CHECK (wicket_private.check_id(id, 'messaging group id')),
     channel_type text NOT NULL CHECK (wicket_private.check_channel_name(channel_type, 'channel type')),
@@ -10,6 +12,7 @@ CREATE TABLE wicket.messaging_groups (
     denied_at timestamptz,
     created_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT messaging_groups_address_key UNIQUE (platform_id, channel_type, instance)
+        INCLUDE (id, is_group, unknown_sender_policy, denied_at)
 );
 COMMENT ON TABLE wicket.messaging_groups IS 'chats: one conversation window on one platform';
 COMMENT ON COLUMN wicket.messaging_groups.denied_at IS 'if set, a mention in the unwired chat asks no one to wire it';
@@ -29,6 +32,7 @@ CREATE TABLE wicket.messaging_group_agents (
     priority integer NOT NULL DEFAULT 0,
     created_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT messaging_group_agents_pair_key UNIQUE (messaging_group_id, agent_group_id)
+        INCLUDE (id, engage_mode, engage_pattern, sender_scope, ignored_message_policy, session_mode, threads, priority)
 );
 COMMENT ON TABLE wicket.messaging_group_agents IS 'wirings: which agent listens in which chat, and how';
 COMMENT ON COLUMN wicket.messaging_group_agents.threads IS 'NULL follows the channel''s declaration';

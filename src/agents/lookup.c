@@ -23,11 +23,26 @@ typedef struct Probe
 	RowScan scan;
 } Probe;
 
+typedef struct CoveringIndex
+{
+	IndexName alone;
+	IndexName with_rows;
+} CoveringIndex;
+
+#define COVERING_INDEX(name) \
+	{ \
+		{PUBLIC_SCHEMA, name, COVERING}, \
+		{ \
+			PUBLIC_SCHEMA, name \
+		} \
+	}
+
 static const IndexName users = {PUBLIC_SCHEMA, "users_pkey"};
 static const IndexName awaited = {PUBLIC_SCHEMA, "approvals_awaited_idx"};
-static const IndexName chats = {PUBLIC_SCHEMA, "messaging_groups_address_key"};
-static const IndexName wirings = {PUBLIC_SCHEMA,
-								  "messaging_group_agents_pair_key"};
+static const CoveringIndex chats =
+	COVERING_INDEX("messaging_groups_address_key");
+static const CoveringIndex wirings =
+	COVERING_INDEX("messaging_group_agents_pair_key");
 static const IndexName sticky_threads = {PRIVATE_SCHEMA, "sticky_threads_pkey"};
 static const IndexName chat_sessions = {PUBLIC_SCHEMA,
 										"sessions_active_in_chat_key"};
@@ -61,6 +76,13 @@ row_exists(const IndexName *index, int nkeys, const Bytes *keys)
 
 	probe_end(&probe);
 	return found;
+}
+
+/* Only the row itself tells whether an older snapshot sees it. */
+static const IndexName *
+index_to_read(const CoveringIndex *index)
+{
+	return IsolationUsesXactSnapshot() ? &index->with_rows : &index->alone;
 }
 
 /* For a row that a write may come to refer to. */
@@ -135,7 +157,8 @@ find_chat(Message *message)
 	Bytes keys[] = {message->platform_id, message->channel_type,
 					message->instance};
 	Probe probe;
-	RowScan *scan = probe_begin(&probe, &chats, lengthof(keys), keys);
+	RowScan *scan =
+		probe_begin(&probe, index_to_read(&chats), lengthof(keys), keys);
 	Chat chat = {.is_group = message->is_group};
 
 	if (next_for(message, scan))
@@ -184,7 +207,8 @@ find_wirings(Message *message, const Chat *chat)
 
 	if (chat->id.data == NULL)
 		return NIL;
-	scan = probe_begin(&probe, &wirings, keys[1].data != NULL ? 2 : 1, keys);
+	scan = probe_begin(&probe, index_to_read(&wirings),
+					   keys[1].data != NULL ? 2 : 1, keys);
 	while (next_for(message, scan))
 		found = lappend(found, read_wiring(scan, &message->channel, chat));
 	probe_end(&probe);

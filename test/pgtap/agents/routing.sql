@@ -147,6 +147,17 @@ SET statement_timeout = '300ms';
 SELECT ok(can_be_cancelled('(?=(.{250}){4}x)a'), 'a slow match can be cancelled');
 RESET statement_timeout;
 
+-- Once vacuumed, a chat and its wirings are read from their indexes, where a long pattern is compressed.
+UPDATE wicket.messaging_group_agents SET engage_pattern = repeat('nothing|', 127) || 'hello' WHERE id = 'dm';
+VACUUM (FREEZE) wicket.messaging_groups, wicket.messaging_group_agents;
+SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'engage|public', 'a vacuumed chat routes as before');
+SELECT is(route($$'t', 'dm', 'stranger', 'bye'$$), 'drop|not_engaged');
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'engage|public', 'under REPEATABLE READ too');
+COMMIT;
+UPDATE wicket.messaging_groups SET unknown_sender_policy = 'strict' WHERE id = 'dm';
+SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'drop|unknown_sender', 'and a change to it holds at once');
+
 -- Pruning
 SELECT is(wicket_private.prune_routing(), 0::bigint, 'nothing recent is pruned');
 UPDATE wicket.messaging_group_agents SET threads = true WHERE id = 'forum';
