@@ -71,12 +71,15 @@ COMMENT ON FUNCTION wicket_private.diagnose_views IS 'doctor: views that show a 
 
 CREATE FUNCTION wicket_private.diagnose_guards() RETURNS SETOF wicket_private.finding
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    guard_triggers constant name[] := '{wicket_guard,wicket_guard_truncate,wicket_guard_latch}';
 BEGIN
     RETURN QUERY
     SELECT 'error', 'a guarded table or its partition is not covered', part::text,
            format('Call wicket.guard_table() on %s again.', min(g.table_name)::regclass)
-    FROM wicket.guarded_tables AS g, wicket_private.table_tree(g.table_name) AS part
-    WHERE (SELECT count(*) FROM pg_trigger WHERE tgrelid = part AND tgname IN ('wicket_guard', 'wicket_guard_truncate')) < 2
+    FROM (SELECT DISTINCT tgrelid FROM pg_trigger WHERE tgname = ANY (guard_triggers)) AS g (table_name),
+         wicket_private.table_tree(g.table_name) AS part
+    WHERE NOT guard_triggers <@ ARRAY(SELECT tgname FROM pg_trigger WHERE tgrelid = part)
     GROUP BY part;
 
     RETURN QUERY
@@ -89,7 +92,7 @@ BEGIN
     SELECT 'error', 'a trigger that protects or guards a table is disabled', format('%I on %s', tgname, tgrelid::regclass),
            format('ALTER TABLE %s ENABLE TRIGGER %I', tgrelid::regclass, tgname)
     FROM pg_trigger
-    WHERE tgname IN ('wicket_protection', 'wicket_guard', 'wicket_guard_truncate') AND tgenabled NOT IN ('O', 'A');
+    WHERE tgname = ANY (guard_triggers || 'wicket_protection'::name) AND tgenabled NOT IN ('O', 'A');
 END
 $$;
 COMMENT ON FUNCTION wicket_private.diagnose_guards IS 'doctor: writes that would not pass the guard';

@@ -94,6 +94,9 @@ SELECT finds($$DELETE FROM wicket.actions WHERE name = 'pay'$$,
              'the action of a guarded table is not defined|public.payments_1');
 SELECT finds('CREATE TABLE payments_2 PARTITION OF payments FOR VALUES IN (2)',
              'a guarded table or its partition is not covered|public.payments_2');
+SELECT finds('DROP TRIGGER wicket_guard ON payments',
+             'a guarded table or its partition is not covered|public.payments, '
+             'a guarded table or its partition is not covered|public.payments_1');
 SELECT finds('ALTER TABLE payments_1 DISABLE TRIGGER wicket_guard',
              'a trigger that protects or guards a table is disabled|wicket_guard on public.payments_1');
 SELECT fix_mends('ALTER TABLE notes DISABLE TRIGGER ALL');

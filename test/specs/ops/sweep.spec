@@ -31,6 +31,7 @@ step end { COMMIT; }
 
 session writer
 step start { BEGIN; }
+step mute { ALTER TABLE wicket.agent_group_members DISABLE TRIGGER USER; }
 step revoke { DELETE FROM wicket.agent_group_members; }
 step log { SELECT count(kind) AS entries, count(pruned_below) AS marks FROM wicket_private.cache_changes; }
 step remove_bo { DELETE FROM wicket.user_roles WHERE user_id = 't:bo'; }
@@ -44,6 +45,10 @@ permutation check revoke sweep sweep log check
 permutation start revoke check sweep finish sweep sweep log check
 # The session prunes it itself, in a transaction that is older than its last look.
 permutation start revoke begin_writing sweep check finish sweep sweep_too check end
+
+# A session that has looked since the previous sweep keeps its cache: it misses a
+# change that was not announced.
+permutation mute sweep check revoke sweep log check
 
 # A second sweep has nothing to do, and checks and changes go on.
 permutation begin sweep sweep_too revoke check commit
