@@ -76,7 +76,7 @@ BEGIN
             FOR UPDATE OF t SKIP LOCKED)
         RETURNING 1
     ), messages AS (
-        -- Left behind only by an action that was defined again without its on_resolved.
+        -- Left behind if it was locked when its approval ended, or the action has lost its on_resolved.
         DELETE FROM wicket_private.held_messages
         WHERE approval_id IN (SELECT h.approval_id
                               FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id

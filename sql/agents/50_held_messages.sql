@@ -96,12 +96,25 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.admit_and_replay IS 'makes an approved sender a member, and has the host route its message again';
 
+-- Whoever has locked an unanswered message is deleting its chat, and will wait for
+-- the approval. If that is rolled back, pruning removes the message.
+CREATE FUNCTION wicket_private.take_held_message(approval wicket.approvals) RETURNS SETOF wicket_private.held_messages
+LANGUAGE plpgsql ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM FROM wicket_private.held_messages WHERE approval_id = approval.id FOR UPDATE SKIP LOCKED;
+    IF FOUND OR approval.status IN ('approved', 'rejected') THEN
+        RETURN QUERY DELETE FROM wicket_private.held_messages WHERE approval_id = approval.id RETURNING *;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.take_held_message IS 'removes and returns the message of an approval that has ended';
+
 CREATE FUNCTION wicket_private.resolve_sender(approval wicket.approvals) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     held wicket_private.held_messages;
 BEGIN
-    DELETE FROM wicket_private.held_messages WHERE approval_id = approval.id RETURNING * INTO held;
+    SELECT * INTO held FROM wicket_private.take_held_message(approval);
     IF FOUND AND approval.status = 'approved' THEN
         PERFORM wicket_private.admit_and_replay(approval, held, approval.agent_group_id);
     END IF;
@@ -114,7 +127,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     held wicket_private.held_messages;
 BEGIN
-    DELETE FROM wicket_private.held_messages WHERE approval_id = approval.id RETURNING * INTO held;
+    SELECT * INTO held FROM wicket_private.take_held_message(approval);
     IF FOUND AND approval.status = 'rejected' THEN
         UPDATE wicket.messaging_groups SET denied_at = clock_timestamp() WHERE id = held.messaging_group_id;
     ELSIF FOUND AND approval.status = 'approved' THEN

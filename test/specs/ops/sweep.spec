@@ -37,6 +37,12 @@ step log { SELECT count(kind) AS entries, count(pruned_below) AS marks FROM wick
 step remove_bo { DELETE FROM wicket.user_roles WHERE user_id = 't:bo'; }
 step lock_asker { SELECT id FROM wicket.users WHERE id = 't:asker' FOR UPDATE; }
 step lock_login { SELECT owner_id FROM wicket_private.owner_logins FOR UPDATE; }
+step hold_message
+{
+	SELECT count(*) FROM wicket.route_message('t', 'unwired', 'stranger', 'hello', true);
+	UPDATE wicket.approvals SET expires_at = now();
+}
+step lock_message { SELECT message ->> 'body' AS body FROM wicket_private.held_messages FOR UPDATE; }
 step finish { COMMIT; }
 
 # A change is pruned before an idle session has read it.
@@ -55,6 +61,7 @@ permutation begin sweep sweep_too revoke check commit
 
 # Rows that a sweep would need only on the way are left for the next.
 permutation start lock_asker sweep finish sweep
+permutation hold_message start lock_message sweep finish sweep lock_message
 permutation start lock_login sweep(*) wait_for_sweep finish sweep
 
 # An old snapshot still cannot remove the last owner.

@@ -25,6 +25,7 @@ my $draw = "\\set seed random(0, 999999999)\n";
 append_to_file("$folder/step", "$draw SELECT step(:seed);");
 append_to_file("$folder/undone", "$draw BEGIN;\n SELECT step(:seed);\n ROLLBACK;");
 append_to_file("$folder/snapshot", "$draw BEGIN ISOLATION LEVEL REPEATABLE READ;\n SELECT check_snapshot(:seed);\n COMMIT;");
+append_to_file("$folder/sweep", 'SELECT wicket.sweep();');
 
 # A step makes more than ten decisions on average.
 my ($decisions, $rounds, $failure) = (0, 0, '');
@@ -34,7 +35,8 @@ while ($decisions < $wanted && !$failure && ++$rounds <= 2 + $wanted / ($CLIENTS
 	IPC::Run::run(
 		[
 			qw(pgbench -n -M prepared -U worker --verbose-errors), "-c$CLIENTS", "-t$STEPS", '--random-seed=' . ($seed * 1_000_000 + $rounds),
-			"-f$folder/step\@18", "-f$folder/undone\@1", "-f$folder/snapshot\@1", $node->connstr('postgres')
+			"-f$folder/step\@18", "-f$folder/undone\@1", "-f$folder/snapshot\@1", "-f$folder/sweep\@1",
+			$node->connstr('postgres')
 		],
 		\undef, '>&', \my $output, IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
 	$failure = $output if $? || $output !~ /^number of failed transactions: 0 /m;
