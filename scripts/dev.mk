@@ -9,6 +9,9 @@ test:
 test-all:
 	@$(root)/scripts/test-all $(TESTS)
 
+test-examples:
+	@$(root)/scripts/test-examples $(EXAMPLES)
+
 lint:
 	@$(root)/scripts/lint $(LINTERS)
 
