@@ -197,6 +197,12 @@ report_invalid(const Actor *actor)
 			ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
 			errmsg("the token is not valid"),
 			errhint("It may have expired or been revoked. Ask for a new one."));
+	if (actor->kind == ACTOR_USER)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+			errmsg("the user is not valid"),
+			errhint(
+				"Give the id that wicket.ensure_user() returns, such as \"slack:ana\", of a user who is not disabled."));
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
 		errmsg("the %s is not valid", actor->kind == ACTOR_NONE
