@@ -69,6 +69,14 @@ folder_with() {
 	done
 }
 
+# Prints the folder for installations from conda-forge. Root's servers run as
+# nobody, who cannot read root's home.
+postgres_cache() {
+	local parent=/var/cache
+	((EUID == 0)) || parent=${XDG_CACHE_HOME:-$HOME/.cache}
+	realpath -m "${POSTGRES_CACHE:-$parent/pg_wicket}"
+}
+
 # PostgreSQL refuses to run as root, so root's servers belong to nobody.
 as_server_user() {
 	if ((EUID == 0)); then
