@@ -23,6 +23,8 @@ async function show(count) {
   /** @type {import('./host.js').Post[]} */
   const shown = [];
   while (shown.length < count) shown.push((await posts.next()).value[0]);
+  // The worker's post may overtake the agent's.
+  shown.sort((a, b) => a.to.localeCompare(b.to));
   for (const { to, text } of shown) console.log(`  to ${to}: ${text}`);
   for (const { to, approvalId } of shown) {
     if (approvalId) console.log(`${to}: ${await host.press(to, 'approve', approvalId)}`);
