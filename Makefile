@@ -33,7 +33,7 @@ REGRESS_PREP = $(addprefix results/,$(ROOMS))
 EXTRA_CLEAN = build results
 
 # The developer targets install PostgreSQL if it is missing, so they cannot need PGXS.
-DEV_TARGETS = test test-all test-examples lint format demo psql bench fuzz
+DEV_TARGETS = test test-all test-examples lint format demo psql bench fuzz dist test-package
 ifneq ($(filter-out $(DEV_TARGETS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)

@@ -29,3 +29,10 @@ bench:
 
 fuzz:
 	@$(root)/scripts/fuzz $(TARGETS)
+
+dist:
+	@$(root)/scripts/dist
+
+test-package:
+	@$(root)/scripts/install-deps test
+	@$(root)/scripts/scratch $(root)/scripts/test-package
