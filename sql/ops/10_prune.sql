@@ -23,7 +23,8 @@ BEGIN
     DELETE FROM wicket_private.locks
     WHERE name IN (
         SELECT name FROM wicket_private.locks
-        WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity WHERE datname = current_database())
+        WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity
+                           WHERE datname = current_database() AND backend_type <> 'autovacuum worker')
         FOR UPDATE SKIP LOCKED);
     GET DIAGNOSTICS pruned = ROW_COUNT;
     RETURN pruned;
