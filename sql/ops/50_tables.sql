@@ -72,7 +72,7 @@ COMMENT ON FUNCTION wicket_private.diagnose_views IS 'doctor: views that show a 
 CREATE FUNCTION wicket_private.diagnose_guards() RETURNS SETOF wicket_private.finding
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    guard_triggers constant name[] := '{wicket_guard,wicket_guard_truncate,wicket_guard_latch}';
+    guard_triggers constant name[] := '{wicket_guard,wicket_guard_truncate,wicket_guard_latch}'::name[];
 BEGIN
     RETURN QUERY
     SELECT 'error', 'a guarded table or its partition is not covered', part::text,
