@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
 #include "access/grants.h"
@@ -171,6 +172,29 @@ create_matchers(const Scope *scope)
 	MemoryContextSwitchTo(caller);
 }
 
+/* The matcher takes valid text, and an escape can stand for any byte. */
+static pg_noinline Bytes
+decoded_text(Bytes uri)
+{
+	Bytes decoded = uri_decode(uri);
+	int valid = 0;
+
+	while ((valid +=
+			pg_encoding_verifymbstr(GetDatabaseEncoding(), decoded.data + valid,
+									decoded.length - valid)) < decoded.length)
+		unconstify(char *, decoded.data)[valid] = '?';
+	return decoded;
+}
+
+/* Whoever fetches a URI may decode it, so a denial covers that spelling too. */
+static inline bool
+is_denied(const GlobSet *denials, Bytes uri)
+{
+	return glob_set_matches(denials, matchers.denied, uri) ||
+		   (memchr(uri.data, '%', uri.length) != NULL &&
+			glob_set_matches(denials, matchers.denied, decoded_text(uri)));
+}
+
 static inline bool
 scope_allows(const Scope *scope, Bytes uri, bool published)
 {
@@ -183,8 +207,7 @@ scope_allows(const Scope *scope, Bytes uri, bool published)
 	return glob_set_matches(set_at(scope, scope->granted_offset),
 							matchers.granted, uri) &&
 		   (scope->denied_offset == 0 ||
-			!glob_set_matches(set_at(scope, scope->denied_offset),
-							  matchers.denied, uri)) &&
+			!is_denied(set_at(scope, scope->denied_offset), uri)) &&
 		   !uri_is_off_limits(uri);
 }
 

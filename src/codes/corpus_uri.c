@@ -36,9 +36,9 @@ hex_value(char digit)
 	return lower >= '0' && lower <= '9' ? lower - '0' : -1;
 }
 
-/* Undoes percent-encoding, however many times it was applied, in one pass. */
-static Bytes
-decode_fully(Bytes uri)
+/* One pass is enough, since it looks back over what it has decoded. */
+Bytes
+uri_decode(Bytes uri)
 {
 	char *decoded = palloc(uri.length);
 	char *end = decoded;
@@ -94,7 +94,7 @@ uri_is_off_limits(Bytes uri)
 	if (has_control_character(uri))
 		return true;
 	if (memchr(uri.data, '%', uri.length) != NULL)
-		uri = decode_fully(uri);
+		uri = uri_decode(uri);
 	return has_raw_scheme(uri.data, uri.data + uri.length) ||
 		   has_dot_segment(uri);
 }

@@ -7,6 +7,9 @@
 
 #include "core/bytes.h"
 
+/* A copy without percent-encoding, however many times that was applied. */
+extern Bytes uri_decode(Bytes uri);
+
 extern bool uri_is_off_limits(Bytes uri);
 
 #endif
