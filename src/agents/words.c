@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 
@@ -20,6 +21,27 @@ character_at(Bytes string, int offset)
 							  : 1};
 }
 
+/* Zero if Unicode has no such character, or the encoding no conversion. */
+static pg_wchar
+code_point(Bytes character)
+{
+	unsigned char *bytes = (unsigned char *) character.data;
+	unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN * MAX_CONVERSION_GROWTH + 1] = {
+		0};
+	int encoding = GetDatabaseEncoding();
+	Oid conversion;
+
+	if (encoding == PG_UTF8)
+		return character.length > 1 ? utf8_to_unicode(bytes) : 0;
+
+	conversion = FindDefaultConversionProc(encoding, PG_UTF8);
+	if (OidIsValid(conversion))
+		pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8, bytes,
+									  character.length, utf8, sizeof(utf8),
+									  true);
+	return utf8_to_unicode(utf8);
+}
+
 /*
  * Covers all that JavaScript, Python or Go would trim, so that no space can
  * hide a command from us that the agent's runner would then find.
@@ -31,10 +53,10 @@ is_blank(Bytes character)
 
 	if (*character.data == ' ' || has_control_character(character))
 		return true;
-	if (character.length == 1 || GetDatabaseEncoding() != PG_UTF8)
+	if (!IS_HIGHBIT_SET(*character.data))
 		return false;
 
-	code = utf8_to_unicode((const unsigned char *) character.data);
+	code = code_point(character);
 	return code == 0x00A0 || code == 0x1680 ||
 		   (code >= 0x2000 && code <= 0x200B) || code == 0x2028 ||
 		   code == 0x2029 || code == 0x202F || code == 0x205F ||

@@ -34,19 +34,24 @@ bool
 has_control_character(Bytes string)
 {
 	const unsigned char *bytes = (const unsigned char *) string.data;
-	bool is_utf8;
+	int encoding;
+	bool is_iso_8859;
 
 	if (is_long_and_printable(string))
 		return false;
 
-	is_utf8 = GetDatabaseEncoding() == PG_UTF8;
+	encoding = GetDatabaseEncoding();
+	is_iso_8859 = (encoding >= PG_LATIN1 && encoding <= PG_LATIN10) ||
+				  (encoding >= PG_ISO_8859_5 && encoding <= PG_ISO_8859_8);
 	for (int i = 0; i < string.length; i++)
 	{
 		if (bytes[i] < 0x20 || bytes[i] == 0x7F)
 			return true;
 
 		/* U+0080 to U+009F, which terminals and logs act on too */
-		if (is_utf8 && bytes[i] == 0xC2 && i + 1 < string.length &&
+		if (is_iso_8859 && bytes[i] >= 0x80 && bytes[i] < 0xA0)
+			return true;
+		if (encoding == PG_UTF8 && bytes[i] == 0xC2 && i + 1 < string.length &&
 			bytes[i + 1] < 0xA0)
 			return true;
 	}

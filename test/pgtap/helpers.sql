@@ -71,3 +71,7 @@ CREATE PROCEDURE tests.add_people() LANGUAGE sql AS $$
     VALUES ('t:owner', 'owner', NULL), ('t:global', 'admin', NULL), ('t:admin', 'admin', 'a'), ('t:admin_b', 'admin', 'b');
     INSERT INTO wicket.agent_group_members (user_id, agent_group_id) VALUES ('t:member', 'a'), ('t:member_b', 'b');
 $$;
+
+-- Text with Unicode escapes, or a stand-in where the database's encoding lacks those characters.
+CREATE FUNCTION tests.unicode(escaped text, otherwise text) RETURNS text LANGUAGE sql STABLE
+RETURN CASE WHEN getdatabaseencoding() = 'UTF8' THEN unistr(escaped) ELSE otherwise END;

@@ -39,8 +39,8 @@ BEGIN
 END
 $$;
 SELECT is(name_after(E' Ana\r\nB\u0085C\u00a0\x1b'), 'Ana  B C', 'control characters in a name become spaces');
-SELECT is(name_after(repeat('é', 1000000)), repeat('é', 127), 'a long name is cut between characters');
-SELECT is(name_after(E'\t \n'), repeat('é', 127), 'a blank name keeps the old one');
+SELECT is(name_after(repeat(U&'\00E9', 1000000)), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a long name is cut between characters');
+SELECT is(name_after(E'\t \n'), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a blank name keeps the old one');
 
 -- Threads
 SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x');
@@ -96,7 +96,7 @@ DELETE FROM wicket.messaging_group_agents WHERE agent_group_id = 'b';
 -- Commands
 SELECT is(route(format($$'t', 'dm', 'member', %L$$, body)), verdict, to_json(left(body, 30))::text) FROM (VALUES
     ('/CLEAR', 'decline|admin_command'), (E' \n/clear\tnow', 'decline|admin_command'), ('/Compact@my_bot all', 'decline|admin_command'),
-    (E'\u00a0\ufeff/clear\u3000x', 'decline|admin_command'), (repeat(' ', 500000) || '/files', 'decline|admin_command'),
+    (tests.unicode('\00A0\FEFF/clear\3000x', U&'\00A0/clear\00A0x'), 'decline|admin_command'), (repeat(' ', 500000) || '/files', 'decline|admin_command'),
     ('/clear@' || repeat('b', 1000), 'decline|admin_command'), ('/remote-control', 'drop|filtered_command'),
     ('/start@bot', 'drop|filtered_command'), ('/clearly', 'engage|member'), ('say /clear', 'engage|member'),
     ('/', 'engage|member'), ('/' || repeat('x', 1000), 'engage|member'), ('', 'engage|member')) AS commands (body, verdict);

@@ -16,7 +16,7 @@ SELECT tests.gives('host', format('SELECT * FROM wicket.locate_code(%L)', upper(
 SELECT tests.gives('host', $$SELECT * FROM wicket.locate_code('nothing')$$, '');
 SELECT is((tests.visit(typed)).status, 'ok', 'a code may be typed ' || how)
 FROM (VALUES (lower(:'code'), 'in lower case'), (' ' || replace(:'code', '-', ' - ') || E'\r\n', 'with spaces'),
-             (replace(:'code', '-', U&'\2013'), 'with an en dash'), (replace(:'code', '-', U&'\00A0\FF0D'), 'with wide marks'),
+             (replace(:'code', '-', tests.unicode('\2013', '-')), 'with an en dash'), (replace(:'code', '-', tests.unicode('\00A0\FF0D', ' -')), 'with wide marks'),
              (replace(:'code', '-', ''), 'without a dash')) AS cases (typed, how);
 SELECT is((tests.visit(typed))::text, '(invalid,,,,)', how || ' admits no one')
 FROM (VALUES (:'slug', 'a slug'), (:'code_id', 'an id'), (NULL, 'NULL'), ('', 'nothing'), (left(:'code', -1), 'a part'),

@@ -6,7 +6,7 @@ CREATE TABLE secrets (name, secret) AS VALUES
     ('wicket_token', 'wkm_' || wicket_private.random_hex(32)),
     ('wicket_code', 'JOBFAIR-0123456789ABCDEF'),
     ('wicket_code', 'abcdefghijk2-0123456789abcdef'),
-    ('wicket_code', 'JobFair – 0123 4567 89ab cdef'),
+    ('wicket_code', tests.unicode('JobFair \2013 0123 4567 89ab cdef', 'JobFair - 0123 4567 89ab cdef')),
     ('private_key', format(E'-----BEGIN %1$s-----\nMC4C+/AQ\nAw==\n-----END %1$s-----', 'PRIVATE KEY')),
     ('private_key', format(E'-----BEGIN %1$s-----\r\nDEK-Info: AES-128-CBC,00\r\n\r\nMC4C\r\n-----END %1$s-----', 'RSA PRIVATE KEY')),
     ('private_key', format('-----BEGIN %1$s-----\nMC4C\n-----END %1$s-----', 'OPENSSH PRIVATE KEY')),

@@ -24,8 +24,8 @@ SELECT tests.gives('token ' || :'first_token', 'SELECT kind, owner_id, code_id, 
 SELECT ok(:'first_expires_at'::timestamptz - now() BETWEEN '59 minutes' AND '60 minutes', 'it lasts 60 idle minutes');
 SELECT is(try(typed, '192.0.2.1'), 'ok', 'a code typed ' || how)
 FROM (VALUES (lower(:'code'), 'in lower case'), (' ' || replace(:'code', '-', ' - ') || E'\r\n', 'with spaces'),
-             (replace(:'code', '-', U&'\2013'), 'with an en dash'), (replace(:'code', '-', ''), 'with no dash'),
-             (U&'\FEFF' || :'code' || U&'\00A0', 'with invisible marks')) AS t (typed, how);
+             (replace(:'code', '-', tests.unicode('\2013', '-')), 'with an en dash'), (replace(:'code', '-', ''), 'with no dash'),
+             (tests.unicode('\FEFF', ' ') || :'code' || tests.unicode('\00A0', ' '), 'with invisible marks')) AS t (typed, how);
 
 -- Bad input
 SELECT is(wicket.redeem_code(bad, '192.0.2.2')::text, '(invalid,,,,)', 'a bad code gives nothing but its status')

@@ -143,9 +143,9 @@ SELECT is(click('user t:owner', 'approve', 'why'), 'awaiting_reason', 'no one el
 CALL expire('silence');
 SELECT is(wicket.approval_status(id_of('silence')), 'rejected', 'an overdue reason counts as none');
 SELECT is(wicket_private.supply_reason('t:owner', 'hello'), NULL, 'another user''s message is no reason');
-SELECT is(wicket_private.supply_reason('t:global', repeat('é', 300)), id_of('why'), 'that user''s is');
+SELECT is(wicket_private.supply_reason('t:global', repeat(U&'\00E9', 300)), id_of('why'), 'that user''s is');
 SELECT results_eq($$SELECT status, reason FROM wicket.approvals WHERE id = id_of('why')$$,
-                  $$VALUES ('rejected', repeat('é', 280))$$, 'cut to 280 characters');
+                  $$VALUES ('rejected', repeat(U&'\00E9', 280))$$, 'cut to 280 characters');
 SELECT is(wicket_private.supply_reason('t:global', 'late'), NULL, 'a late one is not');
 
 -- Expiry needs no sweep.
