@@ -72,7 +72,7 @@ DECLARE
 BEGIN
     IF octet_length(given_name) > 255 OR octet_length(member_key) > 8192
        OR given_name COLLATE "C" ~ '[\x01-\x1f\x7f]'
-       OR (getdatabaseencoding() = 'UTF8' AND given_name COLLATE "C" ~ '[\x80-\x9f]')
+       OR (getdatabaseencoding() ~ '^(UTF8|LATIN|ISO_8859)' AND given_name COLLATE "C" ~ '[\x80-\x9f]')
     THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;

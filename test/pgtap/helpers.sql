@@ -73,5 +73,11 @@ CREATE PROCEDURE tests.add_people() LANGUAGE sql AS $$
 $$;
 
 -- Text with Unicode escapes, or a stand-in where the database's encoding lacks those characters.
-CREATE FUNCTION tests.unicode(escaped text, otherwise text) RETURNS text LANGUAGE sql STABLE
-RETURN CASE WHEN getdatabaseencoding() = 'UTF8' THEN unistr(escaped) ELSE otherwise END;
+CREATE FUNCTION tests.unicode(escaped text, otherwise text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF getdatabaseencoding() = 'UTF8' THEN
+        RETURN unistr(escaped);
+    END IF;
+    RETURN otherwise;
+END
+$$;

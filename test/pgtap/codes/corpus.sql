@@ -81,7 +81,7 @@ FROM unnest(ARRAY[
 SELECT tests.gives(:'trusted', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), 'true', format('%L is not', uri))
 FROM unnest(ARRAY[
     '', 'raw', 'rawhide://a', 'w://raw://a', 'w://a/.b', 'w://a/..b', 'w://a/b..', 'w://a/...', 'w://a./b', 'w://a%2eb/',
-    'w://100%', 'w://a/%2', 'w://a/. b', 'w://é/語']) AS uri;
+    'w://100%', 'w://a/%2', 'w://a/. b', tests.unicode('w://\00E9/\8A9E', U&'w://\00E9')]) AS uri;
 SELECT tests.gives(:'reader', $$SELECT wicket.can_read_uri('t:ana', 'a'), wicket.can_read_uri(NULL, 'a', true) AS b$$, 'false|false');
 SELECT tests.gives(:'trusted', $$
     SELECT count(*) FROM generate_series(1, 255) AS code, generate_series(1, 20) AS place

@@ -2,7 +2,7 @@ SELECT no_plan();
 \ir tenants.psql
 
 SELECT matches((wicket.issue_code('t:ana', 'guest', label)).code, '^' || prefix || '-[0-9A-F]{16}$', 'prefix ' || prefix)
-FROM (VALUES ('Job fair', 'JOBFAIR'), (NULL, 'CODE'), ('', 'CODE'), ('招聘会', 'CODE'), (E'Café 42\r\n', 'CAF42'),
+FROM (VALUES ('Job fair', 'JOBFAIR'), (NULL, 'CODE'), ('', 'CODE'), (tests.unicode('\62DB\8058\4F1A', U&'\00E9'), 'CODE'), (E'Café 42\r\n', 'CAF42'),
              ('a very long label indeed', 'AVERYLONGLAB')) AS cases (label, prefix);
 SELECT is(array_agg(id ORDER BY slug), array_agg(id ORDER BY frozen_at), 'slugs sort by time')
 FROM wicket.access_codes JOIN wicket.role_snapshots ON code_id = id;

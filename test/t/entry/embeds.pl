@@ -56,7 +56,8 @@ sub is_running
 
 sub session { return sql('SELECT token FROM ' . call('redeem_embed_token', jwt(), $SITE, $IP)) }
 
-my @random = jwts(map { claims(note => join '', map { chr(1 + rand 0xd000) } 0 .. rand 200) } 1 .. 50);
+my $characters = $ENV{ENCODING} eq 'UTF8' ? 0xd000 : 0x7f;
+my @random = jwts(map { claims(note => join '', map { chr(1 + rand $characters) } 0 .. rand 200) } 1 .. 50);
 all_give('invalid', 'one flipped bit spoils each of 50 random JWTs', map {
 	my @parts = map { decode_base64url($_) } split /\./;
 	my $part = int rand 3;
