@@ -72,6 +72,10 @@ SELECT tests.gives('user t:bo', $$UPDATE docs SET "Owner" = 't:ana'$$, 'ERROR 42
 SELECT tests.gives('user t:bo', 'UPDATE docs SET live = false', '2 rows');
 SELECT tests.gives('user t:bo', 'DELETE FROM docs', '2 rows');
 
+SELECT tests.gives(:'visitor', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), expected, uri)
+FROM (VALUES ('wiki://%70rivate/d', 'false'), ('wiki://private%2Fd', 'false'), ('wiki://%2570rivate/%E2%00', 'false'),
+             ('wiki://%70ublic/d', 'true'), ('wiki://caf%E9', 'true'), ('%77iki://a', 'false')) AS t (uri, expected);
+
 -- What no glob opens, and what only looks like it.
 SELECT tests.gives(:'trusted', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), 'false', format('%s is off limits', to_json(uri)))
 FROM unnest(ARRAY[
@@ -106,9 +110,5 @@ SELECT tests.gives('user t:stranger', 'EXECUTE listing', '', 'and a former one h
 
 SELECT tests.gives('operator', $$SELECT wicket.unprotect('docs')$$, 'true');
 SELECT tests.gives('client', 'DELETE FROM docs', '8 rows');
-
-SELECT tests.gives(:'visitor', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), expected, uri)
-FROM (VALUES ('wiki://%70rivate/d', 'false'), ('wiki://private%2Fd', 'false'), ('wiki://%2570rivate/%E2%00', 'false'),
-             ('wiki://%70ublic/d', 'true'), ('wiki://caf%E9', 'true'), ('%77iki://a', 'false')) AS t (uri, expected);
 
 SELECT * FROM finish();
