@@ -23,8 +23,7 @@ static const IndexName members_by_group = {
 
 static const Standing no_standing = {NEVER};
 
-/* What the scan's row, a role or a membership, grants: in its group or
- * globally. */
+/* What a role or a membership grants: in its group, or into standing. */
 static GroupGrant
 grant_of_row(RowScan *scan, bool is_role, Standing *standing)
 {

@@ -44,8 +44,7 @@ typedef struct GroupSet
 {
 	uint32 count; /* a lower bound unless is_complete */
 	uint32 slot_mask;
-	bool is_complete; /* if not, the groups were too many to cache: none is here
-					   */
+	bool is_complete; /* if not, they were too many, and none is here */
 } GroupSet;
 
 typedef struct GroupSetBuilder

@@ -13,8 +13,7 @@
 #define MAX_GLOB_BYTES 1024
 #define MAX_GLOBS_IN_SET 10000
 
-/* Compiled globs. It never changes and holds no pointers, so it can be copied.
- */
+/* Compiled globs: unchanging and free of pointers, so they can be copied. */
 typedef struct GlobSet GlobSet;
 
 /* What matching against one set has learnt so far. */

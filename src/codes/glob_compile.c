@@ -149,8 +149,7 @@ op_of(const Compiler *compiler, const Branch *branch, int glob)
 	return compiler->globs[glob][branch->depth];
 }
 
-/* Takes from a branch its last globs: those whose next op is at least lowest.
- */
+/* Takes a branch's last globs: those whose next op is at least lowest. */
 static Branch
 split_off(const Compiler *compiler, Branch *branch, uint16 lowest)
 {

@@ -200,8 +200,7 @@ add_state(const GlobSet *set, GlobMatcher *matcher, uint32 hash,
 	return state;
 }
 
-/* Adds what can be reached without reading, and returns the state that makes.
- */
+/* Adds what can be reached without reading, and returns the state. */
 static State
 finish_state(const GlobSet *set, GlobMatcher *matcher)
 {

@@ -328,8 +328,7 @@ cache_note_own_change(const char *kind_name, Bytes key)
 static void
 evict_committed_changes(void)
 {
-	/* Read before the snapshot is taken, so that it errs toward another look.
-	 */
+	/* Read before the snapshot is taken, to err toward another look. */
 	uint64 completions = *cache_completions;
 	MemoryContext caller;
 

@@ -178,8 +178,8 @@ plans_init(void)
 
 /*
  * The support function of every policy predicate. It identifies the
- * predicates, and by calling it the planner loads this library
- * in time for the hooks above.
+ * predicates, and by calling it the planner loads this library in time for
+ * the hooks above.
  */
 Datum
 wicket_predicate_support(PG_FUNCTION_ARGS)

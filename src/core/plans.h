@@ -19,8 +19,7 @@ typedef enum PlanMark
 	/* Right for every bound actor but not the operator, who never gets it. */
 	PLAN_NOT_FOR_OPERATOR,
 
-	/* Right for anyone, but fast only for actors like the one it was made for.
-	 */
+	/* Right for anyone, but fast only for actors like the planner's. */
 	PLAN_TUNED_TO_ACTOR,
 
 	PLAN_MARK_COUNT

@@ -280,8 +280,7 @@ scan_again(RowScan *scan, Datum key)
 				 NULL, 0);
 }
 
-/* Who made the fetched row visible, or, if it is not, who may have removed it.
- */
+/* Who made the fetched row visible or, if it is not, may have removed it. */
 static TransactionId
 last_writer(RowScan *scan, bool visible)
 {

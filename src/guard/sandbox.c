@@ -1,7 +1,6 @@
 /*
  * sandbox.c
- *		Running an action's functions: as their owners, out of the caller's
- *reach.
+ *		Runs an action's functions as their owners, out of the caller's reach.
  *
  * Neither side may borrow from the other. The function gets pinned settings
  * and no use of the caller's temporary tables, and what it raises goes to the

@@ -1,7 +1,6 @@
 /*
  * sandbox.h
- *		Running an action's functions: as their owners, out of the caller's
- *reach.
+ *		Runs an action's functions as their owners, out of the caller's reach.
  */
 #ifndef WICKET_SANDBOX_H
 #define WICKET_SANDBOX_H
