@@ -34,7 +34,7 @@ grant_of_row(RowScan *scan, bool is_role, Standing *standing)
 	if (!scan_is_null(scan, "agent_group_id"))
 		return (GroupGrant){until, NEVER};
 
-	if (bytes_equal(scan_bytes(scan, "role"), bytes_of_cstring("owner")))
+	if (bytes_are(scan_bytes(scan, "role"), "owner"))
 		standing->is_owner = true;
 	else
 		standing->global_admin_until = until;
@@ -45,13 +45,8 @@ static bool
 has_entry(Reader *reader, const IndexName *index, Bytes id)
 {
 	Datum key = bytes_to_datum(id);
-	RowScan scan;
-	bool found;
 
-	scan_begin(&scan, reader, index, 1, &key);
-	found = scan_next(&scan);
-	scan_end(&scan);
-	return found;
+	return scan_finds_any(reader, index, 1, &key);
 }
 
 static void

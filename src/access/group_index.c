@@ -14,11 +14,9 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_class.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
-#include "catalog/namespace.h"
 #include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -168,10 +166,7 @@ make_array_form(PlannerInfo *root, RestrictInfo *predicate, Oid collation)
 	Oid type = exprType((Node *) column_of(predicate));
 	const char *name =
 		type == UUIDOID ? "actor_agent_group_uuids" : "actor_agent_groups";
-	Oid function = GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-		PointerGetDatum(buildoidvector(NULL, 0)),
-		ObjectIdGetDatum(get_namespace_oid(PRIVATE_SCHEMA, false)));
+	Oid function = private_function_oid(name, 0);
 	RestrictInfo *array_form;
 
 	test->opno = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;

@@ -28,14 +28,6 @@ first_record_offset(uint32 slot_count)
 	return MAXALIGN(sizeof(GroupSet) + slot_count * sizeof(uint32));
 }
 
-static void *
-append_zeros(StringInfo buffer, Size size)
-{
-	enlargeStringInfo(buffer, (int) size);
-	buffer->len += (int) size;
-	return memset(buffer->data + buffer->len - size, 0, size);
-}
-
 void
 group_set_begin(GroupSetBuilder *builder)
 {

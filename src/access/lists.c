@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 
 #include "access/decide.h"
+#include "core/result.h"
 
 PG_FUNCTION_INFO_V1(wicket_explain_access);
 Datum
@@ -18,13 +18,8 @@ wicket_explain_access(PG_FUNCTION_ARGS)
 		access_explain(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1));
 	Datum values[] = {BoolGetDatum(access_allows(reason)),
 					  CStringGetTextDatum(access_reason_name(reason))};
-	bool nulls[lengthof(values)] = {0};
-	TupleDesc tupdesc;
 
-	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
+	return result_row(fcinfo, values, NULL);
 }
 
 static void

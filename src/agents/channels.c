@@ -9,15 +9,6 @@
 
 static const IndexName channels_by_type = {PUBLIC_SCHEMA, "channels_pkey"};
 
-static bool
-read_flag(RowScan *scan, const char *column)
-{
-	bool isnull;
-	Datum value = scan_datum(scan, column, &isnull);
-
-	return !isnull && DatumGetBool(value);
-}
-
 static void
 set_namespace(Channel *channel, Bytes name)
 {
@@ -35,9 +26,11 @@ load_channel(Reader *reader, Bytes channel_type, StringInfo value)
 	scan_begin(&scan, reader, &channels_by_type, 1, &key);
 	if (scan_next(&scan))
 	{
-		channel.supports_threads = read_flag(&scan, "supports_threads");
-		channel.dm_threads = read_flag(&scan, "dm_threads");
-		channel.group_threads = read_flag(&scan, "group_threads");
+		channel.supports_threads =
+			DatumGetBool(scan_value(&scan, "supports_threads"));
+		channel.dm_threads = DatumGetBool(scan_value(&scan, "dm_threads"));
+		channel.group_threads =
+			DatumGetBool(scan_value(&scan, "group_threads"));
 		set_namespace(&channel, scan_bytes(&scan, "user_namespace"));
 	}
 	else

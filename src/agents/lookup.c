@@ -109,7 +109,7 @@ copy_of(RowScan *scan, const char *column)
 static bool
 column_is(RowScan *scan, const char *column, const char *value)
 {
-	return bytes_equal(scan_bytes(scan, column), bytes_of_cstring(value));
+	return bytes_are(scan_bytes(scan, column), value);
 }
 
 static Datum

@@ -10,8 +10,6 @@
 #include "agents/words.h"
 #include "guard/payload.h"
 
-#define MAX_BODY_BYTES (1024 * 1024)
-
 /* Adapters pass an empty string for a value that they do not have. */
 static Bytes
 optional_id(Bytes id, const char *what)
@@ -53,12 +51,8 @@ message_from_call(FunctionCallInfo fcinfo, Message *message)
 
 	check_channel_name(message->channel_type, "channel type");
 	check_id(message->platform_id, "platform id");
-	if (message->body.length > MAX_BODY_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("message is too long"),
-				errdetail("It has %d bytes, and the limit is %d.",
-						  message->body.length, MAX_BODY_BYTES),
-				errhint("Route its start, and deliver all of it."));
+	check_length(message->body, MAX_PAYLOAD_BYTES, "message",
+				 "Route its start, and deliver all of it.");
 	if (!message->event.isnull)
 		message->event.value =
 			PointerGetDatum(payload_of_datum(message->event.value));

@@ -15,6 +15,7 @@
 #include "regex/regex.h"
 
 #include "agents/pattern.h"
+#include "core/ids.h"
 
 #define MAX_PATTERN_BYTES 1024
 #define PATTERN_FLAGS (REG_ADVANCED | REG_NOSUB)
@@ -185,7 +186,7 @@ check_lookarounds(char *pattern)
 bool
 pattern_matches(Bytes pattern, Bytes body)
 {
-	if (bytes_equal(pattern, bytes_of_cstring(".")))
+	if (bytes_are(pattern, "."))
 		return true;
 	return RE_compile_and_execute(cstring_to_text(in_server_dialect(pattern)),
 								  unconstify(char *, body.data), body.length,
@@ -203,11 +204,7 @@ wicket_check_pattern(PG_FUNCTION_ARGS)
 	int status;
 	long features;
 
-	if (pattern.length > MAX_PATTERN_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("engage pattern is too long"),
-				errdetail("It has %d bytes, and the limit is %d.",
-						  pattern.length, MAX_PATTERN_BYTES));
+	check_length(pattern, MAX_PATTERN_BYTES, "engage pattern", NULL);
 
 	status = pg_regcomp(
 		&compiled, wide,

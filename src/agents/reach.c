@@ -27,8 +27,7 @@ scope_named(Bytes name)
 {
 	int scope = lengthof(scope_names) - 1;
 
-	while (scope > 0 &&
-		   !bytes_equal(name, bytes_of_cstring(scope_names[scope])))
+	while (scope > 0 && !bytes_are(name, scope_names[scope]))
 		scope--;
 	return scope;
 }
@@ -84,9 +83,8 @@ wicket_message_approver(PG_FUNCTION_ARGS)
 	RowScan scan;
 
 	reader_open_latest(&reader);
-	scan_begin(&scan, &reader, &destinations_by_target, 2, (Datum[]){to, from});
-	has_destination = scan_next(&scan);
-	scan_end(&scan);
+	has_destination = scan_finds_any(&reader, &destinations_by_target, 2,
+									 (Datum[]){to, from});
 
 	scan_begin(&scan, &reader, &policies_by_pair, 2, (Datum[]){from, to});
 	approver = bytes_to_datum(scan_next(&scan) ? scan_bytes(&scan, "approver")

@@ -65,12 +65,6 @@ typedef struct Routing
 	bool is_admin_command;
 } Routing;
 
-static bool
-is(Bytes value, const char *word)
-{
-	return bytes_equal(value, bytes_of_cstring(word));
-}
-
 static Verdict
 verdict_of(Outcome outcome, const char *reason)
 {
@@ -130,10 +124,10 @@ verdict_from_datum(Datum datum)
 	Datum approval_id = GetAttributeByName(row, "approval_id", &isnull);
 
 	for (Outcome outcome = OUTCOME_HOLD; outcome < OUTCOME_DROP; outcome++)
-		if (is(field_of(row, "outcome"), outcome_names[outcome]))
+		if (bytes_are(field_of(row, "outcome"), outcome_names[outcome]))
 			verdict.outcome = outcome;
 	if (!isnull)
-		verdict.approval_id = (Bytes){DatumGetPointer(approval_id), UUID_LEN};
+		verdict.approval_id = bytes_of_uuid(approval_id);
 	return verdict;
 }
 
@@ -176,8 +170,7 @@ consume_as_reason(const Routing *routing, Verdict *verdict)
 		return false;
 
 	*verdict = verdict_of(OUTCOME_CONSUMED, "rejection_reason");
-	verdict->approval_id =
-		(Bytes){DatumGetPointer(approval_id.value), UUID_LEN};
+	verdict->approval_id = bytes_of_uuid(approval_id.value);
 	return true;
 }
 
@@ -213,9 +206,9 @@ screen(Routing *routing, Verdict *verdict)
 		return false;
 
 	kind = command_kind(routing->message.body);
-	routing->is_admin_command = is(kind, "admin");
+	routing->is_admin_command = bytes_are(kind, "admin");
 	*verdict = verdict_of(OUTCOME_DROP, "filtered_command");
-	return !is(kind, "filtered");
+	return !bytes_are(kind, "filtered");
 }
 
 /* False if the chat has changed, and must be looked at again. */
@@ -291,10 +284,10 @@ payload_for(const Routing *routing, const Wiring *wiring)
 static Decision
 decide_for_no_one(Bytes policy)
 {
-	if (is(policy, "public"))
+	if (bytes_are(policy, "public"))
 		return (Decision){EFFECT_ALLOW, policy};
-	return denial(is(policy, "decline_notify") ? "decline_notify"
-											   : "unknown_sender");
+	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
+													  : "unknown_sender");
 }
 
 static Decision
@@ -337,7 +330,7 @@ judge_sender(const Routing *routing, const Wiring *wiring)
 						 decision.approval_id};
 	if (decision.effect == EFFECT_HOLD)
 		return verdict_of(OUTCOME_HOLD, "unknown_sender");
-	return is(decision.reason, "decline_notify")
+	return bytes_are(decision.reason, "decline_notify")
 			   ? verdict_of(OUTCOME_DECLINE, "unknown_sender")
 			   : (Verdict){OUTCOME_DROP, decision.reason};
 }
@@ -373,7 +366,7 @@ refuse_stranger(const Routing *routing, Route *route)
 
 	if (route->verdict.outcome != OUTCOME_HOLD &&
 		(route->verdict.outcome != OUTCOME_DECLINE ||
-		 !is(route->verdict.reason, "unknown_sender")))
+		 !bytes_are(route->verdict.reason, "unknown_sender")))
 		return;
 
 	user_id = text_argument(routing->message.user_id);
@@ -471,8 +464,9 @@ is_refusal(const Routing *routing, const Verdict *verdict)
 	return (verdict->outcome == OUTCOME_DROP ||
 			verdict->outcome == OUTCOME_DECLINE) &&
 		   routing->chat.id.data != NULL &&
-		   !is(verdict->reason, "not_engaged") &&
-		   (is_mention(routing) || !is(verdict->reason, "no_agent_wired"));
+		   !bytes_are(verdict->reason, "not_engaged") &&
+		   (is_mention(routing) ||
+			!bytes_are(verdict->reason, "no_agent_wired"));
 }
 
 static int

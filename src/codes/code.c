@@ -11,6 +11,7 @@
 #include "codes/owner.h"
 #include "core/cache.h"
 #include "core/clock.h"
+#include "core/result.h"
 
 static const IndexName codes = {PUBLIC_SCHEMA, "access_codes_pkey"};
 static const IndexName secrets = {PRIVATE_SCHEMA, "code_secrets_pkey"};
@@ -19,9 +20,8 @@ static const IndexName usage = {PRIVATE_SCHEMA, "capability_usage_pkey"};
 static int32
 column_limit(RowScan *scan, const char *column)
 {
-	return scan_is_null(scan, column)
-			   ? NO_LIMIT
-			   : DatumGetInt32(column_value(scan, column));
+	return scan_is_null(scan, column) ? NO_LIMIT
+									  : DatumGetInt32(scan_value(scan, column));
 }
 
 static void
@@ -51,19 +51,18 @@ static void
 read_code(RowScan *scan, Code *code)
 {
 	Bytes owner_id = scan_bytes(scan, "owner_id");
-	bool is_active =
-		bytes_equal(scan_bytes(scan, "status"), bytes_of_cstring("active"));
+	bool is_active = bytes_are(scan_bytes(scan, "status"), "active");
 
 	check_id(owner_id, "owner id");
 	memcpy(code->owner_id, owner_id.data, owner_id.length);
 	code->owner_id_length = owner_id.length;
-	code->id = *DatumGetUUIDP(column_value(scan, "id"));
+	code->id = *DatumGetUUIDP(scan_value(scan, "id"));
 	code->active_until = is_active ? scan_expiry(scan, "expires_at") : NEVER;
 	code->max_members = column_limit(scan, "max_members");
 	code->max_turns = column_limit(scan, "max_turns");
 	code->turns_per_period = column_limit(scan, "turns_per_period");
 	if (code->turns_per_period != NO_LIMIT)
-		code->period = *DatumGetIntervalP(column_value(scan, "period"));
+		code->period = *DatumGetIntervalP(scan_value(scan, "period"));
 }
 
 static bool
@@ -76,13 +75,13 @@ load_code(Reader *reader, Bytes id, StringInfo value)
 
 	if (!scan_one(&scan, reader, &secrets, 1, &key))
 		return false;
-	code.generation = DatumGetInt64(column_value(&scan, "generation"));
+	code.generation = DatumGetInt64(scan_value(&scan, "generation"));
 	scan_end(&scan);
 
 	if (!scan_one(&scan, reader, &codes, 1, &key))
 		return false;
 	read_code(&scan, &code);
-	add_quotas(&quotas, DatumGetJsonbP(column_value(&scan, "quotas")));
+	add_quotas(&quotas, DatumGetJsonbP(scan_value(&scan, "quotas")));
 	scan_end(&scan);
 
 	appendBinaryStringInfo(value, (char *) &code, sizeof(code));
@@ -130,7 +129,7 @@ quota_is_used_up(const Code *code, NameKey capability_id)
 	reader_open_latest(&reader);
 	if (scan_one(&scan, &reader, &usage, 2, keys))
 	{
-		used = DatumGetInt64(column_value(&scan, "used"));
+		used = DatumGetInt64(scan_value(&scan, "used"));
 		scan_end(&scan);
 	}
 	reader_close(&reader);

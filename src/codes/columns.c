@@ -6,23 +6,10 @@
 
 #include <sodium.h>
 
-#include "access/htup_details.h"
 #include "catalog/pg_type.h"
-#include "funcapi.h"
 #include "utils/array.h"
 
 #include "codes/columns.h"
-
-Datum
-column_value(RowScan *scan, const char *column)
-{
-	bool isnull;
-	Datum value = scan_datum(scan, column, &isnull);
-
-	if (isnull)
-		elog(ERROR, "unexpected null in column \"%s\"", column);
-	return value;
-}
 
 bool
 column_uuid(RowScan *scan, const char *column, pg_uuid_t *uuid)
@@ -38,7 +25,7 @@ column_uuid(RowScan *scan, const char *column, pg_uuid_t *uuid)
 List *
 column_array(RowScan *scan, const char *column)
 {
-	ArrayType *array = DatumGetArrayTypeP(column_value(scan, column));
+	ArrayType *array = DatumGetArrayTypeP(scan_value(scan, column));
 	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
 	List *elements = NIL;
 	Datum value;
@@ -50,9 +37,8 @@ column_array(RowScan *scan, const char *column)
 
 		if (isnull)
 			elog(ERROR, "unexpected null in column \"%s\"", column);
-		*element = ARR_ELEMTYPE(array) == UUIDOID
-					   ? (Bytes){DatumGetPointer(value), UUID_LEN}
-					   : bytes_of_datum(value);
+		*element = ARR_ELEMTYPE(array) == UUIDOID ? bytes_of_uuid(value)
+												  : bytes_of_datum(value);
 		elements = lappend(elements, element);
 	}
 	return elements;
@@ -69,17 +55,6 @@ add_column_names(NameMapBuilder *builder, RowScan *scan, const char *column)
 }
 
 bool
-scan_one(RowScan *scan, Reader *reader, const IndexName *index, int nkeys,
-		 const Datum *keys)
-{
-	scan_begin(scan, reader, index, nkeys, keys);
-	if (scan_next(scan))
-		return true;
-	scan_end(scan);
-	return false;
-}
-
-bool
 parse_uuid(Bytes spelled, pg_uuid_t *uuid)
 {
 	size_t length;
@@ -88,15 +63,4 @@ parse_uuid(Bytes spelled, pg_uuid_t *uuid)
 		   sodium_hex2bin(uuid->data, UUID_LEN, spelled.data, spelled.length,
 						  "-", &length, NULL) == 0 &&
 		   length == UUID_LEN;
-}
-
-Datum
-result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	TupleDesc tupdesc;
-
-	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
 }

@@ -12,12 +12,6 @@
 #include "codes/name_map.h"
 #include "core/scan.h"
 
-#define PG_GETARG_UUID_BYTES(n) \
-	(PG_ARGISNULL(n) ? NULL_BYTES : (Bytes){PG_GETARG_POINTER(n), UUID_LEN})
-
-/* Raises for a NULL. */
-extern Datum column_value(RowScan *scan, const char *column);
-
 /* False, and *uuid untouched, for a NULL. */
 extern bool column_uuid(RowScan *scan, const char *column, pg_uuid_t *uuid);
 
@@ -28,11 +22,6 @@ extern List *column_array(RowScan *scan, const char *column);
 extern void add_column_names(NameMapBuilder *builder, RowScan *scan,
 							 const char *column);
 
-/* Begins a scan and moves to its first row; if there is none, ends it. */
-pg_nodiscard extern bool scan_one(RowScan *scan, Reader *reader,
-								  const IndexName *index, int nkeys,
-								  const Datum *keys);
-
 /* False unless the text spells a uuid in hex digits and dashes. */
 pg_nodiscard extern bool parse_uuid(Bytes spelled, pg_uuid_t *uuid);
 
@@ -41,8 +30,5 @@ json_bytes(const JsonbValue *string)
 {
 	return (Bytes){string->val.string.val, string->val.string.len};
 }
-
-/* The OUT arguments of the called function, as its result. */
-extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
 #endif

@@ -77,7 +77,7 @@ load_scope(Reader *reader, Bytes snapshot_id, StringInfo value)
 	if (!scan_one(&scan, reader, &snapshots_by_id, 1, &key))
 		return false;
 	appendStringInfoSpaces(value, sizeof(scope));
-	scope.published_only = DatumGetBool(column_value(&scan, "published_only"));
+	scope.published_only = DatumGetBool(scan_value(&scan, "published_only"));
 	scope.granted_offset =
 		append_compiled(value, column_array(&scan, "corpus_uris"));
 	denied = column_array(&scan, "denied_corpus");
@@ -93,12 +93,8 @@ static bool
 load_owner_exists(Reader *reader, Bytes owner_id, StringInfo value)
 {
 	Datum key = bytes_to_datum(owner_id);
-	RowScan scan;
 
-	if (!scan_one(&scan, reader, &owners, 1, &key))
-		return false;
-	scan_end(&scan);
-	return true;
+	return scan_finds_any(reader, &owners, 1, &key);
 }
 
 static const CacheKind scope_kind = {"corpus_scope", load_scope};

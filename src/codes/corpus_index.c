@@ -9,19 +9,16 @@
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "catalog/pg_operator.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
-#include "utils/syscache.h"
 
 #include "codes/corpus.h"
 #include "core/actor.h"
+#include "core/objects.h"
 #include "core/plans.h"
-#include "core/scan.h"
 
 static Selectivity (*next_selectivity_hook)(SupportRequestSelectivity *request);
 
@@ -64,10 +61,7 @@ owner_condition(SupportRequestIndexCondition *request)
 	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
 		return NIL;
 
-	tenant = GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("actor_tenant"),
-		PointerGetDatum(buildoidvector(NULL, 0)),
-		ObjectIdGetDatum(get_namespace_oid(PRIVATE_SCHEMA, false)));
+	tenant = private_function_oid("actor_tenant", 0);
 	plan_mark(request->root, PLAN_NOT_FOR_OPERATOR);
 	request->lossy = true;
 	return list_make1(make_opclause(

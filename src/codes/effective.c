@@ -13,6 +13,7 @@
 #include "codes/snapshot.h"
 #include "codes/visitor.h"
 #include "core/actor.h"
+#include "core/result.h"
 #include "core/roles.h"
 
 typedef enum Verdict
@@ -241,5 +242,5 @@ wicket_explain_capability(PG_FUNCTION_ARGS)
 	return result_row(fcinfo,
 					  (Datum[]){BoolGetDatum(verdict == GRANTED),
 								CStringGetTextDatum(reasons[verdict])},
-					  (bool[]){false, false});
+					  NULL);
 }

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 
 #include "codes/glob_program.h"
+#include "core/ids.h"
 
 /* Classes that every set has. */
 enum
@@ -61,12 +62,8 @@ parse_glob(Bytes glob)
 	int count = 0;
 	int pending = 0;
 
-	if (glob.length > MAX_GLOB_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("glob is too long"),
-				errdetail("It has %d bytes, and the limit is %d.", glob.length,
-						  MAX_GLOB_BYTES),
-				errhint("Use a wildcard in place of a part of it."));
+	check_length(glob, MAX_GLOB_BYTES, "glob",
+				 "Use a wildcard in place of a part of it.");
 
 	ops = palloc((glob.length + 1) * sizeof(uint16));
 	for (int i = 0; i < glob.length; i++)

@@ -11,6 +11,7 @@
 #include "port/pg_bitutils.h"
 
 #include "codes/name_map.h"
+#include "core/cache.h"
 
 #define NO_ENTRY 0
 
@@ -35,14 +36,6 @@ entry_at(const NameMap *map, uint32 offset)
 							  : (NameEntry *) ((const char *) map + offset);
 }
 
-static char *
-extend(StringInfo buffer, Size size)
-{
-	enlargeStringInfo(buffer, (int) size);
-	buffer->len += (int) size;
-	return memset(buffer->data + buffer->len - size, 0, size);
-}
-
 void
 name_map_add(NameMapBuilder *builder, Bytes name, Bytes value)
 {
@@ -50,8 +43,8 @@ name_map_add(NameMapBuilder *builder, Bytes name, Bytes value)
 
 	if (builder->count++ == 0)
 		initStringInfo(&builder->entries);
-	entry = (NameEntry *) extend(&builder->entries,
-								 entry_size(name.length, value.length));
+	entry = (NameEntry *) append_zeros(&builder->entries,
+									   entry_size(name.length, value.length));
 	entry->hash = name_key(name).hash;
 	entry->name_length = name.length;
 	entry->value_length = value.length;
@@ -86,9 +79,9 @@ name_map_append(StringInfo cached, const NameMapBuilder *builder)
 	NameMapOffset start;
 	NameMap *map;
 
-	extend(cached, MAXALIGN(cached->len) - cached->len);
+	append_zeros(cached, MAXALIGN(cached->len) - cached->len);
 	start = cached->len;
-	map = (NameMap *) extend(cached, first + builder->entries.len);
+	map = (NameMap *) append_zeros(cached, first + builder->entries.len);
 	map->first = first;
 	map->end = first + builder->entries.len;
 	map->slot_mask = slot_count - 1;

@@ -39,8 +39,6 @@ typedef struct NameMapBuilder
 	uint32 count;
 } NameMapBuilder;
 
-#define BYTES_OF(object) ((Bytes){(const char *) &(object), sizeof(object)})
-
 extern void name_map_add(NameMapBuilder *builder, Bytes name, Bytes value);
 extern NameMapOffset name_map_append(StringInfo cached,
 									 const NameMapBuilder *builder);

@@ -35,7 +35,7 @@ load_catalog(Reader *reader, Bytes key, StringInfo value)
 		ListCell *cell;
 
 		name_map_add(&all, id, NULL_BYTES);
-		if (DatumGetBool(column_value(&scan, "always")))
+		if (DatumGetBool(scan_value(&scan, "always")))
 			name_map_add(&always, id, NULL_BYTES);
 		foreach(cell, names)
 			name_map_add(&required, id, *(Bytes *) lfirst(cell));
@@ -63,7 +63,7 @@ append_flagged(StringInfo value, Reader *reader, const IndexName *index,
 	{
 		pg_uuid_t id;
 
-		if (DatumGetBool(column_value(&scan, flag)) != wanted)
+		if (DatumGetBool(scan_value(&scan, flag)) != wanted)
 			continue;
 		if (name != NULL)
 			name_map_add(&names, scan_bytes(&scan, name), NULL_BYTES);
@@ -84,8 +84,8 @@ append_switch_offs(StringInfo value, Reader *reader, Datum owner_id)
 	while (scan_next(&scan))
 	{
 		SwitchOff off = {
-			DatumGetInt64(column_value(&scan, "epoch")),
-			DatumGetInt64(column_value(&scan, "epoch_while_always")),
+			DatumGetInt64(scan_value(&scan, "epoch")),
+			DatumGetInt64(scan_value(&scan, "epoch_while_always")),
 		};
 
 		name_map_add(&all, scan_bytes(&scan, "capability_id"), BYTES_OF(off));
@@ -103,9 +103,9 @@ load_owner(Reader *reader, Bytes owner_id, StringInfo value)
 
 	if (!scan_one(&scan, reader, &epochs, 1, &key))
 		return false;
-	owner.epoch = DatumGetInt64(column_value(&scan, "epoch"));
+	owner.epoch = DatumGetInt64(scan_value(&scan, "epoch"));
 	owner.oldest_live_epoch =
-		DatumGetInt64(column_value(&scan, "oldest_live_epoch"));
+		DatumGetInt64(scan_value(&scan, "oldest_live_epoch"));
 	scan_end(&scan);
 
 	appendBinaryStringInfo(value, (char *) &owner, sizeof(owner));
@@ -170,7 +170,7 @@ wicket_gas_left(PG_FUNCTION_ARGS)
 	reader_open_latest(&reader);
 	if (scan_one(&scan, &reader, &gas_tanks, 1, &key))
 	{
-		balance = DatumGetInt64(column_value(&scan, "balance"));
+		balance = DatumGetInt64(scan_value(&scan, "balance"));
 		scan_end(&scan);
 	}
 	reader_close(&reader);

@@ -61,7 +61,7 @@ add_item(NameMapBuilder *items, const JsonbValue *item, const char *key)
 static void
 add_skills(NameMapBuilder *skills, NameMapBuilder *grants, RowScan *scan)
 {
-	Jsonb *all = DatumGetJsonbP(column_value(scan, "skills"));
+	Jsonb *all = DatumGetJsonbP(scan_value(scan, "skills"));
 	NameMapBuilder denied = {0};
 	NameMapOffset denied_at;
 	StringInfoData scratch;
@@ -89,7 +89,7 @@ add_skills(NameMapBuilder *skills, NameMapBuilder *grants, RowScan *scan)
 static void
 add_servers(NameMapBuilder *servers, RowScan *scan)
 {
-	Jsonb *all = DatumGetJsonbP(column_value(scan, "mcp_servers"));
+	Jsonb *all = DatumGetJsonbP(scan_value(scan, "mcp_servers"));
 
 	for (uint32 i = 0; i < JB_ROOT_COUNT(all); i++)
 		add_item(servers, getIthJsonbValueFromContainer(&all->root, i), "url");

@@ -66,5 +66,5 @@ wicket_code_hash(PG_FUNCTION_ARGS)
 
 	clean = palloc(typed.length);
 	secret_hash(clean, clean_typed_code(typed, clean), hash);
-	PG_RETURN_BYTEA_P(bytes_to_bytea(hash, sizeof(hash)));
+	return bytes_to_datum(BYTES_OF(hash));
 }

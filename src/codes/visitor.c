@@ -38,13 +38,13 @@ load_session(Reader *reader, Bytes id, StringInfo value)
 
 	if (!scan_one(&scan, reader, &sessions, 1, &key))
 		return false;
-	is_intact = DatumGetBool(column_value(&scan, "is_intact")) &&
+	is_intact = DatumGetBool(scan_value(&scan, "is_intact")) &&
 				column_uuid(&scan, "snapshot_id", &session.snapshot_id);
 	session.ends_at = scan_expiry(&scan, "ends_at");
-	session.owner_epoch = DatumGetInt64(column_value(&scan, "owner_epoch"));
+	session.owner_epoch = DatumGetInt64(scan_value(&scan, "owner_epoch"));
 	if (!scan_is_null(&scan, "code_generation"))
 		session.code_generation =
-			DatumGetInt64(column_value(&scan, "code_generation"));
+			DatumGetInt64(scan_value(&scan, "code_generation"));
 	scan_end(&scan);
 
 	appendBinaryStringInfo(value, (char *) &session, sizeof(session));

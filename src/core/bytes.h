@@ -7,6 +7,7 @@
 
 #include "fmgr.h"
 #include "utils/builtins.h"
+#include "utils/uuid.h"
 
 #include "core/compat.h"
 
@@ -17,6 +18,8 @@ typedef struct Bytes
 } Bytes;
 
 #define NULL_BYTES ((Bytes){NULL, 0})
+#define BYTES_OF(object) ((Bytes){(const char *) &(object), sizeof(object)})
+#define WHITE_SPACE " \t\n\v\f\r"
 
 /* Of a text or bytea. */
 static inline Bytes
@@ -31,6 +34,15 @@ bytes_of_datum(Datum datum)
 
 #define PG_GETARG_BYTES(n) \
 	(PG_ARGISNULL(n) ? NULL_BYTES : bytes_of_datum(PG_GETARG_DATUM(n)))
+
+static inline Bytes
+bytes_of_uuid(Datum datum)
+{
+	return (Bytes){DatumGetPointer(datum), UUID_LEN};
+}
+
+#define PG_GETARG_UUID_BYTES(n) \
+	(PG_ARGISNULL(n) ? NULL_BYTES : bytes_of_uuid(PG_GETARG_DATUM(n)))
 
 static inline Bytes
 bytes_of_cstring(const char *string)
@@ -50,6 +62,28 @@ bytes_equal(Bytes a, Bytes b)
 {
 	return a.length == b.length &&
 		   (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline bool
+bytes_are(Bytes bytes, const char *word)
+{
+	return bytes_equal(bytes, bytes_of_cstring(word));
+}
+
+static inline bool
+is_white_space(char c)
+{
+	return c != '\0' && strchr(WHITE_SPACE, c) != NULL;
+}
+
+static inline Bytes
+trim_space(Bytes text)
+{
+	while (text.length > 0 && is_white_space(text.data[text.length - 1]))
+		text.length--;
+	while (text.length > 0 && is_white_space(text.data[0]))
+		text = (Bytes){text.data + 1, text.length - 1};
+	return text;
 }
 
 #endif

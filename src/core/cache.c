@@ -233,7 +233,7 @@ static const CacheKind *
 kind_named(Bytes name)
 {
 	for (int i = 0; i < kind_count; i++)
-		if (bytes_equal(name, bytes_of_cstring(kinds[i]->name)))
+		if (bytes_are(name, kinds[i]->name))
 			return kinds[i];
 	return NULL;
 }

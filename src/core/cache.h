@@ -70,4 +70,13 @@ extern Size cache_max_value_size(void);
 /* Tells the cache that the current command changes key; NULL kind is all. */
 extern void cache_note_own_change(const char *kind, Bytes key);
 
+/* For loaders. The result is good until the buffer grows again. */
+static inline void *
+append_zeros(StringInfo buffer, Size size)
+{
+	enlargeStringInfo(buffer, (int) size);
+	buffer->len += (int) size;
+	return memset(buffer->data + buffer->len - size, 0, size);
+}
+
 #endif

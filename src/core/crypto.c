@@ -9,10 +9,7 @@
 
 #include <sodium.h>
 
-#include "fmgr.h"
-#include "utils/builtins.h"
-
-#include "core/compat.h"
+#include "core/bytes.h"
 #include "core/crypto.h"
 
 #define MAX_RANDOM_BYTES 64
@@ -33,7 +30,7 @@ secret_hash(const char *secret, size_t length, uint8 *hash)
 	crypto_hash_sha256(hash, (const unsigned char *) secret, length);
 }
 
-char *
+static char *
 random_hex(int nbytes)
 {
 	unsigned char bytes[MAX_RANDOM_BYTES];
@@ -53,12 +50,6 @@ random_hex(int nbytes)
 	return hex;
 }
 
-bytea *
-bytes_to_bytea(const void *bytes, size_t length)
-{
-	return (bytea *) cstring_to_text_with_len(bytes, (int) length);
-}
-
 PG_FUNCTION_INFO_V1(wicket_random_hex);
 Datum
 wicket_random_hex(PG_FUNCTION_ARGS)
@@ -74,5 +65,5 @@ wicket_secret_hash(PG_FUNCTION_ARGS)
 	uint8 hash[SECRET_HASH_BYTES];
 
 	secret_hash(VARDATA_ANY(secret), VARSIZE_ANY_EXHDR(secret), hash);
-	PG_RETURN_BYTEA_P(bytes_to_bytea(hash, sizeof(hash)));
+	return bytes_to_datum(BYTES_OF(hash));
 }

@@ -15,7 +15,4 @@ extern void crypto_init(void);
 /* The form in which a secret is stored. */
 extern void secret_hash(const char *secret, size_t length, uint8 *hash);
 
-extern char *random_hex(int nbytes);
-extern bytea *bytes_to_bytea(const void *bytes, size_t length);
-
 #endif

@@ -11,7 +11,7 @@
 #include "utils/uuid.h"
 
 #include "core/identity.h"
-#include "core/scan.h"
+#include "core/objects.h"
 
 /* In the order of wicket.actor's attributes, after its kind. */
 static const size_t field_offsets[] = {
@@ -41,7 +41,7 @@ ActorKind
 actor_kind_named(Bytes name)
 {
 	for (int kind = 0; kind < ACTOR_KIND_COUNT; kind++)
-		if (bytes_equal(name, bytes_of_cstring(kind_names[kind])))
+		if (bytes_are(name, kind_names[kind]))
 			return (ActorKind) kind;
 	return ACTOR_NONE;
 }
@@ -146,8 +146,7 @@ actor_from_datum(Datum datum, Actor *actor)
 	{
 		value = GetAttributeByNum(tuple, (AttrNumber) (i + 2), &isnull);
 		if (!isnull)
-			FIELD(actor, i) = i == CODE_ID_FIELD
-								  ? (Bytes){DatumGetPointer(value), UUID_LEN}
-								  : bytes_of_datum(value);
+			FIELD(actor, i) = i == CODE_ID_FIELD ? bytes_of_uuid(value)
+												 : bytes_of_datum(value);
 	}
 }

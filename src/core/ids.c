@@ -58,6 +58,17 @@ has_control_character(Bytes string)
 	return false;
 }
 
+void
+check_length(Bytes value, int max_bytes, const char *what, const char *hint)
+{
+	if (value.length > max_bytes)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("%s is too long", what),
+				errdetail("It has %d bytes, and the limit is %d.", value.length,
+						  max_bytes),
+				hint != NULL ? errhint("%s", hint) : 0);
+}
+
 /* The messages leave the value out: it may be huge, or a misplaced secret. */
 void
 check_id(Bytes id, const char *what)
@@ -68,11 +79,7 @@ check_id(Bytes id, const char *what)
 	if (id.length == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must not be empty", what));
-	if (id.length > MAX_ID_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("%s is too long", what),
-				errdetail("It has %d bytes, and the limit is %d.", id.length,
-						  MAX_ID_BYTES));
+	check_length(id, MAX_ID_BYTES, what, NULL);
 	if (has_control_character(id))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -18,6 +18,10 @@ id_fits(Bytes id)
 
 extern bool has_control_character(Bytes string);
 
+/* Raises 54000 past the limit. The hint may be NULL. */
+extern void check_length(Bytes value, int max_bytes, const char *what,
+						 const char *hint);
+
 /* Raises unless id is valid; "what" names it in the message. */
 extern void check_id(Bytes id, const char *what);
 

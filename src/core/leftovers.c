@@ -9,58 +9,24 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_namespace.h"
 #include "executor/spi.h"
-#include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/portal.h"
 
 #include "core/leftovers.h"
 #include "core/roles.h"
+#include "core/temp_schema.h"
 
 static Actor *last_actor = NULL;
 
 /* Did last_actor find someone else's leftovers, which may still be there? */
 static bool inherited_leftovers = false;
 
-static Oid
-temporary_schema(void)
-{
-	Oid schema;
-	Oid toast_schema;
-
-	GetTempNamespaceState(&schema, &toast_schema);
-	return schema;
-}
-
 static bool
-has_temporary_objects(void)
+any_object(Oid catalog, Oid object)
 {
-	Oid schema = temporary_schema();
-	ScanKeyData keys[2];
-	Relation dependencies;
-	SysScanDesc scan;
-	bool found;
-
-	if (!OidIsValid(schema))
-		return false;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(NamespaceRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(schema));
-	dependencies = table_open(DependRelationId, AccessShareLock);
-	scan = systable_beginscan(dependencies, DependReferenceIndexId, true, NULL,
-							  lengthof(keys), keys);
-	found = systable_getnext(scan) != NULL;
-	systable_endscan(scan);
-	table_close(dependencies, AccessShareLock);
-	return found;
+	return true;
 }
 
 static bool
@@ -99,8 +65,8 @@ leftovers_admit(const Actor *actor)
 	bool same_actor = last_actor != NULL && actor_equal(last_actor, actor);
 	bool may_be_anothers =
 		last_actor != NULL && (!same_actor || inherited_leftovers);
-	bool found =
-		may_be_anothers && (has_temporary_objects() || has_held_cursors());
+	bool found = may_be_anothers &&
+				 (temporary_schema_has(any_object) || has_held_cursors());
 
 	if (found && !role_is_host())
 		ereport(

@@ -15,10 +15,7 @@
 #include "access/tableam.h"
 #include "access/visibilitymap.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "catalog/index.h"
-#include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
@@ -28,7 +25,6 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "core/clock.h"
 #include "core/scan.h"
@@ -45,46 +41,6 @@ typedef struct KnownIndex
 } KnownIndex;
 
 static List *known_indexes = NIL;
-
-static Oid
-require_object(Oid oid, const char *schema, const char *name)
-{
-	if (!OidIsValid(oid))
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("pg_wicket cannot find \"%s.%s\"", schema, name),
-			errhint("The extension's objects must not be renamed or moved."));
-	return oid;
-}
-
-Oid
-wicket_relation_oid(const char *schema, const char *name)
-{
-	return require_object(
-		get_relname_relid(name, get_namespace_oid(schema, false)), schema,
-		name);
-}
-
-Oid
-wicket_type_oid(const char *schema, const char *name)
-{
-	Oid oid =
-		GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
-						ObjectIdGetDatum(get_namespace_oid(schema, false)));
-
-	return require_object(oid, schema, name);
-}
-
-AttrNumber
-column_number(TupleDesc tupdesc, const char *column)
-{
-	int number = SPI_fnumber(tupdesc, column);
-
-	if (number <= 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("pg_wicket cannot find column \"%s\"", column));
-	return (AttrNumber) number;
-}
 
 static void
 reader_open(Reader *reader, Snapshot snapshot)
@@ -359,6 +315,29 @@ scan_end(RowScan *scan)
 	table_close(scan->table, AccessShareLock);
 }
 
+bool
+scan_one(RowScan *scan, Reader *reader, const IndexName *index, int nkeys,
+		 const Datum *keys)
+{
+	scan_begin(scan, reader, index, nkeys, keys);
+	if (scan_next(scan))
+		return true;
+	scan_end(scan);
+	return false;
+}
+
+bool
+scan_finds_any(Reader *reader, const IndexName *index, int nkeys,
+			   const Datum *keys)
+{
+	RowScan scan;
+
+	if (!scan_one(&scan, reader, index, nkeys, keys))
+		return false;
+	scan_end(&scan);
+	return true;
+}
+
 Datum
 scan_datum(RowScan *scan, const char *column, bool *isnull)
 {
@@ -371,6 +350,17 @@ scan_datum(RowScan *scan, const char *column, bool *isnull)
 	return slot_getattr(scan->row,
 						column_number(RelationGetDescr(scan->table), column),
 						isnull);
+}
+
+Datum
+scan_value(RowScan *scan, const char *column)
+{
+	bool isnull;
+	Datum value = scan_datum(scan, column, &isnull);
+
+	if (isnull)
+		elog(ERROR, "unexpected null in column \"%s\"", column);
+	return value;
 }
 
 bool

@@ -13,9 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "core/bytes.h"
-
-#define PUBLIC_SCHEMA "wicket"
-#define PRIVATE_SCHEMA "wicket_private"
+#include "core/objects.h"
 
 #define MAX_SCAN_KEYS 4
 
@@ -70,22 +68,27 @@ extern void scan_again(RowScan *scan, Datum key);
 extern bool scan_next(RowScan *scan);
 extern void scan_end(RowScan *scan);
 
+/* Begins a scan and moves to its first row; if there is none, ends it. */
+pg_nodiscard extern bool scan_one(RowScan *scan, Reader *reader,
+								  const IndexName *index, int nkeys,
+								  const Datum *keys);
+
+/* A whole scan, for whether it has a row. */
+extern bool scan_finds_any(Reader *reader, const IndexName *index, int nkeys,
+						   const Datum *keys);
+
 /* Columns of the current row. Pointers last until the next scan_next(). */
 extern Datum scan_datum(RowScan *scan, const char *column, bool *isnull);
 extern bool scan_is_null(RowScan *scan, const char *column);
 extern Bytes scan_bytes(RowScan *scan, const char *column);
+
+/* Raises for a NULL. */
+extern Datum scan_value(RowScan *scan, const char *column);
 
 /* A NULL reads as FOREVER. */
 extern TimestampTz scan_expiry(RowScan *scan, const char *column);
 
 /* Has any scan of this session read the table? */
 extern bool scan_has_read(Oid table_oid);
-
-/* Finds one of the extension's relations or types, or raises. */
-extern Oid wicket_relation_oid(const char *schema, const char *name);
-extern Oid wicket_type_oid(const char *schema, const char *name);
-
-/* Raises if there is no such column. */
-extern AttrNumber column_number(TupleDesc tupdesc, const char *column);
 
 #endif

@@ -18,7 +18,7 @@
 #include "utils/rel.h"
 
 #include "core/actor.h"
-#include "core/scan.h"
+#include "core/objects.h"
 #include "core/triggers.h"
 
 /* Where a load began. An abort undoes the setting, and neither id recurs. */

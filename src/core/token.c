@@ -4,10 +4,6 @@
  */
 #include "postgres.h"
 
-#include <ctype.h>
-
-#include "utils/uuid.h"
-
 #include "core/actor.h"
 #include "core/cache.h"
 #include "core/clock.h"
@@ -34,8 +30,7 @@ append_token(RowScan *scan, Bytes hash, StringInfo value)
 		.agent_group_id = scan_bytes(scan, "agent_group_id"),
 		.session_id = scan_bytes(scan, "session_id"),
 		.owner_id = scan_bytes(scan, "owner_id"),
-		.code_id = has_no_code ? NULL_BYTES
-							   : (Bytes){DatumGetPointer(code_id), UUID_LEN},
+		.code_id = has_no_code ? NULL_BYTES : bytes_of_uuid(code_id),
 		.token_hash = hash,
 	};
 
@@ -83,11 +78,7 @@ hash_token(Bytes token)
 
 	if (token.data == NULL || token.length > MAX_CREDENTIAL_BYTES)
 		token = bytes_of_cstring("");
-	while (token.length > 0 &&
-		   isspace((unsigned char) token.data[token.length - 1]))
-		token.length--;
-	while (token.length > 0 && isspace((unsigned char) token.data[0]))
-		token = (Bytes){token.data + 1, token.length - 1};
+	token = trim_space(token);
 
 	secret_hash(token.data, token.length, hash);
 	return (Bytes){(const char *) hash, SECRET_HASH_BYTES};

@@ -29,8 +29,7 @@ wicket_count_use(PG_FUNCTION_ARGS)
 	int64 period = DatumGetInt64(
 		DirectFunctionCall2(interval_hash_extended, per, Int64GetDatum(0)));
 	CounterKey key = counter_key(counter_kind_named(PG_GETARG_BYTES(0)),
-								 (Bytes){(char *) &period, sizeof(period)},
-								 PG_GETARG_BYTES(1));
+								 BYTES_OF(period), PG_GETARG_BYTES(1));
 
 	PG_RETURN_BOOL(counter_add(&key, PG_GETARG_INT32(2), from_now(per)) ==
 				   COUNT_ALLOWED);

@@ -4,13 +4,12 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "common/string.h"
-#include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "core/ids.h"
+#include "core/result.h"
 #include "core/utf8.h"
 #include "entry/envelope.h"
 #include "entry/jwt.h"
@@ -20,22 +19,10 @@
 #define HASH_CHUNK_BYTES (1 << 20)
 #define MAX_LINE_BYTES (1 << 20)
 
-/* The function's OUT parameters, none of them NULL. */
-static Datum
-result_row(FunctionCallInfo fcinfo, Datum *values)
-{
-	TupleDesc tupdesc;
-
-	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return HeapTupleGetDatum(heap_form_tuple(
-		tupdesc, values, palloc0(tupdesc->natts * sizeof(bool))));
-}
-
 static Datum
 bytea_datum(const void *bytes, size_t length)
 {
-	return PointerGetDatum(bytes_to_bytea(bytes, length));
+	return bytes_to_datum((Bytes){bytes, (int) length});
 }
 
 PG_FUNCTION_INFO_V1(wicket_new_key_pair);
@@ -58,7 +45,7 @@ wicket_new_key_pair(PG_FUNCTION_ARGS)
 	sodium_memzero(secret_key, sizeof(secret_key));
 	sodium_memzero(seed, sizeof(seed));
 	sodium_memzero(pem, sizeof(pem));
-	return result_row(fcinfo, halves);
+	return result_row(fcinfo, halves, NULL);
 }
 
 /* The statement stays out of the log: it may hold a private key by mistake. */
@@ -192,7 +179,8 @@ wicket_read_sigv1(PG_FUNCTION_ARGS)
 				  bytes_to_datum(header.nonce),
 				  BoolGetDatum(header.binds_request),
 				  bytes_to_datum(signed_bytes),
-				  bytea_datum(header.signature, crypto_sign_BYTES)});
+				  bytea_datum(header.signature, crypto_sign_BYTES)},
+		NULL);
 }
 
 PG_FUNCTION_INFO_V1(wicket_split_jwt);
@@ -204,10 +192,12 @@ wicket_split_jwt(PG_FUNCTION_ARGS)
 	if (!jwt_split(PG_GETARG_BYTES(0), jwt))
 		PG_RETURN_NULL();
 	return result_row(
-		fcinfo, (Datum[]){bytea_datum(jwt->header.json, jwt->header.length),
-						  bytea_datum(jwt->claims.json, jwt->claims.length),
-						  bytes_to_datum(jwt->signed_text),
-						  bytea_datum(jwt->signature, crypto_sign_BYTES)});
+		fcinfo,
+		(Datum[]){bytea_datum(jwt->header.json, jwt->header.length),
+				  bytea_datum(jwt->claims.json, jwt->claims.length),
+				  bytes_to_datum(jwt->signed_text),
+				  bytea_datum(jwt->signature, crypto_sign_BYTES)},
+		NULL);
 }
 
 /* A failed conversion would quote the secret, so none is tried. */

@@ -130,7 +130,7 @@ CounterKind
 counter_kind_named(Bytes name)
 {
 	for (int kind = 0; kind < COUNTER_KIND_COUNT; kind++)
-		if (bytes_equal(name, bytes_of_cstring(kind_names[kind])))
+		if (bytes_are(name, kind_names[kind]))
 			return (CounterKind) kind;
 	elog(ERROR, "unknown kind of counter");
 }

@@ -6,22 +6,6 @@
 
 #include "entry/text.h"
 
-static bool
-is_space(char c)
-{
-	return c != '\0' && strchr(WHITE_SPACE, c) != NULL;
-}
-
-Bytes
-trim_space(Bytes text)
-{
-	while (text.length > 0 && is_space(text.data[text.length - 1]))
-		text.length--;
-	while (text.length > 0 && is_space(text.data[0]))
-		text = (Bytes){text.data + 1, text.length - 1};
-	return text;
-}
-
 Bytes
 take_until(Bytes *rest, const char *separator)
 {

@@ -13,9 +13,6 @@
 
 #define BASE64 sodium_base64_VARIANT_ORIGINAL
 #define BASE64URL sodium_base64_VARIANT_URLSAFE_NO_PADDING
-#define WHITE_SPACE " \t\n\v\f\r"
-
-extern Bytes trim_space(Bytes text);
 
 /*
  * Takes what precedes the first separator off rest, and the separator too. If

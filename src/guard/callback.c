@@ -22,7 +22,7 @@
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
-#include "core/scan.h"
+#include "core/objects.h"
 #include "guard/callback.h"
 
 #define MAX_ARGUMENTS 2
@@ -262,7 +262,7 @@ static CallbackKind
 kind_of_column(Bytes column)
 {
 	for (int kind = 0; kind < CALLBACK_KIND_COUNT; kind++)
-		if (bytes_equal(column, bytes_of_cstring(columns[kind])))
+		if (bytes_are(column, columns[kind]))
 			return (CallbackKind) kind;
 	elog(ERROR, "unknown kind of callback");
 }

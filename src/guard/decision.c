@@ -12,7 +12,7 @@
 #include "utils/typcache.h"
 #include "utils/uuid.h"
 
-#include "core/scan.h"
+#include "core/objects.h"
 #include "guard/decision.h"
 
 /* The attributes of wicket.decision. */
@@ -131,8 +131,7 @@ decision_from_datum(Datum datum)
 	if (!nulls[REASON])
 		decision.reason = bytes_of_datum(values[REASON]);
 	if (!nulls[APPROVAL_ID])
-		decision.approval_id =
-			(Bytes){DatumGetPointer(values[APPROVAL_ID]), UUID_LEN};
+		decision.approval_id = bytes_of_uuid(values[APPROVAL_ID]);
 	if (!nulls[APPROVER_USER_ID])
 		decision.approver_user_id = bytes_of_datum(values[APPROVER_USER_ID]);
 	return decision;

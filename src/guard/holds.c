@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "funcapi.h"
@@ -17,6 +16,7 @@
 
 #include "access/grants.h"
 #include "core/actor.h"
+#include "core/result.h"
 #include "guard/holds.h"
 #include "guard/payload.h"
 #include "guard/settings.h"
@@ -133,16 +133,12 @@ wicket_act_as_requester(PG_FUNCTION_ARGS)
 	Datum values[] = {GetAttributeByName(approval, "action", &nulls[0]),
 					  GetAttributeByName(approval, "payload", &nulls[1]),
 					  GetAttributeByName(approval, "actor", &nulls[2])};
-	TupleDesc result;
 	Actor requester;
 
 	actor_from_datum(values[2], &requester);
 	actor_bind(&requester);
 
-	if (get_call_result_type(fcinfo, NULL, &result) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(result), values, nulls));
+	return result_row(fcinfo, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(wicket_user_is_enabled);

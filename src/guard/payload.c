@@ -13,8 +13,6 @@
 
 #include "guard/payload.h"
 
-#define MAX_PAYLOAD_BYTES ((Size) 1024 * 1024)
-
 /* At worst "1," takes 12 bytes as jsonb. */
 #define MAX_STORED_BYTES (8 * MAX_PAYLOAD_BYTES)
 

@@ -7,6 +7,9 @@
 
 #include "utils/jsonb.h"
 
+/* A message's text has the same limit. */
+#define MAX_PAYLOAD_BYTES ((Size) 1024 * 1024)
+
 /* Detoasts a payload; raises if it is past the limit. */
 extern Jsonb *payload_of_datum(Datum datum);
 

@@ -9,18 +9,12 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
-#include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "core/temp_schema.h"
 #include "guard/temp_domains.h"
 
 static uint64 type_generation = 1;
@@ -39,44 +33,20 @@ temp_domains_init(void)
 }
 
 static bool
-has_domain(Oid schema)
+is_domain(Oid catalog, Oid object)
 {
-	Relation dependencies = table_open(DependRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple tuple;
-	bool found = false;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(NamespaceRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(schema));
-	scan = systable_beginscan(dependencies, DependReferenceIndexId, true, NULL,
-							  lengthof(keys), keys);
-	while (!found && (tuple = systable_getnext(scan)) != NULL)
-	{
-		Form_pg_depend member = (Form_pg_depend) GETSTRUCT(tuple);
-
-		found = member->classid == TypeRelationId &&
-				get_typtype(member->objid) == TYPTYPE_DOMAIN;
-	}
-	systable_endscan(scan);
-	table_close(dependencies, AccessShareLock);
-	return found;
+	return catalog == TypeRelationId && get_typtype(object) == TYPTYPE_DOMAIN;
 }
 
 void
 refuse_temp_domains(void)
 {
 	uint64 generation = type_generation;
-	Oid schema;
-	Oid toast_schema;
 
 	if (likely(clean_generation == generation))
 		return;
 
-	GetTempNamespaceState(&schema, &toast_schema);
-	if (OidIsValid(schema) && has_domain(schema))
+	if (temporary_schema_has(is_domain))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("an action's function cannot run in a session that has "
 					   "a temporary domain"),

@@ -1,0 +1,77 @@
+/*
+ * objects.c
+ *		Finding the extension's own objects by name.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "executor/spi.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "core/objects.h"
+
+Oid
+require_object(Oid oid, const char *schema, const char *name)
+{
+	if (!OidIsValid(oid))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("pg_wicket cannot find \"%s.%s\"", schema, name),
+			errhint("The extension's objects must not be renamed or moved."));
+	return oid;
+}
+
+Oid
+wicket_relation_oid(const char *schema, const char *name)
+{
+	return require_object(
+		get_relname_relid(name, get_namespace_oid(schema, false)), schema,
+		name);
+}
+
+Oid
+wicket_type_oid(const char *schema, const char *name)
+{
+	Oid oid =
+		GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
+						ObjectIdGetDatum(get_namespace_oid(schema, false)));
+
+	return require_object(oid, schema, name);
+}
+
+Oid
+private_function_oid(const char *name, int argument_count)
+{
+	Oid schema = get_namespace_oid(PRIVATE_SCHEMA, false);
+	CatCList *candidates =
+		SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+	Oid found = InvalidOid;
+
+	for (int i = 0; i < candidates->n_members; i++)
+	{
+		Form_pg_proc function =
+			(Form_pg_proc) GETSTRUCT(&candidates->members[i]->tuple);
+
+		if (function->pronamespace == schema &&
+			function->pronargs == argument_count)
+			found = function->oid;
+	}
+	ReleaseSysCacheList(candidates);
+	return require_object(found, PRIVATE_SCHEMA, name);
+}
+
+AttrNumber
+column_number(TupleDesc tupdesc, const char *column)
+{
+	int number = SPI_fnumber(tupdesc, column);
+
+	if (number <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("pg_wicket cannot find column \"%s\"", column));
+	return (AttrNumber) number;
+}
