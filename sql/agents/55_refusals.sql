@@ -1,4 +1,4 @@
--- What src/agents/route.c calls for a message that does not simply pass.
+-- What routing calls for a message that does not simply pass.
 
 CREATE TYPE wicket_private.verdict AS (outcome text, reason text, approval_id uuid);
 COMMENT ON TYPE wicket_private.verdict IS 'what became of a message that was not delivered';

@@ -1,0 +1,127 @@
+/*
+ * screen.c
+ *		What routing does with a message before any wiring is asked.
+ */
+#include "postgres.h"
+
+#include "utils/snapmgr.h"
+
+#include "access/grants.h"
+#include "agents/screen.h"
+#include "agents/words.h"
+
+/* False if the sender is disabled. */
+static bool
+resolve_sender(Routing *routing)
+{
+	Message *message = &routing->message;
+
+	if (message->user_id.data == NULL)
+		return true;
+	if (!sender_is_recorded(message))
+		WRITE(routing, "record_sender",
+			  text_argument(bytes_of_cstring(message->channel.user_namespace)),
+			  text_argument(message->sender),
+			  text_argument(message->sender_name));
+	cache_refresh();
+	return user_is_enabled(message->user_id);
+}
+
+static bool
+consume_as_reason(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum approval_id;
+
+	if (routing->chat.is_group || is_replay(routing) ||
+		message->user_id.data == NULL || !sender_owes_reason(message))
+		return false;
+	approval_id =
+		WRITE(routing, "consume_reason", text_argument(message->user_id),
+			  text_argument(message->body));
+	if (approval_id.isnull)
+		return false;
+
+	*verdict = verdict_of(OUTCOME_CONSUMED, "rejection_reason");
+	verdict->approval_id = bytes_of_uuid(approval_id.value);
+	return true;
+}
+
+/* "filtered", "admin" or NULL_BYTES. */
+static Bytes
+command_kind(Bytes body)
+{
+	NullableDatum command = text_argument(leading_command(body));
+	NullableDatum kind;
+
+	if (command.isnull)
+		return NULL_BYTES;
+	PushActiveSnapshot(GetLatestSnapshot());
+	kind = call_workflow("slash_command_kind", 1, &command);
+	PopActiveSnapshot();
+	return kind.isnull ? NULL_BYTES : bytes_of_datum(kind.value);
+}
+
+bool
+screen_message(Routing *routing, Verdict *verdict)
+{
+	bool is_enabled = resolve_sender(routing);
+	Bytes kind;
+
+	routing->chat = find_chat(&routing->message);
+	if (!is_enabled)
+	{
+		*verdict = verdict_of(OUTCOME_DROP, "user_disabled");
+		return false;
+	}
+	if (consume_as_reason(routing, verdict))
+		return false;
+
+	kind = command_kind(routing->message.body);
+	routing->is_admin_command = bytes_are(kind, "admin");
+	*verdict = verdict_of(OUTCOME_DROP, "filtered_command");
+	return !bytes_are(kind, "filtered");
+}
+
+/* False if the chat has changed, and must be looked at again. */
+static bool
+judge_unwired(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum held;
+
+	*verdict = verdict_of(OUTCOME_DROP, "no_agent_wired");
+	if (!is_mention(routing) || routing->chat.is_denied || is_replay(routing))
+		return true;
+	if (routing->chat.id.data == NULL)
+	{
+		WRITE(routing, "record_chat", text_argument(message->channel_type),
+			  text_argument(message->platform_id),
+			  text_argument(message->instance),
+			  {BoolGetDatum(message->is_group)});
+		return false;
+	}
+	if (message->user_id.data == NULL)
+		return true;
+
+	held = WRITE(routing, "hold_channel", text_argument(routing->chat.id),
+				 text_argument(message->user_id), whole_message(routing));
+	if (!held.isnull)
+		*verdict = verdict_from_datum(held.value);
+	return !held.isnull;
+}
+
+List *
+wirings_for(Routing *routing, Verdict *verdict)
+{
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		List *wirings = find_wirings(&routing->message, &routing->chat);
+
+		if (wirings != NIL || judge_unwired(routing, verdict))
+			return wirings;
+		routing->chat = find_chat(&routing->message);
+	}
+	report_conflict();
+	return NIL;
+}
