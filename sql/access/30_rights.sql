@@ -2,6 +2,10 @@
 -- so that policies, workflows and approvals all judge by the same rules. Each
 -- is false for a NULL, unknown or disabled one.
 
+CREATE FUNCTION wicket_private.user_is_enabled(user_id text) RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_is_enabled';
+COMMENT ON FUNCTION wicket_private.user_is_enabled IS 'does the user exist, and is it not disabled?';
+
 CREATE FUNCTION wicket_private.is_owner(user_id text) RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_owner';
 COMMENT ON FUNCTION wicket_private.is_owner IS 'has the user the owner role?';

@@ -76,6 +76,10 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN least(last_seen_at + interval '60 minutes', created_at + interval '24 hours');
 COMMENT ON FUNCTION wicket_private.visit_deadline IS 'when a visitor session ends, if it stays idle';
 
+CREATE FUNCTION wicket_private.live_visit_id(token text) RETURNS text
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_live_visit_id';
+COMMENT ON FUNCTION wicket_private.live_visit_id IS 'the id of the running visitor session that a token is for, or NULL';
+
 CREATE FUNCTION wicket_private.require_visitor(action text) RETURNS wicket_private.visitor_sessions
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -10,10 +10,6 @@ CREATE FUNCTION wicket_private.gas_left(owner_id text) RETURNS bigint
 LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_gas_left';
 COMMENT ON FUNCTION wicket_private.gas_left IS 'the latest balance, at any isolation level';
 
-CREATE FUNCTION wicket_private.role_is_host() RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_role_is_host';
-COMMENT ON FUNCTION wicket_private.role_is_host IS 'is the session''s role a host or above, whoever is bound?';
-
 CREATE FUNCTION wicket_private.check_gas_amount(tokens bigint) RETURNS void
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -77,4 +73,3 @@ END
 $$;
 COMMENT ON FUNCTION wicket.gas_balance IS 'an owner''s tokens, for the host or that owner; negative after an overrun';
 GRANT EXECUTE ON FUNCTION wicket.gas_balance TO wicket_client;
-

@@ -26,6 +26,10 @@ CREATE FUNCTION wicket_private.is_operator() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_operator';
 COMMENT ON FUNCTION wicket_private.is_operator IS 'is the current actor the operator?';
 
+CREATE FUNCTION wicket_private.role_is_host() RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_role_is_host';
+COMMENT ON FUNCTION wicket_private.role_is_host IS 'is the session''s role a host or above, whoever is bound?';
+
 CREATE FUNCTION wicket_private.is_unbound_host() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_unbound_host';
 COMMENT ON FUNCTION wicket_private.is_unbound_host IS
@@ -34,10 +38,6 @@ COMMENT ON FUNCTION wicket_private.is_unbound_host IS
 CREATE FUNCTION wicket_private.bound_user() RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_user';
 COMMENT ON FUNCTION wicket_private.bound_user IS 'the current actor''s id if it is a user, else NULL';
-
-CREATE FUNCTION wicket_private.bind_actor(actor wicket.actor) RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_bind_actor';
-COMMENT ON FUNCTION wicket_private.bind_actor IS 'binds any valid actor, with no proof';
 
 CREATE FUNCTION wicket_private.refuse(action text, hint text) RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -72,4 +72,3 @@ GRANT EXECUTE ON FUNCTION
     wicket_private.bound_user
 TO wicket_client;
 GRANT EXECUTE ON FUNCTION wicket_private.require_operator TO wicket_admin;
-

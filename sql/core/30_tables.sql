@@ -10,10 +10,6 @@ $$;
 COMMENT ON FUNCTION wicket_private.truncate_by_operator_only IS 'trigger: RLS does not cover TRUNCATE';
 GRANT EXECUTE ON FUNCTION wicket_private.truncate_by_operator_only TO wicket_admin;
 
-CREATE FUNCTION wicket_private.refuse_on_subscriber() RETURNS trigger
-LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_refuse_on_subscriber';
-COMMENT ON FUNCTION wicket_private.refuse_on_subscriber IS 'trigger: a subscribed table is written on its publisher only';
-
 CREATE FUNCTION wicket_private.skip_row() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -108,4 +104,3 @@ BEGIN
 END
 $$;
 COMMENT ON PROCEDURE wicket_private.stamp_rows IS 'install: adds stored_at, by which restored rows skip triggers and foreign keys';
-

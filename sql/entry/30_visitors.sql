@@ -7,10 +7,6 @@ CREATE TYPE wicket.admission AS (
 );
 COMMENT ON TYPE wicket.admission IS 'ok, with a token; or invalid, locked, banned or full, with NULLs';
 
-CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
-LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
-COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
-
 -- With no owner the guess was wrong. Nothing may tell the caller so before it is settled.
 CREATE FUNCTION wicket_private.screen_attempt(owner_id text, ip inet, guess bytea) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -2,10 +2,6 @@ CREATE FUNCTION wicket_private.unseal(token text, envelope text) RETURNS text
 LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_unseal';
 COMMENT ON FUNCTION wicket_private.unseal IS 'the text that was sealed under a token, or NULL';
 
-CREATE FUNCTION wicket_private.live_visit_id(token text) RETURNS text
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_live_visit_id';
-COMMENT ON FUNCTION wicket_private.live_visit_id IS 'the id of the running visitor session that a token is for, or NULL';
-
 CREATE FUNCTION wicket.open_envelope(token text, envelope text) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -17,10 +17,6 @@ $$;
 COMMENT ON FUNCTION wicket.pick_approvers IS 'the group''s admins, then global admins, then owners; oldest grant first';
 GRANT EXECUTE ON FUNCTION wicket.pick_approvers TO wicket_host;
 
-CREATE FUNCTION wicket_private.user_is_enabled(user_id text) RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_is_enabled';
-COMMENT ON FUNCTION wicket_private.user_is_enabled IS 'does the user exist, and is it not disabled?';
-
 CREATE FUNCTION wicket_private.run_may_answer(action text, approval wicket.approvals, user_id text) RETURNS boolean
 LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_run_may_answer';
 COMMENT ON FUNCTION wicket_private.run_may_answer IS
@@ -97,4 +93,3 @@ USING ((SELECT wicket_private.bound_user()) IS NOT NULL AND wicket_private.bound
 -- The subquery is under the policies above.
 CREATE POLICY read_with_approval ON wicket.approval_answers FOR SELECT
 USING ((SELECT true FROM wicket.approvals AS a WHERE a.id = approval_id));
-

@@ -55,3 +55,11 @@ wicket_is_owner(PG_FUNCTION_ARGS)
 
 	PG_RETURN_BOOL(user != NULL && user->standing.is_owner);
 }
+
+PG_FUNCTION_INFO_V1(wicket_user_is_enabled);
+Datum
+wicket_user_is_enabled(PG_FUNCTION_ARGS)
+{
+	cache_refresh();
+	PG_RETURN_BOOL(user_is_enabled(PG_GETARG_BYTES(0)));
+}

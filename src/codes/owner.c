@@ -7,7 +7,6 @@
 #include "access/grants.h"
 #include "codes/columns.h"
 #include "codes/owner.h"
-#include "core/roles.h"
 
 static const IndexName capabilities = {PUBLIC_SCHEMA, "capabilities_pkey"};
 static const IndexName epochs = {PRIVATE_SCHEMA, "owner_epochs_pkey"};
@@ -16,7 +15,6 @@ static const IndexName settings = {PUBLIC_SCHEMA, "capability_settings_pkey"};
 static const IndexName connectors = {PUBLIC_SCHEMA, "connectors_pkey"};
 static const IndexName skills = {PUBLIC_SCHEMA, "skills_owner_id_id_key"};
 static const IndexName servers = {PUBLIC_SCHEMA, "mcp_servers_owner_id_id_key"};
-static const IndexName gas_tanks = {PRIVATE_SCHEMA, "gas_tanks_pkey"};
 
 static bool
 load_catalog(Reader *reader, Bytes key, StringInfo value)
@@ -155,31 +153,4 @@ wicket_owner_epoch(PG_FUNCTION_ARGS)
 	if (owner == NULL)
 		PG_RETURN_NULL();
 	PG_RETURN_INT64(owner->epoch);
-}
-
-/* Not cached: it changes with every turn. */
-PG_FUNCTION_INFO_V1(wicket_gas_left);
-Datum
-wicket_gas_left(PG_FUNCTION_ARGS)
-{
-	Datum key = PG_GETARG_DATUM(0);
-	int64 balance = 0;
-	Reader reader;
-	RowScan scan;
-
-	reader_open_latest(&reader);
-	if (scan_one(&scan, &reader, &gas_tanks, 1, &key))
-	{
-		balance = DatumGetInt64(scan_value(&scan, "balance"));
-		scan_end(&scan);
-	}
-	reader_close(&reader);
-	PG_RETURN_INT64(balance);
-}
-
-PG_FUNCTION_INFO_V1(wicket_role_is_host);
-Datum
-wicket_role_is_host(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_BOOL(role_is_host());
 }

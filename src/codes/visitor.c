@@ -17,6 +17,7 @@
 #include "codes/visitor.h"
 #include "core/actor.h"
 #include "core/clock.h"
+#include "core/token.h"
 
 typedef struct Session
 {
@@ -122,4 +123,16 @@ visitor_snapshot_id(const Actor *actor)
 	const Session *session = session_of(actor);
 
 	return session != NULL ? &session->snapshot_id : NULL;
+}
+
+PG_FUNCTION_INFO_V1(wicket_live_visit_id);
+Datum
+wicket_live_visit_id(PG_FUNCTION_ARGS)
+{
+	const Actor *actor = token_actor(PG_GETARG_BYTES(0));
+
+	if (actor->kind != ACTOR_VISITOR ||
+		!is_still_ahead(actor_valid_until(actor)))
+		PG_RETURN_NULL();
+	return bytes_to_datum(actor->session_id);
 }

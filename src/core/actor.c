@@ -315,15 +315,3 @@ wicket_bound_token_hash(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	return bytes_to_datum(actor->token_hash);
 }
-
-PG_FUNCTION_INFO_V1(wicket_bind_actor);
-Datum
-wicket_bind_actor(PG_FUNCTION_ARGS)
-{
-	Actor actor = no_one;
-
-	if (!PG_ARGISNULL(0))
-		actor_from_datum(PG_GETARG_DATUM(0), &actor);
-	actor_bind(&actor);
-	PG_RETURN_VOID();
-}

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
@@ -77,4 +78,11 @@ roles_init(void)
 {
 	CacheRegisterSyscacheCallback(AUTHOID, roles_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, roles_changed, (Datum) 0);
+}
+
+PG_FUNCTION_INFO_V1(wicket_role_is_host);
+Datum
+wicket_role_is_host(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(role_is_host());
 }

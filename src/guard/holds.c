@@ -10,30 +10,13 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
-#include "funcapi.h"
 #include "utils/snapmgr.h"
 #include "utils/uuid.h"
 
-#include "access/grants.h"
-#include "core/actor.h"
-#include "core/result.h"
 #include "guard/holds.h"
 #include "guard/payload.h"
 #include "guard/settings.h"
 #include "guard/workflow.h"
-
-/* Each returns a row. */
-static Datum
-run_workflow(const char *name, int count, const NullableDatum *arguments)
-{
-	NullableDatum result = call_workflow(name, count, arguments);
-
-	if (result.isnull)
-		elog(ERROR, "function %s returned NULL", name);
-
-	/* Flattened, or the next workflow would take it over and free it. */
-	return PointerGetDatum(DatumGetHeapTupleHeader(result.value));
-}
 
 /* The row of wicket.approvals that the request would become. */
 static NullableDatum
@@ -49,7 +32,7 @@ draft_approval(const Request *request, const Decision *held)
 	};
 
 	return (NullableDatum){
-		run_workflow("draft_approval", lengthof(arguments), arguments)};
+		call_row_workflow("draft_approval", lengthof(arguments), arguments)};
 }
 
 static bool
@@ -98,17 +81,20 @@ settle_hold(const Request *request, const Decision *held)
 	PushActiveSnapshot(GetLatestSnapshot());
 	arguments[0] = draft_approval(request, held);
 	if (request->purpose != PURPOSE_WRITE_ROW)
-		verdict = decision_from_datum(run_workflow("judge_hold", 2, arguments));
+		verdict =
+			decision_from_datum(call_row_workflow("judge_hold", 2, arguments));
 	PopActiveSnapshot();
 
 	if (request->purpose == PURPOSE_WRITE_ROW)
-		verdict = decision_from_datum(run_workflow("cover_row", 1, arguments));
+		verdict =
+			decision_from_datum(call_row_workflow("cover_row", 1, arguments));
 	else if (request->purpose == PURPOSE_DECIDE && needs_write(&verdict))
 	{
 		check_may_write();
 		verdict = decision_from_datum(
-			request->grant.isnull ? run_workflow("open_approval", 1, arguments)
-								  : run_workflow("spend_grant", 2, arguments));
+			request->grant.isnull
+				? call_row_workflow("open_approval", 1, arguments)
+				: call_row_workflow("spend_grant", 2, arguments));
 
 		/* An old snapshot must not overrule what has committed since. */
 		if (IsolationUsesXactSnapshot() &&
@@ -121,30 +107,4 @@ settle_hold(const Request *request, const Decision *held)
 
 	settings_unpin(settings);
 	return verdict;
-}
-
-PG_FUNCTION_INFO_V1(wicket_act_as_requester);
-Datum
-wicket_act_as_requester(PG_FUNCTION_ARGS)
-{
-	HeapTupleHeader approval =
-		DatumGetHeapTupleHeader(run_workflow("request_of", 1, fcinfo->args));
-	bool nulls[3];
-	Datum values[] = {GetAttributeByName(approval, "action", &nulls[0]),
-					  GetAttributeByName(approval, "payload", &nulls[1]),
-					  GetAttributeByName(approval, "actor", &nulls[2])};
-	Actor requester;
-
-	actor_from_datum(values[2], &requester);
-	actor_bind(&requester);
-
-	return result_row(fcinfo, values, nulls);
-}
-
-PG_FUNCTION_INFO_V1(wicket_user_is_enabled);
-Datum
-wicket_user_is_enabled(PG_FUNCTION_ARGS)
-{
-	cache_refresh();
-	PG_RETURN_BOOL(user_is_enabled(PG_GETARG_BYTES(0)));
 }

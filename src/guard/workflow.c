@@ -25,3 +25,15 @@ call_workflow(const char *name, int count, const NullableDatum *arguments)
 	result = FunctionCallInvoke(fcinfo);
 	return (NullableDatum){result, fcinfo->isnull};
 }
+
+Datum
+call_row_workflow(const char *name, int count, const NullableDatum *arguments)
+{
+	NullableDatum result = call_workflow(name, count, arguments);
+
+	if (result.isnull)
+		elog(ERROR, "function %s returned NULL", name);
+
+	/* Flattened, or the next workflow would take it over and free it. */
+	return PointerGetDatum(DatumGetHeapTupleHeader(result.value));
+}

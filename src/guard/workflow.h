@@ -11,6 +11,10 @@
 extern NullableDatum call_workflow(const char *name, int count,
 								   const NullableDatum *arguments);
 
+/* For one that returns a row, and never NULL. */
+extern Datum call_row_workflow(const char *name, int count,
+							   const NullableDatum *arguments);
+
 static inline NullableDatum
 text_argument(Bytes value)
 {

@@ -1,13 +1,16 @@
 /*
- * subscriber.c
- *		Keeps a logical subscriber from writing to its copy.
+ * writable.c
+ *		Refuses to write on a standby, a logical subscriber, or when read-only.
  *
- * The publisher would not learn of the write. A grant or a seat could then be
- * spent once in each database, and a clashing row would stop replication, and
- * with it every later revocation.
+ * A publisher would not learn of its subscriber's write. A grant or a seat
+ * could then be spent once in each database, and a clashing row would stop
+ * replication, and with it every later revocation.
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -43,4 +46,20 @@ wicket_refuse_on_subscriber(PG_FUNCTION_ARGS)
 						"database is to take its place."),
 				errhidestmt(true));
 	return PointerGetDatum(NULL);
+}
+
+/* The statement stays out of the log: it may hold a code as a literal. */
+PG_FUNCTION_INFO_V1(wicket_require_writable);
+Datum
+wicket_require_writable(PG_FUNCTION_ARGS)
+{
+	if (XactReadOnly)
+		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				errmsg("cannot %s in a read-only transaction",
+					   text_to_cstring(PG_GETARG_TEXT_PP(0))),
+				RecoveryInProgress()
+					? errhint("This server is a standby. Call the primary.")
+					: errhint("Call it in a transaction that may write."),
+				errhidestmt(true));
+	PG_RETURN_VOID();
 }

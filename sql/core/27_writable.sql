@@ -1,0 +1,7 @@
+CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
+COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
+
+CREATE FUNCTION wicket_private.refuse_on_subscriber() RETURNS trigger
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_refuse_on_subscriber';
+COMMENT ON FUNCTION wicket_private.refuse_on_subscriber IS 'trigger: a subscribed table is written on its publisher only';
