@@ -43,7 +43,7 @@ CREATE FUNCTION wicket.ensure_user(channel_type text, handle text, display_name 
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     user_id constant text := wicket_private.user_id_of(channel_type, handle);
-    new_name constant text := nullif(btrim(display_name, E' \t\r\n'), '');
+    new_name constant text := nullif(wicket_private.trim_space(display_name), '');
     old_name text;
 BEGIN
     -- Nearly every call finds the user as it is, and so writes and locks nothing.

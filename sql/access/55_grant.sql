@@ -5,7 +5,7 @@
 CREATE FUNCTION wicket_private.begin_role_change(role text, agent_group_id text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    role_name constant text := lower(btrim(role, E' \t\r\n') COLLATE "C");
+    role_name constant text := wicket_private.fold_name(role);
 BEGIN
     IF (role_name IN ('owner', 'admin')) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING

@@ -33,8 +33,8 @@ COMMENT ON FUNCTION wicket_private.slash_command_kind IS 'filtered, admin, or NU
 CREATE FUNCTION wicket.set_slash_command(command text, kind text) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    word constant text := lower(btrim(command, E' \t\r\n') COLLATE "C");
-    new_kind constant text := lower(btrim(kind, E' \t\r\n') COLLATE "C");
+    word constant text := wicket_private.fold_name(command);
+    new_kind constant text := wicket_private.fold_name(kind);
 BEGIN
     PERFORM wicket_private.require_operator('change the slash commands'), wicket_private.check_id(word, 'command');
     IF word !~ '^/[!-?A-~]+$' THEN

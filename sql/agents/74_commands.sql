@@ -21,10 +21,6 @@ SELECT name, resource, NULL, needs_approval, handler, handler_owner FROM wicket_
 COMMENT ON VIEW wicket.commands IS 'what wicket.dispatch() runs: a built-in command has a verb, the host''s a handler';
 GRANT SELECT ON wicket.commands TO wicket_host;
 
-CREATE FUNCTION wicket_private.fold_name(name text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN lower(btrim(name, E' \t\r\n') COLLATE "C") COLLATE "default";
-COMMENT ON FUNCTION wicket_private.fold_name IS 'the name of a command or resource, as it is stored';
-
 CREATE FUNCTION wicket_private.begin_command_change(name text) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

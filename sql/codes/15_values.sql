@@ -7,19 +7,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT bool_and(wicket_private.check_id(id, what)) IS NOT FALSE FROM unnest(ids) AS id);
 COMMENT ON FUNCTION wicket_private.check_ids IS 'true if every element is a valid id or name; raises otherwise';
 
-CREATE FUNCTION wicket_private.check_bytes(value text, max_bytes integer, what text) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF octet_length(value) > max_bytes THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = what || ' is too long',
-            DETAIL = format('It has %s bytes, and the limit is %s.', octet_length(value), max_bytes);
-    END IF;
-    RETURN true;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text within the limit; raises 54000 otherwise';
-
 -- A denial with a stray space or line end would match nothing, and so leave its URIs open.
 CREATE FUNCTION wicket_private.check_uri_pattern(pattern text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -35,8 +22,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.check_uri_pattern IS 'true for a glob that may be stored; raises for any other';
 
-GRANT EXECUTE ON FUNCTION wicket_private.check_ids, wicket_private.check_bytes, wicket_private.check_uri_pattern
-TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.check_ids, wicket_private.check_uri_pattern TO wicket_client;
 
 CREATE FUNCTION wicket_private.check_glob_count(globs integer) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -68,4 +54,3 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket_private.new_slug IS 'a short, URL-safe name that sorts by time';
 GRANT EXECUTE ON FUNCTION wicket_private.new_slug TO wicket_client;
-

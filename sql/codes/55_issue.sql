@@ -32,7 +32,7 @@ CREATE FUNCTION wicket.issue_code(
     OUT code_id uuid, OUT slug text, OUT code text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    trimmed_label constant text := nullif(btrim(label, E' \t\r\n'), '');
+    trimmed_label constant text := nullif(wicket_private.trim_space(label), '');
 BEGIN
     PERFORM wicket_private.require_acting_for(owner_id, 'issue a code');
     PERFORM wicket_private.check_glob_count(cardinality(deny_corpus));
@@ -102,7 +102,7 @@ CREATE FUNCTION wicket.locate_code(slug text) RETURNS TABLE (owner_id text, code
 LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER ROWS 1 SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT c.owner_id, c.id FROM wicket.access_codes AS c
-    WHERE c.slug = lower(btrim(locate_code.slug, E' \t\r\n') COLLATE "C");
+    WHERE c.slug = wicket_private.fold_name(locate_code.slug);
 END;
 COMMENT ON FUNCTION wicket.locate_code IS 'the code that a slug names, active or not';
 GRANT EXECUTE ON FUNCTION wicket.locate_code TO wicket_host;

@@ -62,18 +62,15 @@ CREATE FUNCTION wicket_private.admit_visitor(
 RETURNS wicket_private.visit
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    given_name constant text := nullif(btrim(visitor_name, E' \t\r\n'), '');
-    kept_key text := btrim(member_key, E' \t\r\n');
+    given_name constant text := nullif(wicket_private.trim_space(visitor_name), '');
+    kept_key text := wicket_private.trim_space(member_key);
     member wicket.code_members;
     visit wicket_private.visitor_sessions;
     seats_taken bigint;
     live record;
     opened wicket_private.visit;
 BEGIN
-    IF octet_length(given_name) > 255 OR octet_length(member_key) > 8192
-       OR given_name COLLATE "C" ~ '[\x01-\x1f\x7f]'
-       OR (getdatabaseencoding() ~ '^(UTF8|LATIN|ISO_8859)' AND given_name COLLATE "C" ~ '[\x80-\x9f]')
-    THEN
+    IF NOT wicket_private.is_valid_id(given_name) OR octet_length(member_key) > 8192 THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;
 
@@ -162,7 +159,7 @@ DECLARE
 BEGIN
     SELECT r.id,
            (SELECT min(listed) FROM unnest(o.byoai_providers) AS listed
-            WHERE lower(listed COLLATE "C") = lower(btrim(byoai_provider, E' \t\r\n') COLLATE "C"))
+            WHERE lower(listed COLLATE "C") = wicket_private.fold_name(byoai_provider))
     INTO public_role, visit.byoai_provider
     FROM wicket.roles AS r JOIN wicket.owners AS o ON o.id = r.owner_id
     WHERE r.owner_id = admit_public_visitor.owner_id AND r.name = 'public'

@@ -3,6 +3,33 @@ LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_id';
 COMMENT ON FUNCTION wicket_private.check_id IS 'true for a valid id or name; raises for any other, NULL too';
 GRANT EXECUTE ON FUNCTION wicket_private.check_id TO wicket_client;
 
+CREATE FUNCTION wicket_private.is_valid_id(id text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_valid_id';
+COMMENT ON FUNCTION wicket_private.is_valid_id IS 'would check_id() pass it? For where bad input must not raise';
+
+CREATE FUNCTION wicket_private.check_bytes(value text, max_bytes integer, what text) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF octet_length(value) > max_bytes THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = what || ' is too long',
+            DETAIL = format('It has %s bytes, and the limit is %s.', octet_length(value), max_bytes);
+    END IF;
+    RETURN true;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text within the limit; raises 54000 otherwise';
+GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
+
+CREATE FUNCTION wicket_private.trim_space(typed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN btrim(typed, E' \t\r\n');
+COMMENT ON FUNCTION wicket_private.trim_space IS 'typed text, without the spaces and line ends around it';
+
+-- Only ASCII letters fold, so that the result is the same in every locale.
+CREATE FUNCTION wicket_private.fold_name(typed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN lower(wicket_private.trim_space(typed) COLLATE "C") COLLATE "default";
+COMMENT ON FUNCTION wicket_private.fold_name IS 'a typed name, trimmed and in lower case';
+
 CREATE FUNCTION wicket_private.random_hex(bytes integer) RETURNS text
 LANGUAGE c STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_random_hex';
 COMMENT ON FUNCTION wicket_private.random_hex IS 'random bytes fit for a secret, in lower-case hex';

@@ -36,7 +36,7 @@ COMMENT ON FUNCTION wicket.throttle IS 'true for a key''s first max_count calls 
 CREATE FUNCTION wicket.allow_mail(recipient text) RETURNS boolean
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN wicket_private.count_use(
-    'mail', nullif(lower(lower(btrim(recipient, E' \t\r\n') COLLATE "C") COLLATE "default"), ''), 30, '1 hour') IS TRUE;
+    'mail', nullif(lower(wicket_private.fold_name(recipient)), ''), 30, '1 hour') IS TRUE;
 COMMENT ON FUNCTION wicket.allow_mail IS 'true for the first 30 mails to an address in an hour';
 
 GRANT EXECUTE ON FUNCTION wicket.clear_lockout, wicket.throttle, wicket.allow_mail TO wicket_host;

@@ -34,7 +34,7 @@ BEGIN
     END IF;
     -- A browser leaves out the scheme's default port.
     NEW.allowed_origins := ARRAY(
-        SELECT DISTINCT regexp_replace(wicket_private.plain_origin(btrim(origin, E' \t\r\n')),
+        SELECT DISTINCT regexp_replace(wicket_private.plain_origin(wicket_private.trim_space(origin)),
                                        '^(https://[^/]+):443$|^(http://[^/]+):80$', E'\\1\\2')
         FROM unnest(NEW.allowed_origins) AS origin ORDER BY 1);
     PERFORM wicket_private.check_ids(NEW.allowed_origins, 'origin');

@@ -62,7 +62,7 @@ BEGIN
     IF octet_length(reason) > 1024 * 1024 THEN
         RAISE program_limit_exceeded USING MESSAGE = 'reason is too long', HINT = 'Keep it within 1 MiB.';
     END IF;
-    RETURN nullif(btrim(reason, E' \t\r\n'), '');
+    RETURN nullif(wicket_private.trim_space(reason), '');
 END
 $$;
 COMMENT ON FUNCTION wicket_private.trim_reason IS 'a reason without the space around it; NULL if it is blank';

@@ -109,9 +109,9 @@ actor_add_check(ActorKind kind, ActorCheck check)
 }
 
 static bool
-is_absent_or_fits(Bytes id)
+is_absent_or_valid(Bytes id)
 {
-	return id.data == NULL || (id_fits(id) && !has_control_character(id));
+	return id.data == NULL || id_is_valid(id);
 }
 
 TimestampTz
@@ -119,10 +119,10 @@ actor_valid_until(const Actor *actor)
 {
 	TimestampTz until = FOREVER;
 
-	if (check_counts[actor->kind] == 0 || !is_absent_or_fits(actor->user_id) ||
-		!is_absent_or_fits(actor->agent_group_id) ||
-		!is_absent_or_fits(actor->session_id) ||
-		!is_absent_or_fits(actor->owner_id))
+	if (check_counts[actor->kind] == 0 || !is_absent_or_valid(actor->user_id) ||
+		!is_absent_or_valid(actor->agent_group_id) ||
+		!is_absent_or_valid(actor->session_id) ||
+		!is_absent_or_valid(actor->owner_id))
 		return NEVER;
 
 	if (actor->token_hash.data != NULL)

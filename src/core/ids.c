@@ -95,3 +95,10 @@ wicket_check_id(PG_FUNCTION_ARGS)
 			 PG_ARGISNULL(1) ? "id" : text_to_cstring(PG_GETARG_TEXT_PP(1)));
 	PG_RETURN_BOOL(true);
 }
+
+PG_FUNCTION_INFO_V1(wicket_is_valid_id);
+Datum
+wicket_is_valid_id(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(id_is_valid(PG_GETARG_BYTES(0)));
+}

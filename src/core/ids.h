@@ -18,6 +18,13 @@ id_fits(Bytes id)
 
 extern bool has_control_character(Bytes string);
 
+/* Would check_id() pass it? */
+static inline bool
+id_is_valid(Bytes id)
+{
+	return id_fits(id) && !has_control_character(id);
+}
+
 /* Raises 54000 past the limit. The hint may be NULL. */
 extern void check_length(Bytes value, int max_bytes, const char *what,
 						 const char *hint);
