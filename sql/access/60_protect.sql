@@ -8,63 +8,6 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN true;
 COMMENT ON FUNCTION wicket_private.protection_installed IS
     'true; ties a permissive policy to the extension, so that DROP EXTENSION CASCADE leaves the table closed';
 
-CREATE FUNCTION wicket_private.table_tree(tbl regclass) RETURNS SETOF regclass
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    WITH RECURSIVE tree (relid) AS (
-        SELECT tbl::oid
-        UNION
-        SELECT i.inhrelid FROM pg_inherits AS i JOIN tree ON i.inhparent = tree.relid)
-    SELECT relid::regclass FROM tree;
-END;
-COMMENT ON FUNCTION wicket_private.table_tree IS 'a table with its partitions and children, at any depth';
-
-CREATE FUNCTION wicket_private.begin_table_change(tbl regclass, verb text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    target record;
-BEGIN
-    PERFORM wicket_private.require_operator(verb || ' a table');
-    SELECT relkind, relowner, relnamespace INTO target FROM pg_class WHERE oid = tbl;
-    IF NOT FOUND OR target.relkind NOT IN ('r', 'p')
-       OR target.relnamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace)
-    THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('cannot %s %s', verb, coalesce(tbl::text, 'NULL')),
-            HINT = 'Name one of the application''s own tables, ordinary or partitioned.';
-    END IF;
-    IF NOT pg_has_role(target.relowner, 'USAGE') THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('must be owner of table %s', tbl),
-            HINT = 'Use a role that owns the table and is a member of wicket_admin.';
-    END IF;
-    EXECUTE format('LOCK TABLE %s', tbl);
-END
-$$;
-COMMENT ON FUNCTION wicket_private.begin_table_change IS 'checks that an operator owns the table, and locks it';
-
-CREATE FUNCTION wicket_private.quote_column(tbl regclass, col name, VARIADIC types regtype[]) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    column_type regtype;
-BEGIN
-    SELECT coalesce(nullif(t.typbasetype, 0), t.oid) INTO column_type
-    FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
-    WHERE a.attrelid = tbl AND a.attname = col AND a.attnum > 0;
-    IF NOT FOUND THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('table %s has no column "%s"', tbl, col),
-            HINT = 'Give the name as it is stored: case matters, and quotes are not needed.';
-    ELSIF column_type <> ALL (types) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('column "%s" of table %s has type %s', col, tbl, column_type),
-            HINT = format('It must be one of: %s.', array_to_string(types, ', '));
-    END IF;
-    RETURN quote_ident(col);
-END
-$$;
-COMMENT ON FUNCTION wicket_private.quote_column IS 'a column''s name as SQL; raises unless it has one of the types';
-
 CREATE FUNCTION wicket_private.protection_of(tbl regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 RETURN (SELECT pg_get_expr(polqual, polrelid) FROM pg_policy WHERE polrelid = tbl AND polname = 'wicket_protection');
@@ -104,6 +47,12 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.drop_protection_policies IS 'drops the policies that protect() made';
+
+CREATE FUNCTION wicket_private.before_protection(tbl regclass, state text) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM pg_trigger
+               WHERE tgrelid = tbl AND tgname = 'wicket_protection' AND strpos(encode(tgargs, 'escape'), state) > 0);
+COMMENT ON FUNCTION wicket_private.before_protection IS 'was RLS in this state before the table was protected?';
 
 CREATE FUNCTION wicket_private.protect_one(tbl regclass, may_read text, may_write text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -152,12 +101,6 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.protect_one IS 'protects one table or partition, or repairs its protection';
 
-CREATE FUNCTION wicket_private.before_protection(tbl regclass, state text) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN EXISTS (SELECT FROM pg_trigger
-               WHERE tgrelid = tbl AND tgname = 'wicket_protection' AND strpos(encode(tgargs, 'escape'), state) > 0);
-COMMENT ON FUNCTION wicket_private.before_protection IS 'was RLS in this state before the table was protected?';
-
 CREATE FUNCTION wicket_private.protect(tbl regclass, may_read text, may_write text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -178,18 +121,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.protect IS 'puts a table and its partitions under predicates, given as SQL';
-
-CREATE FUNCTION wicket.protect_by_agent_group(tbl regclass, agent_group_column name) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM wicket_private.begin_table_change(tbl, 'protect');
-    PERFORM wicket_private.protect(tbl, format(
-        'wicket.can_access_agent_group(%s)',
-        wicket_private.quote_column(tbl, agent_group_column, 'text', 'varchar', 'uuid')));
-END
-$$;
-COMMENT ON FUNCTION wicket.protect_by_agent_group IS
-    'limits each actor to the rows of its agent groups; run it again after adding a partition';
 
 CREATE FUNCTION wicket.unprotect(tbl regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -220,16 +151,11 @@ $$;
 COMMENT ON FUNCTION wicket.unprotect IS 'takes the protection off a table and its partitions; false if it had none';
 
 GRANT EXECUTE ON FUNCTION
-    wicket.protect_by_agent_group,
     wicket.unprotect,
     wicket_private.audit_protection,
     wicket_private.before_protection,
-    wicket_private.begin_table_change,
     wicket_private.drop_protection_policies,
     wicket_private.protect,
     wicket_private.protect_one,
-    wicket_private.protection_of,
-    wicket_private.quote_column,
-    wicket_private.table_tree
+    wicket_private.protection_of
 TO wicket_admin;
-

@@ -62,40 +62,4 @@ CALL wicket_private.register_table('wicket.approval_answers');
 CALL wicket_private.stamp_rows('wicket.approval_answers');
 CALL wicket_private.audit_changes('wicket.approval_answers', 'approval_id');
 
-CREATE FUNCTION wicket_private.is_open(status text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason');
-COMMENT ON FUNCTION wicket_private.is_open IS 'is the approval waiting for a person?';
-
-CREATE FUNCTION wicket_private.is_live(status text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason', 'approved');
-COMMENT ON FUNCTION wicket_private.is_live IS 'is the approval open, or approved and unspent?';
-
-CREATE FUNCTION wicket_private.status_now(status text, expires_at timestamptz) RETURNS text
-LANGUAGE sql PARALLEL SAFE
-RETURN CASE WHEN expires_at > clock_timestamp() OR NOT wicket_private.is_live(status) THEN status
-            WHEN status = 'awaiting_reason' THEN 'rejected'
-            ELSE 'expired' END;
-COMMENT ON FUNCTION wicket_private.status_now IS 'an approval''s status, by the clock';
-
-CREATE FUNCTION wicket_private.status_if_ended(status text, expires_at timestamptz) RETURNS text
-LANGUAGE sql PARALLEL SAFE
-RETURN CASE WHEN wicket_private.is_live(wicket_private.status_now(status, expires_at)) THEN 'cancelled'
-            ELSE wicket_private.status_now(status, expires_at) END;
-COMMENT ON FUNCTION wicket_private.status_if_ended IS 'cancelled, unless the approval is over already';
-
-CREATE FUNCTION wicket.approval_status(approval_id uuid) RETURNS text
-LANGUAGE sql
-RETURN (SELECT wicket_private.status_now(status, expires_at) FROM wicket.approvals WHERE id = approval_id);
-COMMENT ON FUNCTION wicket.approval_status IS 'an approval''s status at this moment; NULL if the actor cannot see it';
-
-CREATE VIEW wicket.pending_approvals WITH (security_invoker) AS
-SELECT id, action, actor, payload, agent_group_id, approver_user_id, status, reason, created_at, expires_at, quorum
-FROM wicket.approvals
-WHERE wicket_private.is_open(status) AND expires_at > clock_timestamp();
-COMMENT ON VIEW wicket.pending_approvals IS 'the approvals that are waiting for a person';
-
-GRANT SELECT ON wicket.approvals, wicket.approval_answers, wicket.pending_approvals TO wicket_client;
-GRANT EXECUTE ON FUNCTION
-    wicket.approval_status, wicket_private.is_open, wicket_private.is_live, wicket_private.status_now
-TO wicket_client;
-
+GRANT SELECT ON wicket.approvals, wicket.approval_answers TO wicket_client;

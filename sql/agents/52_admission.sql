@@ -1,0 +1,129 @@
+-- The two actions that routing asks for: letting a sender in, and wiring a chat.
+
+CREATE FUNCTION wicket_private.decide_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF wicket.asked_directly() OR actor.kind <> 'user' THEN
+        RETURN wicket.deny('routing_only');
+    END IF;
+    RETURN CASE payload ->> 'unknown_sender_policy'
+        WHEN 'public' THEN wicket.allow('public')
+        WHEN 'request_approval' THEN wicket.hold('unknown_sender')
+        WHEN 'decline_notify' THEN wicket.deny('decline_notify')
+        ELSE wicket.deny('unknown_sender') END;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.decide_sender IS 'decides senders.admit, by the chat''s policy';
+
+CREATE FUNCTION wicket_private.decide_channel(actor wicket.actor, payload jsonb) RETURNS wicket.decision
+LANGUAGE sql STABLE
+RETURN CASE WHEN wicket.asked_directly() OR (actor).kind <> 'user' THEN wicket.deny('routing_only')
+            ELSE wicket.hold('no_agent_wired') END;
+COMMENT ON FUNCTION wicket_private.decide_channel IS 'decides channels.register: a person must choose the agent';
+
+CREATE FUNCTION wicket_private.admit_and_replay(approval wicket.approvals, held wicket_private.held_messages, group_id text)
+RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    sender_id constant text := (approval.actor).user_id;
+BEGIN
+    -- As the approver, and so for no longer than the approver's own role lasts.
+    IF NOT EXISTS (SELECT FROM wicket.agent_group_members
+                   WHERE user_id = sender_id AND agent_group_id = group_id
+                     AND coalesce(expires_at, 'infinity') > clock_timestamp())
+    THEN
+        PERFORM wicket.add_member(
+            sender_id, group_id, nullif(wicket_private.admin_until(wicket_private.bound_user(), group_id), 'infinity'));
+    END IF;
+
+    INSERT INTO wicket.notices (kind, user_id, agent_group_id, messaging_group_id, approval_id, body)
+    VALUES ('replay_message', sender_id, group_id, held.messaging_group_id, approval.id,
+            held.message || jsonb_build_object('only_agent_group_id', group_id));
+
+    -- A grant left lying would stand in for the sender's next request.
+    PERFORM wicket_private.spend_grant(approval, approval.id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.admit_and_replay IS 'makes an approved sender a member, and has the host route its message again';
+
+-- Whoever has locked an unanswered message is deleting its chat, and will wait for
+-- the approval. If that is rolled back, pruning removes the message.
+CREATE FUNCTION wicket_private.take_held_message(approval wicket.approvals) RETURNS SETOF wicket_private.held_messages
+LANGUAGE plpgsql ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM FROM wicket_private.held_messages WHERE approval_id = approval.id FOR UPDATE SKIP LOCKED;
+    IF FOUND OR approval.status IN ('approved', 'rejected') THEN
+        RETURN QUERY DELETE FROM wicket_private.held_messages WHERE approval_id = approval.id RETURNING *;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.take_held_message IS 'removes and returns the message of an approval that has ended';
+
+CREATE FUNCTION wicket_private.resolve_sender(approval wicket.approvals) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    held wicket_private.held_messages;
+BEGIN
+    SELECT * INTO held FROM wicket_private.take_held_message(approval);
+    IF FOUND AND approval.status = 'approved' THEN
+        PERFORM wicket_private.admit_and_replay(approval, held, approval.agent_group_id);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.resolve_sender IS 'on_resolved of senders.admit';
+
+CREATE FUNCTION wicket_private.resolve_channel(approval wicket.approvals) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    held wicket_private.held_messages;
+BEGIN
+    SELECT * INTO held FROM wicket_private.take_held_message(approval);
+    IF FOUND AND approval.status = 'rejected' THEN
+        UPDATE wicket.messaging_groups SET denied_at = clock_timestamp() WHERE id = held.messaging_group_id;
+    ELSIF FOUND AND approval.status = 'approved' THEN
+        IF held.chosen_agent_group_id IS NULL THEN
+            RAISE invalid_parameter_value USING
+                MESSAGE = 'approving a chat takes an agent group to wire it to',
+                HINT = 'Call wicket.approve_channel(approval_id, agent_group_id).';
+        END IF;
+        PERFORM FROM wicket.messaging_group_agents
+        WHERE messaging_group_id = held.messaging_group_id AND agent_group_id = held.chosen_agent_group_id;
+        IF NOT FOUND THEN
+            INSERT INTO wicket.messaging_group_agents (messaging_group_id, agent_group_id)
+            VALUES (held.messaging_group_id, held.chosen_agent_group_id) ON CONFLICT DO NOTHING;
+        END IF;
+        PERFORM wicket_private.admit_and_replay(approval, held, held.chosen_agent_group_id);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.resolve_channel IS 'on_resolved of channels.register';
+
+CALL wicket_private.define_built_in_action(
+    'senders.admit', 'wicket_private.decide_sender', on_resolved => 'wicket_private.resolve_sender');
+CALL wicket_private.define_built_in_action(
+    'channels.register', 'wicket_private.decide_channel', on_resolved => 'wicket_private.resolve_channel');
+
+CREATE FUNCTION wicket.approve_channel(approval_id uuid, agent_group_id text) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    approval constant wicket.approvals := wicket_private.lock_for_answer(approval_id);
+BEGIN
+    IF approval.action <> 'channels.register' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'the approval is not about wiring a chat', HINT = 'Answer it with wicket.approve().';
+    ELSIF approval.status <> 'pending' THEN
+        RETURN approval.status;
+    END IF;
+    PERFORM wicket_private.require_agent_group(agent_group_id);
+
+    UPDATE wicket_private.held_messages AS h SET chosen_agent_group_id = agent_group_id
+    WHERE h.approval_id = approval.id AND coalesce(h.chosen_agent_group_id, agent_group_id) = agent_group_id;
+    IF NOT FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'an earlier approver chose another agent group', HINT = 'Name the same one, or reject the request.';
+    END IF;
+    RETURN wicket.approve(approval_id);
+END
+$$;
+COMMENT ON FUNCTION wicket.approve_channel IS 'approves a new chat as the bound user: wires it, adds its sender and replays';
+GRANT EXECUTE ON FUNCTION wicket.approve_channel TO wicket_client;
