@@ -99,6 +99,10 @@ SELECT finds('DROP TRIGGER wicket_guard ON payments',
              'a guarded table or its partition is not covered|public.payments_1');
 SELECT finds('ALTER TABLE payments_1 DISABLE TRIGGER wicket_guard',
              'a trigger that protects or guards a table is disabled|wicket_guard on public.payments_1');
+SELECT finds('DROP TRIGGER wicket_guard_latch ON payments_1',
+             'a guarded table or its partition is not covered|public.payments_1');
+SELECT finds('ALTER TABLE payments_1 DISABLE TRIGGER wicket_guard_latch',
+             'a trigger that protects or guards a table is disabled|wicket_guard_latch on public.payments_1');
 SELECT fix_mends('ALTER TABLE notes DISABLE TRIGGER ALL');
 
 -- The extension's own tables
