@@ -16,3 +16,22 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.serialize_on IS 'waits for, and then holds until commit, the named lock';
 
+-- A row is what makes serialize_on() fail for a snapshot that is older than the
+-- last holder's work, so it stays for as long as there is such a snapshot.
+CREATE FUNCTION wicket_private.prune_locks() RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    pruned bigint;
+BEGIN
+    PERFORM pg_stat_clear_snapshot();
+    DELETE FROM wicket_private.locks
+    WHERE name IN (
+        SELECT name FROM wicket_private.locks
+        WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity
+                           WHERE datname = current_database() AND backend_type <> 'autovacuum worker')
+        FOR UPDATE SKIP LOCKED);
+    GET DIAGNOSTICS pruned = ROW_COUNT;
+    RETURN pruned;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.prune_locks IS 'removes the lock rows that every snapshot has seen, and returns how many';

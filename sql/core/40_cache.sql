@@ -65,3 +65,25 @@ LANGUAGE c PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'wicket_cache_memory';
 COMMENT ON FUNCTION wicket.cache_memory IS 'the bytes that this session''s permission cache holds';
 GRANT EXECUTE ON FUNCTION wicket.cache_memory TO wicket_host;
 
+-- A session that last looked at the log before the bound finds the row that is
+-- left here, and empties its cache. Writers number their entries from 1.
+CREATE FUNCTION wicket_private.prune_cache_changes(below bigint) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    pruned bigint;
+BEGIN
+    -- No session searches the log for its own xid, so this one must look now, as any check does.
+    PERFORM wicket.current_actor();
+
+    DELETE FROM wicket_private.cache_changes WHERE xid < below;
+    GET DIAGNOSTICS pruned = ROW_COUNT;
+    IF pruned > 0 THEN
+        INSERT INTO wicket_private.cache_changes AS c (xid, seq, pruned_below)
+        VALUES (pg_current_xact_id()::text::bigint, 0, below)
+        ON CONFLICT (xid, seq) DO UPDATE SET pruned_below = greatest(c.pruned_below, below);
+    END IF;
+    RETURN pruned;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.prune_cache_changes IS
+    'removes the change log below an xid under which every transaction has ended, and returns how many rows';

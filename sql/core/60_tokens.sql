@@ -76,3 +76,14 @@ COMMENT ON FUNCTION wicket.act_as_token IS 'binds the token''s actor until the t
 GRANT EXECUTE ON FUNCTION wicket.issue_token TO wicket_host;
 GRANT EXECUTE ON FUNCTION wicket.act_as_token, wicket.revoke_token TO wicket_client;
 
+CREATE FUNCTION wicket_private.prune_tokens() RETURNS bigint
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH pruned AS (
+        DELETE FROM wicket_private.tokens
+        WHERE hash IN (SELECT hash FROM wicket_private.tokens WHERE expires_at < (SELECT clock_timestamp())
+                       FOR UPDATE SKIP LOCKED)
+        RETURNING 1)
+    SELECT count(*) FROM pruned;
+END;
+COMMENT ON FUNCTION wicket_private.prune_tokens IS 'removes expired tokens, waiting for no one, and returns how many';
