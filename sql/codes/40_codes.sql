@@ -107,6 +107,19 @@ CREATE TRIGGER revoked_is_final BEFORE UPDATE ON wicket.access_codes FOR EACH RO
 WHEN (OLD.status = 'revoked' AND NEW.status <> 'revoked')
 EXECUTE FUNCTION wicket_private.refuse_change('a revoked code cannot be made active again', 'Issue a new code.');
 
+CREATE FUNCTION wicket_private.end_expired_sessions() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.code_secrets SET generation = generation + 1 WHERE code_id = NEW.id;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_expired_sessions IS 'trigger: extending an expired code revives none of its sessions';
+
+CREATE TRIGGER end_expired_sessions AFTER UPDATE ON wicket.access_codes FOR EACH ROW
+WHEN (OLD.expires_at <= clock_timestamp() AND NEW.expires_at IS DISTINCT FROM OLD.expires_at)
+EXECUTE FUNCTION wicket_private.end_expired_sessions();
+
 -- On the code rather than the role: the cascade has locked the code's latest version.
 CREATE FUNCTION wicket_private.keep_role_of_active_code() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -106,6 +106,11 @@ SELECT tests.is_running('token ' || :'token', false, 'after which it has ended')
 SELECT tests.visitor(:'code') AS late \gset
 UPDATE wicket.access_codes SET expires_at = clock_timestamp() WHERE id = :'code_id';
 SELECT tests.is_running(:'late', false, 'a session ends when its code expires');
+SELECT tests.gives('user t:bo', $$UPDATE wicket.access_codes SET expires_at = now() + interval '1 day'$$, '2 rows');
+SELECT tests.is_running(:'late', false, 'extending the code then revives no session');
+SELECT tests.visitor(:'code') AS later \gset
+SELECT tests.gives('user t:bo', 'UPDATE wicket.access_codes SET expires_at = NULL', '2 rows');
+SELECT tests.is_running(:'later', true, 'but it admits again, and extending it in time ends none');
 
 -- No code
 SELECT is((wicket_private.admit_public_visitor(owner)).status, 'invalid', 'no public role, no session')
