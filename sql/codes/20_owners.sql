@@ -37,16 +37,29 @@ GRANT INSERT, UPDATE, DELETE ON wicket.capabilities TO wicket_admin;
 CREATE POLICY owners_read ON wicket.capabilities FOR SELECT
 USING (EXISTS (SELECT FROM wicket.owners AS o WHERE o.id = (SELECT wicket_private.bound_user())));
 
+-- No key to the catalog: codes still name a capability that has left it, so its
+-- switch must still be off when it comes back.
 CREATE TABLE wicket.capability_settings (
     owner_id text REFERENCES wicket.owners ON DELETE CASCADE,
-    capability_id text REFERENCES wicket.capabilities ON DELETE CASCADE,
+    capability_id text,
     enabled boolean NOT NULL,
     PRIMARY KEY (owner_id, capability_id)
 );
 COMMENT ON TABLE wicket.capability_settings IS 'each owner''s global switches; no row means enabled';
-CREATE INDEX capability_settings_capability_id_idx ON wicket.capability_settings (capability_id);
 CALL wicket_private.register_tenant_table('wicket.capability_settings', 'owner_id', '{capability_id}');
 CALL wicket_private.feeds_cache('wicket.capability_settings', 'owner', 'owner_id');
+
+CREATE FUNCTION wicket_private.check_switch() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.require_capabilities(ARRAY[NEW.capability_id], '23503');
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_switch IS 'trigger: a misspelt switch would leave the real capability on';
+
+CREATE TRIGGER check_switch AFTER INSERT ON wicket.capability_settings FOR EACH ROW
+EXECUTE FUNCTION wicket_private.check_switch();
 
 CREATE TABLE wicket.connectors (
     owner_id text REFERENCES wicket.owners ON DELETE CASCADE,

@@ -84,6 +84,10 @@ SELECT tests.visitor(:'other_code') AS again \gset
 INSERT INTO wicket.capability_settings VALUES ('t:ana', 'clock', false);
 DELETE FROM wicket.capabilities WHERE id = 'clock';
 SELECT tests.is_running(:'again', false, 'so does what needs no grant, even once it has left the catalog');
+INSERT INTO wicket.capabilities (id, always) VALUES ('clock', true);
+SELECT tests.gives(tests.visitor(:'other_code'), $$SELECT wicket.can_use('clock')$$, 'false', 'and it comes back switched off');
+DELETE FROM wicket.capabilities WHERE id = 'clock';
+SELECT tests.gives('user t:ana', $$INSERT INTO wicket.capability_settings VALUES ('t:ana', 'clok', false)$$, 'ERROR 23503');
 SELECT tests.is_running(:'narrow', true, 'a session that was denied all of them runs on');
 SELECT tests.is_running(:'of_bo', true, 'and so does another owner''s');
 
