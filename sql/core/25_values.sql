@@ -7,6 +7,10 @@ CREATE FUNCTION wicket_private.is_valid_id(id text) RETURNS boolean
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_valid_id';
 COMMENT ON FUNCTION wicket_private.is_valid_id IS 'would check_id() pass it? For where bad input must not raise';
 
+CREATE FUNCTION wicket_private.has_control_character(string text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_has_control_character';
+COMMENT ON FUNCTION wicket_private.has_control_character IS 'does the text hold a character that no id or name may?';
+
 CREATE FUNCTION wicket_private.check_bytes(value text, max_bytes integer, what text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

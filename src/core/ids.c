@@ -87,6 +87,13 @@ check_id(Bytes id, const char *what)
 			errhint("Look for a line end or a tab that was copied with it."));
 }
 
+PG_FUNCTION_INFO_V1(wicket_has_control_character);
+Datum
+wicket_has_control_character(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(has_control_character(PG_GETARG_BYTES(0)));
+}
+
 PG_FUNCTION_INFO_V1(wicket_check_id);
 Datum
 wicket_check_id(PG_FUNCTION_ARGS)

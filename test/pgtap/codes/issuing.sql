@@ -28,6 +28,9 @@ FROM (VALUES ($$deny_capabilities => '{Mail}'$$, '22023'), ($$deny_capabilities 
              ($$deny_skills => '{reserch}'$$, '22023'), ($$deny_skills => '{NULL}'$$, '22023'),
              ($$deny_corpus => '{NULL}'$$, '22023'), ($$deny_corpus => '{""}'$$, '22023'),
              ($$deny_corpus => '{" wiki://a/**"}'$$, '22023'), ($$deny_corpus => ARRAY[E'wiki://a/**\r']$$, '22023'),
+             ($$deny_corpus => ARRAY[U&'wiki://a/**\00A0']$$, '22023'), ($$deny_corpus => ARRAY[U&'wiki://a\0085/**']$$, '22023'),
+             ($$deny_corpus => ARRAY[tests.unicode('\FEFF', ' ') || 'wiki://a/**']$$, '22023'),
+             ($$deny_corpus => ARRAY['wiki://a/**' || tests.unicode('\200B', ' ')]$$, '22023'),
              ($$deny_corpus => ARRAY[repeat('é', 513)]$$, '54000'),
              ($$deny_corpus => ARRAY(SELECT generate_series(1, 10000)::text)$$, '54000'),
              ($$label => repeat('x', 256)$$, '54000'), ('max_members => -1', '22023'), ('turns_per_period => 5', '22023'),
@@ -41,6 +44,9 @@ SELECT tests.gives('user t:ana', $$SELECT wicket.issue_code('t:ana', NULL)$$, 'E
 SELECT tests.gives('user t:cy', $$SELECT wicket.issue_code('t:cy', 'guest')$$, 'ERROR P0002');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.access_codes SET quotas = '{"bok": 1}'$$, 'ERROR 22023');
 SELECT is(count(*), :codes::bigint, 'a refused code leaves nothing') FROM wicket.access_codes;
+SELECT tests.gives('user t:ana', $$
+    SELECT count(*) FROM wicket.issue_code('t:ana', 'guest', deny_corpus => ARRAY[U&'wiki://a b\00A0c/voil\00E0'])$$,
+    '1', 'spaces within a glob pass');
 SELECT tests.gives('user t:ana', $$
     SELECT count(*) FROM wicket.issue_code('t:ana', 'guest', NULL, NULL, NULL,
         ARRAY(SELECT generate_series(1, 9998)::text) || repeat('x', 1024), quotas => NULL)$$, '1', 'the limits themselves pass');
