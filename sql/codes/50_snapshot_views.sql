@@ -37,9 +37,10 @@ FROM wicket_private.snapshots AS s, LATERAL (
     SELECT 'skill', f.name FROM frozen_skills AS f
     WHERE NOT EXISTS (SELECT FROM wicket.role_skills AS g WHERE g.role_id = s.role_id AND g.skill_id = f.id)
     UNION ALL
-    SELECT 'mcp_server', f.name FROM jsonb_to_recordset(s.mcp_servers) AS f (id uuid, name text)
+    SELECT 'mcp_server', f.name FROM jsonb_to_recordset(s.mcp_servers) AS f (id uuid, name text, url text)
     WHERE EXISTS (SELECT FROM wicket.mcp_servers AS m WHERE m.id = f.id)
-      AND NOT EXISTS (SELECT FROM wicket.role_mcp_servers AS g WHERE g.role_id = s.role_id AND g.mcp_server_id = f.id)
+      AND NOT EXISTS (SELECT FROM wicket.role_mcp_servers AS g JOIN wicket.mcp_servers AS m ON m.id = g.mcp_server_id
+                      WHERE g.role_id = s.role_id AND m.id = f.id AND m.url = f.url)
     UNION ALL
     SELECT 'corpus', lost.pattern
     FROM (SELECT unnest(s.corpus_uris)
@@ -48,6 +49,9 @@ FROM wicket_private.snapshots AS s, LATERAL (
     UNION ALL
     SELECT 'flag', 'published_only' FROM wicket.roles AS r
     WHERE r.id = s.role_id AND r.published_only AND NOT s.published_only
+    UNION ALL
+    SELECT 'flag', 'gas_metered' FROM wicket.roles AS r
+    WHERE r.id = s.role_id AND r.gas_metered AND NOT s.gas_metered
 ) AS drift (kind, name)
 WHERE (wicket_private.active_code(s.code_id)).generation IS NOT NULL;
 COMMENT ON VIEW wicket.code_drift IS 'what active codes still grant that their role no longer does';

@@ -29,6 +29,11 @@ SELECT tests.gives('user t:ana', $$DELETE FROM wicket.roles WHERE name = 'guest'
 SELECT tests.gives('operator', $$DELETE FROM wicket.users WHERE id = 't:bo'$$, 'ERROR 23503');
 
 SELECT is_empty('TABLE wicket.code_drift', 'nothing has drifted yet');
+UPDATE wicket.mcp_servers SET url = 'https://moved.example/mcp';
+UPDATE wicket.roles SET gas_metered = true;
+SELECT tests.gives('user t:ana', 'SELECT DISTINCT kind, name FROM wicket.code_drift ORDER BY 1',
+                   'flag|gas_metered, mcp_server|files', 'a server''s old URL and free turns are drift');
+UPDATE wicket.roles SET gas_metered = false;
 SELECT wicket.define_visitor_role('t:ana', 'guest', '{spare}', '{}', '{}', '{blog://**}', '', true) AS role \gset
 SELECT bag_eq(format('SELECT code_id = %L, kind, name FROM wicket.code_drift', :'open_id'),
               $$VALUES (true, 'capability', 'book'), (true, 'capability', 'mail'), (true, 'capability', 'search'),
