@@ -39,6 +39,26 @@ $$;
 COMMENT ON PROCEDURE wicket_private.register_tenant_table IS
     'install: an audited table in which each owner reads and writes its own rows';
 
+CREATE FUNCTION wicket_private.audit_hidden_change() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.audit(format('%s.change_%s', TG_TABLE_NAME, TG_ARGV[0]), NEW.id::text,
+                                 jsonb_build_object('owner_id', NEW.owner_id, 'name', NEW.name));
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.audit_hidden_change IS 'trigger: records event <table>.change_<column>';
+
+CREATE PROCEDURE wicket_private.audit_without_values(tbl regclass, col name)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE TRIGGER %I AFTER UPDATE ON %s FOR EACH ROW WHEN (OLD.%3$I IS DISTINCT FROM NEW.%3$I)
+                    EXECUTE FUNCTION wicket_private.audit_hidden_change(%3$L)', 'audit_' || col, tbl, col);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.audit_without_values IS
+    'install: audits the changes of a column whose values stay out of the log';
+
 CREATE FUNCTION wicket_private.require_owner(owner_id text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -82,6 +82,7 @@ CREATE TABLE wicket.prompts (
 );
 COMMENT ON TABLE wicket.prompts IS 'system prompts for visitor roles';
 CALL wicket_private.register_tenant_table('wicket.prompts', 'id', '{id}', '{body}');
+CALL wicket_private.audit_without_values('wicket.prompts', 'body');
 
 CREATE TABLE wicket.skills (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
@@ -95,6 +96,7 @@ CREATE TABLE wicket.skills (
 );
 COMMENT ON TABLE wicket.skills IS 'a prompt together with the capabilities that it needs';
 CALL wicket_private.register_tenant_table('wicket.skills', 'id', '{id}', '{prompt}');
+CALL wicket_private.audit_without_values('wicket.skills', 'prompt');
 CALL wicket_private.feeds_cache('wicket.skills', 'owner', 'owner_id', '{enabled}');
 
 -- A URL often carries a key, so it stays out of the audit log.
@@ -109,5 +111,6 @@ CREATE TABLE wicket.mcp_servers (
 );
 COMMENT ON TABLE wicket.mcp_servers IS 'the MCP servers that an owner can open to visitors';
 CALL wicket_private.register_tenant_table('wicket.mcp_servers', 'id', '{id}', '{url}');
+CALL wicket_private.audit_without_values('wicket.mcp_servers', 'url');
 CALL wicket_private.feeds_cache('wicket.mcp_servers', 'owner', 'owner_id', '{enabled}');
 

@@ -69,4 +69,11 @@ SELECT tests.gives('user t:ana', $$SELECT wicket.define_visitor_role('t:ana', 'p
 SELECT tests.gives('user t:ana', $$UPDATE wicket.roles SET gas_metered = false WHERE name = 'public'
                                    RETURNING published_only, gas_metered$$, 'true|true', 'the public role keeps both flags');
 
+SELECT max(id) AS start FROM wicket.audit_log \gset
+SELECT tests.gives('user t:ana', format($$UPDATE wicket.%s = 'sesame'$$, target), '1 rows')
+FROM unnest(ARRAY['mcp_servers SET url', 'mcp_servers SET url', 'prompts SET body', 'skills SET prompt']) AS target;
+SELECT bag_eq(format($$SELECT event FROM wicket.audit_log WHERE id > %s AND detail::text !~ 'sesame'$$, :start),
+              ARRAY['mcp_servers.change_url', 'prompts.change_body', 'skills.change_prompt'],
+              'a new URL or prompt is on record, and its text is not');
+
 SELECT * FROM finish();
