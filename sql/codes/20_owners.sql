@@ -18,6 +18,25 @@ CREATE POLICY self_updates ON wicket.owners FOR UPDATE USING (id = (SELECT wicke
 CREATE POLICY host_reads ON wicket.owners FOR SELECT USING ((SELECT wicket_private.is_unbound_host()));
 CREATE POLICY host_inserts ON wicket.owners FOR INSERT WITH CHECK ((SELECT wicket_private.is_unbound_host()));
 
+CREATE FUNCTION wicket_private.check_owner_is_user() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM wicket.users WHERE id = NEW.id) THEN
+        PERFORM wicket_private.check_id(NEW.id, 'owner id');
+        RAISE foreign_key_violation USING
+            MESSAGE = format('user "%s" does not exist', NEW.id),
+            HINT = 'An owner is a user. Add it with wicket.ensure_user() first, and use the id that this returns.',
+            SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME;
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_owner_is_user IS 'trigger: says how to satisfy the foreign key';
+
+-- The name makes it fire before the foreign key's trigger.
+CREATE TRIGGER "0_is_user" AFTER INSERT ON wicket.owners FOR EACH ROW
+EXECUTE FUNCTION wicket_private.check_owner_is_user();
+
 CREATE TABLE wicket.capabilities (
     id text PRIMARY KEY CHECK (wicket_private.check_id(id, 'capability id')),
     always boolean NOT NULL DEFAULT false,

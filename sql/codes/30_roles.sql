@@ -71,7 +71,7 @@ BEGIN
     WHERE r.id = NEW.role_id AND wicket_private.acts_for(r.owner_id);
     IF NOT FOUND THEN
         RAISE foreign_key_violation USING
-            MESSAGE = 'role does not exist',
+            MESSAGE = 'visitor role does not exist',
             HINT = 'Use the id of one of your own rows in wicket.roles.',
             SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME;
     END IF;

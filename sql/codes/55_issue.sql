@@ -40,7 +40,7 @@ BEGIN
     INSERT INTO wicket.access_codes AS c (
         owner_id, assumed_role_id, label, expires_at, max_members, max_turns, turns_per_period, period, quotas,
         deny_capabilities, deny_skill_ids, deny_corpus)
-    VALUES (owner_id, (wicket_private.ids_by_name('wicket.roles', 'role', owner_id, ARRAY[role], 'P0002'))[1],
+    VALUES (owner_id, (wicket_private.ids_by_name('wicket.roles', 'visitor role', owner_id, ARRAY[role], 'P0002'))[1],
             trimmed_label, expires_at, max_members, max_turns, turns_per_period, period, quotas,
             deny_capabilities, wicket_private.ids_by_name('wicket.skills', 'skill', owner_id, deny_skills, '22023'),
             deny_corpus)

@@ -39,7 +39,10 @@ FROM (VALUES ($$deny_capabilities => '{Mail}'$$, '22023'), ($$deny_capabilities 
              ($$quotas => '{"book": 1.5}'$$, '22023'), ($$quotas => '{"book": "1"}'$$, '22023'),
              ($$quotas => '{"book": null}'$$, '22023'), ($$quotas => '{"book": [1]}'$$, '22023'),
              ($$quotas => '{"book": 1e10}'$$, '22023')) AS cases (arguments, sqlstate);
-SELECT tests.gives('user t:ana', $$SELECT wicket.issue_code('t:ana', 'nobody')$$, 'ERROR P0002');
+SELECT is(tests.run('user t:ana', $$SELECT wicket.issue_code('t:ana', 'nobody')$$, with_message => true),
+          'ERROR P0002: visitor role "nobody" does not exist', 'an unknown role is not taken for a database role');
+SELECT is(tests.run('host', $$INSERT INTO wicket.owners VALUES ('t:new', 'new')$$, with_message => true),
+          'ERROR 23503: user "t:new" does not exist', 'an owner must be a user first');
 SELECT tests.gives('user t:ana', $$SELECT wicket.issue_code('t:ana', NULL)$$, 'ERROR 22023');
 SELECT tests.gives('user t:cy', $$SELECT wicket.issue_code('t:cy', 'guest')$$, 'ERROR P0002');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.access_codes SET quotas = '{"bok": 1}'$$, 'ERROR 22023');
