@@ -7,6 +7,7 @@ setup
 	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
 	INSERT INTO wicket.capabilities (id) VALUES ('book');
 	DO $$ BEGIN PERFORM wicket.define_visitor_role('t:ana', 'guest', ARRAY['book']); END $$;
+	DO $$ BEGIN PERFORM wicket.define_visitor_role('t:ana', 'public', ARRAY['book']); END $$;
 	CREATE TABLE issued AS SELECT * FROM wicket.issue_code('t:ana', 'guest');
 	CREATE TABLE visits (token text);
 	GRANT SELECT ON issued, visits TO wicket_client;
@@ -27,6 +28,7 @@ step enter
 	     kept AS (INSERT INTO visits SELECT token FROM visit)
 	SELECT status FROM visit;
 }
+step enter_public { INSERT INTO visits SELECT token FROM wicket_private.admit_public_visitor('t:ana'); }
 step entered { COMMIT; }
 step bind { BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL ROLE wicket_client; SELECT wicket.act_as_token(token) FROM visits; }
 step ask { SELECT wicket.can_use('book'); }
@@ -58,6 +60,11 @@ permutation begin_repeatable rotate done enter entered
 permutation begin_repeatable revoke done enter entered
 permutation begin_repeatable disable done enter entered
 permutation begin_repeatable switch_off done enter entered bind ask leave
+
+# A session without a code: with no change, and then across a switch-off.
+permutation begin enter_public entered done bind ask leave
+permutation begin enter_public switch_off done entered switch_on bind leave
+permutation switch_off begin enter_public entered done switch_on bind leave
 
 # The visitor is already bound.
 permutation enter bind ask switch_off ask done ask leave
