@@ -1,15 +1,20 @@
--- Roles belong to the cluster, so another database may have made them already.
+-- Roles belong to the cluster, so another database may have made them already, or
+-- be making them now.
 DO $$
 DECLARE
     ladder constant name[] := '{wicket_client,wicket_host,wicket_admin}';
 BEGIN
     FOR step IN 1 .. cardinality(ladder) LOOP
-        IF to_regrole(ladder[step]) IS NULL THEN
-            EXECUTE format('CREATE ROLE %I NOLOGIN', ladder[step]);
-        END IF;
-        IF step > 1 AND NOT pg_has_role(ladder[step], ladder[step - 1], 'MEMBER') THEN
-            EXECUTE format('GRANT %I TO %I', ladder[step - 1], ladder[step]);
-        END IF;
+        BEGIN
+            IF to_regrole(ladder[step]) IS NULL THEN
+                EXECUTE format('CREATE ROLE %I NOLOGIN', ladder[step]);
+            END IF;
+            IF step > 1 AND NOT pg_has_role(ladder[step], ladder[step - 1], 'MEMBER') THEN
+                EXECUTE format('GRANT %I TO %I', ladder[step - 1], ladder[step]);
+            END IF;
+        EXCEPTION WHEN unique_violation OR duplicate_object THEN
+            NULL;
+        END;
     END LOOP;
 END
 $$;
