@@ -8,7 +8,6 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -68,10 +67,14 @@ private_function_oid(const char *name, int argument_count)
 AttrNumber
 column_number(TupleDesc tupdesc, const char *column)
 {
-	int number = SPI_fnumber(tupdesc, column);
+	/* SPI_fnumber() compares every name in full, which showed in each scan. */
+	for (int i = 0; i < tupdesc->natts; i++)
+	{
+		const char *name = NameStr(TupleDescAttr(tupdesc, i)->attname);
 
-	if (number <= 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("pg_wicket cannot find column \"%s\"", column));
-	return (AttrNumber) number;
+		if (name[0] == column[0] && strcmp(name, column) == 0)
+			return (AttrNumber) (i + 1);
+	}
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg("pg_wicket cannot find column \"%s\"", column));
 }

@@ -181,19 +181,19 @@ is_open_to_others(Oid schema, Oid function_owner)
 }
 
 /*
- * A plan is reused only under the path that it was made for, and a path leaves
- * out the schemas that its role may not use. So with the private schema on this
- * one, no client can have a helper's plans made for it, under its own settings.
+ * A plan is reused only under the path that it was made for, and naming
+ * pg_catalog sets this one apart from a session's default. Every call parses it
+ * twice, which is quicker when the names are quoted.
  */
 static const char *
 search_path_of(const CallbackName *name, Form_pg_proc function)
 {
-	if (is_open_to_others(function->pronamespace, function->proowner))
-		return "pg_catalog," PRIVATE_SCHEMA ",pg_temp";
+	const char *schema = quote_identifier(NameStr(name->schema));
+	const char *quote = schema[0] == '"' ? "" : "\"";
 
-	/* pg_catalog comes first unnamed, and each name costs every call. */
-	return psprintf("%s," PRIVATE_SCHEMA ",pg_temp",
-					quote_identifier(NameStr(name->schema)));
+	if (is_open_to_others(function->pronamespace, function->proowner))
+		return "\"pg_catalog\",\"pg_temp\"";
+	return psprintf("\"pg_catalog\",%s%s%s,\"pg_temp\"", quote, schema, quote);
 }
 
 /* The extension's own functions belong to whoever installed or restored it. */

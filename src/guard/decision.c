@@ -47,13 +47,13 @@ decision_init(void)
 	CacheRegisterSyscacheCallback(ENUMOID, enums_changed, (Datum) 0);
 }
 
-/* The caller releases it. Makes effect_oids valid too. */
+/* Good until the catalog is next read. Makes effect_oids valid too. */
 static TupleDesc
 decision_tupdesc(void)
 {
-	TupleDesc tupdesc;
+	static const TypeCacheEntry *type;
 
-	if (unlikely(!OidIsValid(decision_type)))
+	if (unlikely(!OidIsValid(decision_type) || type->tupDesc == NULL))
 	{
 		Oid effect_type = wicket_type_oid(PUBLIC_SCHEMA, "effect");
 
@@ -61,13 +61,14 @@ decision_tupdesc(void)
 			effect_oids[effect] = GetSysCacheOid2(
 				ENUMTYPOIDNAME, Anum_pg_enum_oid, ObjectIdGetDatum(effect_type),
 				CStringGetDatum(effect_names[effect]));
-		decision_type = wicket_type_oid(PUBLIC_SCHEMA, "decision");
+		type = lookup_type_cache(wicket_type_oid(PUBLIC_SCHEMA, "decision"),
+								 TYPECACHE_TUPDESC);
+		decision_type = type->type_id;
 	}
 
-	tupdesc = lookup_rowtype_tupdesc(decision_type, -1);
-	if (tupdesc->natts != ATTRIBUTE_COUNT)
+	if (type->tupDesc == NULL || type->tupDesc->natts != ATTRIBUTE_COUNT)
 		elog(ERROR, "type wicket.decision has been altered");
-	return tupdesc;
+	return type->tupDesc;
 }
 
 const char *
@@ -103,7 +104,6 @@ decision_to_datum(const Decision *decision)
 		values[APPROVER_USER_ID] = bytes_to_datum(decision->approver_user_id);
 
 	tuple = heap_form_tuple(tupdesc, values, nulls);
-	ReleaseTupleDesc(tupdesc);
 	return HeapTupleGetDatum(tuple);
 }
 
@@ -119,7 +119,6 @@ decision_from_datum(Datum datum)
 	Decision decision = {EFFECT_COUNT};
 
 	heap_deform_tuple(&tuple, tupdesc, values, nulls);
-	ReleaseTupleDesc(tupdesc);
 
 	for (int effect = 0; effect < EFFECT_COUNT && !nulls[EFFECT]; effect++)
 		if (DatumGetObjectId(values[EFFECT]) == effect_oids[effect])

@@ -97,6 +97,23 @@ pinned_value(const Pin *pin)
 	return pin->value;
 }
 
+/* Until PL/pgSQL is loaded the setting is missing, or a placeholder that will
+ * go. */
+static bool
+asserts_are_off(void)
+{
+	static const struct config_generic *setting = NULL;
+	const char *value;
+
+	if (likely(setting != NULL))
+		return !*((const struct config_bool *) setting)->variable;
+
+	value = GetConfigOption(CHECK_ASSERTS, true, false);
+	if (value != NULL && find_setting(CHECK_ASSERTS)->vartype == PGC_BOOL)
+		setting = find_setting(CHECK_ASSERTS);
+	return value != NULL && strcmp(value, "on") != 0;
+}
+
 static void
 note_parsed_statement(ParseState *state, Query *query, JumbleState *jumble)
 {
@@ -121,7 +138,6 @@ int
 settings_pin(const char *search_path)
 {
 	int level = NewGUCNestLevel();
-	const char *asserts = GetConfigOption(CHECK_ASSERTS, true, false);
 
 	if (unlikely(plans_are_suspect))
 		ResetPlanCache();
@@ -132,8 +148,7 @@ settings_pin(const char *search_path)
 		if (!is_in_force(pin))
 			set(pin->name, pinned_value(pin));
 
-	/* By name, because its record is replaced when PL/pgSQL is loaded. */
-	if (asserts != NULL && strcmp(asserts, "on") != 0)
+	if (asserts_are_off())
 		set(CHECK_ASSERTS, "on");
 	return level;
 }
