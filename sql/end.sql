@@ -9,7 +9,8 @@ GRANT EXECUTE ON FUNCTION
     wicket_private.actor_agent_groups(),
     wicket_private.actor_agent_group_uuids(),
     wicket_private.actor_tenant(),
-    wicket_private.protection_installed()
+    wicket_private.protection_installed(),
+    wicket_private.refuse_corpus_row()
 TO PUBLIC;
 
 CALL wicket_private.record_triggers();

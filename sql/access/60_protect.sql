@@ -54,7 +54,7 @@ RETURN EXISTS (SELECT FROM pg_trigger
                WHERE tgrelid = tbl AND tgname = 'wicket_protection' AND strpos(encode(tgargs, 'escape'), state) > 0);
 COMMENT ON FUNCTION wicket_private.before_protection IS 'was RLS in this state before the table was protected?';
 
-CREATE FUNCTION wicket_private.protect_one(tbl regclass, may_read text, may_write text) RETURNS void
+CREATE FUNCTION wicket_private.protect_one(tbl regclass, may_read text, may_write text, refusal text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     earlier constant text := wicket_private.protection_of(tbl);
@@ -70,7 +70,9 @@ BEGIN
     END IF;
 
     PERFORM wicket_private.drop_protection_policies(tbl);
-    EXECUTE format('CREATE POLICY wicket_protection ON %s AS RESTRICTIVE USING (%s)', tbl, may_read);
+    -- A new row meets the policies in name order, so a refusal must be in the first.
+    EXECUTE format('CREATE POLICY wicket_protection ON %s AS RESTRICTIVE USING (%s) %s', tbl, may_read,
+                   CASE WHEN refusal IS NOT NULL THEN format('WITH CHECK (%s OR %s)', may_read, refusal) END);
     IF earlier <> wicket_private.protection_of(tbl) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('table %s is already protected, by %s', tbl, earlier),
@@ -101,13 +103,17 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.protect_one IS 'protects one table or partition, or repairs its protection';
 
-CREATE FUNCTION wicket_private.protect(tbl regclass, may_read text, may_write text DEFAULT NULL) RETURNS void
+-- A refusal is never true: it raises a better error than row-level security's, or is false.
+CREATE FUNCTION wicket_private.protect(
+    tbl regclass, may_read text, may_write text DEFAULT NULL, refusal text DEFAULT NULL)
+RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     child regclass;
     open_parent regclass;
 BEGIN
-    PERFORM wicket_private.begin_table_change(part, 'protect'), wicket_private.protect_one(part, may_read, may_write)
+    PERFORM wicket_private.begin_table_change(part, 'protect'),
+            wicket_private.protect_one(part, may_read, may_write, refusal)
     FROM wicket_private.table_tree(tbl) AS part;
 
     -- A query obeys only the policies of the table that it names.

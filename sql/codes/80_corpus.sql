@@ -15,6 +15,10 @@ CREATE FUNCTION wicket_private.actor_tenant() RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_actor_tenant';
 COMMENT ON FUNCTION wicket_private.actor_tenant IS 'the one owner whose rows the bound actor might reach, for an index scan';
 
+CREATE FUNCTION wicket_private.refuse_corpus_row() RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_refuse_corpus_row';
+COMMENT ON FUNCTION wicket_private.refuse_corpus_row IS 'false; raises instead, with the fix, for a user who is not an owner';
+
 CREATE FUNCTION wicket.protect_by_corpus(
     tbl regclass, owner_column name, uri_column name, published_column name DEFAULT NULL)
 RETURNS void
@@ -32,7 +36,8 @@ BEGIN
         tbl,
         may_read => format('wicket.can_read_uri(%s, %s, %s)',
                            owner_id, wicket_private.quote_column(tbl, uri_column, 'text', 'varchar'), published),
-        may_write => format('wicket.can_write_corpus(%s)', owner_id));
+        may_write => format('wicket.can_write_corpus(%s)', owner_id),
+        refusal => 'wicket_private.refuse_corpus_row()');
 END
 $$;
 COMMENT ON FUNCTION wicket.protect_by_corpus IS

@@ -252,6 +252,25 @@ wicket_can_write_corpus(PG_FUNCTION_ARGS)
 				   (enter_tenant(actor, PG_GETARG_BYTES(0)) && bound.is_owner));
 }
 
+/*
+ * Row-level security names only the policy that refused a row. This goes by the
+ * actor alone, so its error tells nothing about another owner.
+ */
+PG_FUNCTION_INFO_V1(wicket_refuse_corpus_row);
+Datum
+wicket_refuse_corpus_row(PG_FUNCTION_ARGS)
+{
+	const Actor *actor = actor_require();
+
+	if (actor->kind == ACTOR_USER && !is_owner(actor->user_id))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("user \"%.*s\" cannot write to a corpus",
+					   actor->user_id.length, actor->user_id.data),
+				errdetail("Only an owner has documents."),
+				errhint("Insert the user into wicket.owners first."));
+	PG_RETURN_BOOL(false);
+}
+
 PG_FUNCTION_INFO_V1(wicket_actor_tenant);
 Datum
 wicket_actor_tenant(PG_FUNCTION_ARGS)

@@ -65,8 +65,12 @@ SELECT tests.gives(:'trusted', 'UPDATE docs SET live = true', '0 rows');
 SELECT tests.gives(:'trusted', 'DELETE FROM docs', '0 rows');
 SELECT tests.gives(:'trusted', 'SELECT id FROM docs FOR UPDATE', '');
 SELECT tests.gives(:'trusted', 'TRUNCATE docs', 'ERROR 42501');
-SELECT tests.gives('user t:stranger', $$INSERT INTO docs VALUES (10, 't:stranger', 'wiki://new')$$, 'ERROR 42501');
-SELECT tests.gives('user t:bo', $$INSERT INTO docs VALUES (10, 't:ana', 'wiki://new')$$, 'ERROR 42501');
+SELECT is(tests.run('user t:stranger', format($$INSERT INTO docs VALUES (10, %L, 'wiki://new')$$, owner_id), true),
+          'ERROR 42501: user "t:stranger" cannot write to a corpus', 'a user who is no owner is told so, for ' || owner_id)
+FROM unnest('{t:stranger,t:ana,t:nobody}'::text[]) AS owner_id;
+SELECT tests.gives('user t:stranger', 'UPDATE docs SET live = true', '0 rows');
+SELECT matches(tests.run('user t:bo', $$INSERT INTO docs VALUES (10, 't:ana', 'wiki://new')$$, true),
+               '^ERROR 42501: new row violates', 'an owner cannot add a row for another');
 SELECT tests.gives('user t:bo', $$INSERT INTO docs VALUES (10, 't:bo', 'raw://new')$$, '1 rows');
 SELECT tests.gives('user t:bo', $$UPDATE docs SET "Owner" = 't:ana'$$, 'ERROR 42501');
 SELECT tests.gives('user t:bo', 'UPDATE docs SET live = false', '2 rows');
