@@ -29,8 +29,8 @@ COMMIT;
 \echo '== 2. A large refund waits for a human'
 CREATE FUNCTION decide_refund(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE RETURN CASE
-    WHEN actor.kind <> 'agent'               THEN wicket.deny('only agents refund')
-    WHEN (payload ->> 'cents')::int <= 5000  THEN wicket.allow('small refund')
+    WHEN actor.kind <> 'agent' THEN wicket.deny('only agents refund')
+    WHEN (payload ->> 'cents')::int BETWEEN 1 AND 5000 THEN wicket.allow('small refund')
     ELSE wicket.hold('large refund') END;
 SELECT wicket.define_action('refund', 'decide_refund'):quietly
 
