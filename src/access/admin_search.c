@@ -5,9 +5,15 @@
  * Such a policy admits "id >= floor OR id = ANY (array)". The floor is the
  * empty string, which admits everything, unless the array is short: outside an
  * index, an array is searched from its start for every row.
+ *
+ * The array is computed once for a statement and the floor again and again, so
+ * the user's rank may change between them. Whichever has left the rows to the
+ * other binds that one for the rest of the transaction.
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
+#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 
@@ -23,6 +29,27 @@ typedef struct Floor
 	uint64 generation;
 	bool is_null;
 } Floor;
+
+static Floor floors[2];
+
+/* What has been answered in the transaction that started at this time. */
+typedef struct Answers
+{
+	TimestampTz transaction_start;
+	bool gave_no_floor;
+	bool gave_no_array;
+} Answers;
+
+static Answers *
+answers_so_far(void)
+{
+	static Answers answers;
+	TimestampTz start = GetCurrentTransactionStartTimestamp();
+
+	if (answers.transaction_start != start)
+		answers = (Answers){start};
+	return &answers;
+}
 
 /* The bound user, unless it has a global role or too many groups. */
 static const UserGrants *
@@ -42,7 +69,7 @@ narrow_user(void)
 static List *
 groups_of(const UserGrants *user, bool as_admin)
 {
-	List *groups = user != NULL ? group_set_ids(&user->groups) : NIL;
+	List *groups = group_set_ids(&user->groups);
 	ListCell *cell;
 
 	foreach(cell, groups)
@@ -59,23 +86,45 @@ PG_FUNCTION_INFO_V1(wicket_search_floor);
 Datum
 wicket_search_floor(PG_FUNCTION_ARGS)
 {
-	static Floor floors[2];
 	bool for_users = PG_GETARG_BOOL(0);
 	Floor *floor = &floors[for_users];
 
 	cache_refresh();
 	if (floor->generation != cache_generation)
 	{
-		const UserGrants *user = narrow_user();
+		/* A worker cannot know what array its leader has computed. */
+		const UserGrants *user =
+			IsParallelWorker() || answers_so_far()->gave_no_array
+				? NULL
+				: narrow_user();
 
 		floor->is_null = user != NULL &&
 						 !(for_users && have_more_members(groups_of(user, true),
 														  MAX_USERS_TO_SEARCH));
 		floor->generation = cache_generation;
+		answers_so_far()->gave_no_floor |= floor->is_null;
 	}
 	if (floor->is_null)
 		PG_RETURN_NULL();
 	return CStringGetTextDatum("");
+}
+
+static List *
+groups_to_search(bool as_admin)
+{
+	const UserGrants *user = narrow_user();
+	const Actor *actor;
+
+	if (user != NULL)
+		return groups_of(user, as_admin);
+
+	answers_so_far()->gave_no_array = true;
+	memset(floors, 0, sizeof(floors));
+
+	actor = actor_current();
+	return answers_so_far()->gave_no_floor && actor->kind == ACTOR_USER
+			   ? candidate_groups(actor->user_id)
+			   : NIL;
 }
 
 PG_FUNCTION_INFO_V1(wicket_groups_to_search);
@@ -86,7 +135,7 @@ wicket_groups_to_search(PG_FUNCTION_ARGS)
 		initArrayResult(TEXTOID, CurrentMemoryContext, false);
 	ListCell *cell;
 
-	foreach(cell, groups_of(narrow_user(), PG_GETARG_BOOL(0)))
+	foreach(cell, groups_to_search(PG_GETARG_BOOL(0)))
 		accumArrayResult(array, PointerGetDatum(lfirst(cell)), false, TEXTOID,
 						 CurrentMemoryContext);
 	return makeArrayResult(array, CurrentMemoryContext);

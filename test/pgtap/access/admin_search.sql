@@ -1,0 +1,38 @@
+-- The by_index policies hide no row that is visible both before and after a
+-- change of rank in mid-statement.
+SELECT no_plan();
+CALL tests.add_people();
+
+CREATE FUNCTION set_rank(who text, group_id text) RETURNS void LANGUAGE sql SECURITY DEFINER AS $$
+    DELETE FROM wicket.user_roles WHERE user_id = who;
+    INSERT INTO wicket.user_roles (user_id, role, agent_group_id) VALUES (who, 'admin', group_id);
+$$;
+
+SET jit = off;
+SET enable_seqscan = off;
+SET enable_indexscan = off;
+
+-- Each row of the cursor scans the table again, with the array of the first scan.
+BEGIN;
+SELECT tests.become('user t:global') \gset
+DECLARE looks CURSOR FOR
+SELECT (SELECT concat(string_agg(id, ',')) FROM wicket.agent_groups WHERE name = 'A' AND n > 0) AS groups,
+       (SELECT concat(string_agg(user_id, ',')) FROM wicket.agent_group_members WHERE user_id || n LIKE 't:member_') AS members
+FROM generate_series(1, 2) AS n;
+FETCH looks \gset before_
+SELECT set_rank('t:global', 'a') \gset
+FETCH looks \gset after_
+COMMIT;
+SELECT is(ARRAY[:'before_groups', :'before_members'], '{a,t:member}', 'a global admin sees a group and its member');
+SELECT is(ARRAY[:'after_groups', :'after_members'], '{a,t:member}', 'and still does when left with that group alone');
+
+BEGIN;
+SELECT tests.become('user t:admin') \gset
+RESET ROLE;
+SELECT wicket_private.search_floor(for_users => false) IS NULL AS is_narrow \gset
+SELECT set_rank('t:admin', NULL) \gset
+SELECT wicket_private.groups_to_search(as_admin => true) AS groups \gset
+COMMIT;
+SELECT ok(:'is_narrow' AND 'a' = ANY (:'groups'), 'a promotion between the floor and the array loses no group');
+
+SELECT * FROM finish();
