@@ -31,3 +31,27 @@ $$;
 COMMENT ON FUNCTION wicket.invalidate_credentials IS
     'after restoring an old backup: ends every token, session, approval, key and embed, and suspends every code';
 GRANT EXECUTE ON FUNCTION wicket.invalidate_credentials TO wicket_admin;
+
+-- A call that was permitted, and then waited for the locks above, would otherwise
+-- turn an ended token into a credential that outlives the invalidation.
+CREATE FUNCTION wicket_private.refuse_ended_token() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (wicket_private.responsible_actor()).kind <> (wicket.current_actor()).kind THEN
+        PERFORM wicket_private.require_actor();
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.refuse_ended_token IS 'trigger: raises 28000 if the bound token has ended by now';
+
+CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket.approvals
+EXECUTE FUNCTION wicket_private.refuse_ended_token();
+CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket.owner_keypairs
+EXECUTE FUNCTION wicket_private.refuse_ended_token();
+CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket.embeds
+EXECUTE FUNCTION wicket_private.refuse_ended_token();
+CREATE TRIGGER refuse_ended_token BEFORE INSERT OR UPDATE ON wicket_private.code_secrets
+EXECUTE FUNCTION wicket_private.refuse_ended_token();
+CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket_private.tokens
+EXECUTE FUNCTION wicket_private.refuse_ended_token();

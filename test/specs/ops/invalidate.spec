@@ -4,13 +4,21 @@ setup
 {
 	CREATE EXTENSION pg_wicket;
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
+	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
+	SELECT FROM wicket.define_visitor_role('t:ana', 'public');
+	CREATE TABLE coded AS SELECT code_id FROM wicket.issue_code('t:ana', 'public');
+	CREATE FUNCTION always_hold(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
+	SELECT FROM wicket.define_action('act', 'always_hold');
+	INSERT INTO wicket.users (id) VALUES ('t:bo');
+	SELECT FROM wicket.grant_role('t:bo', 'owner');
 	CREATE TABLE issued (token text);
-	GRANT SELECT, INSERT ON issued TO wicket_client;
+	GRANT SELECT, INSERT ON issued, coded TO wicket_client;
 }
 
 teardown
 {
-	DROP TABLE issued;
+	DROP TABLE issued, coded;
+	DROP FUNCTION always_hold;
 	DROP EXTENSION pg_wicket;
 }
 
@@ -25,9 +33,30 @@ step bind { SELECT wicket.act_as_token(token) FROM issued; }
 step ask { SELECT wicket.can_access_agent_group('a'); }
 teardown { ROLLBACK; }
 
+session holder
+setup { SET ROLE wicket_host; BEGIN; }
+step hold { SELECT wicket.act_as_token(token) FROM issued; }
+step new_token { SELECT FROM wicket.issue_token(); }
+step new_string { SELECT FROM coded, wicket.rotate_code(code_id); }
+step new_code { SELECT FROM wicket.issue_code('t:ana', 'public'); }
+step new_key { SELECT FROM wicket.create_owner_key('t:ana', 'laptop'); }
+step new_request { SELECT effect FROM wicket.guard_decide('act'); }
+step new_embed { SELECT FROM coded, wicket.create_embed(code_id, ARRAY['https://site.example']); }
+teardown { ROLLBACK; }
+
 session admin
 setup { SET ROLE wicket_admin; }
+step begin { BEGIN; }
+step finish { COMMIT; }
 step invalidate { SELECT tokens FROM wicket.invalidate_credentials(); }
 
 permutation issue invalidate commit bind
 permutation issue commit bind ask invalidate ask
+
+# A call that waited for the invalidation makes no credential on the strength of an ended token.
+permutation issue commit hold begin invalidate new_token finish
+permutation issue commit hold begin invalidate new_string finish
+permutation issue commit hold begin invalidate new_code finish
+permutation issue commit hold begin invalidate new_key finish
+permutation issue commit hold begin invalidate new_embed finish
+permutation issue commit hold begin invalidate new_request finish
