@@ -31,14 +31,14 @@ static const char *const effect_names[EFFECT_COUNT] = {
 	[EFFECT_DENY] = "deny",
 };
 
-static Oid decision_type = InvalidOid;
+static const TypeCacheEntry *decision_type = NULL;
 static Oid effect_oids[EFFECT_COUNT];
 
 /* The extension may have been dropped and created again. */
 static void
 enums_changed(Datum arg, int cache_id, uint32 hash)
 {
-	decision_type = InvalidOid;
+	decision_type = NULL;
 }
 
 void
@@ -51,9 +51,7 @@ decision_init(void)
 static TupleDesc
 decision_tupdesc(void)
 {
-	static const TypeCacheEntry *type;
-
-	if (unlikely(!OidIsValid(decision_type) || type->tupDesc == NULL))
+	if (unlikely(decision_type == NULL || decision_type->tupDesc == NULL))
 	{
 		Oid effect_type = wicket_type_oid(PUBLIC_SCHEMA, "effect");
 
@@ -61,14 +59,14 @@ decision_tupdesc(void)
 			effect_oids[effect] = GetSysCacheOid2(
 				ENUMTYPOIDNAME, Anum_pg_enum_oid, ObjectIdGetDatum(effect_type),
 				CStringGetDatum(effect_names[effect]));
-		type = lookup_type_cache(wicket_type_oid(PUBLIC_SCHEMA, "decision"),
-								 TYPECACHE_TUPDESC);
-		decision_type = type->type_id;
+		decision_type = lookup_type_cache(
+			wicket_type_oid(PUBLIC_SCHEMA, "decision"), TYPECACHE_TUPDESC);
 	}
 
-	if (type->tupDesc == NULL || type->tupDesc->natts != ATTRIBUTE_COUNT)
+	if (decision_type->tupDesc == NULL ||
+		decision_type->tupDesc->natts != ATTRIBUTE_COUNT)
 		elog(ERROR, "type wicket.decision has been altered");
-	return type->tupDesc;
+	return decision_type->tupDesc;
 }
 
 const char *
