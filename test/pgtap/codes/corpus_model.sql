@@ -6,13 +6,14 @@ INSERT INTO wicket.users (id) VALUES ('t:ana');
 INSERT INTO wicket.owners (id, handle) VALUES ('t:ana', 'ana');
 
 CREATE TABLE docs AS
-SELECT DISTINCT 't:ana' AS owner_id, tests.random_text('{a,a,b,/,é,è,語,誤,😀}', 7) AS uri FROM generate_series(1, 1500);
+SELECT DISTINCT 't:ana' AS owner_id, tests.random_text(tests.unicode('{a,a,b,/,é,è,語,誤,😀}', '{a,a,b,/,é,è,x,y,z}')::text[], 7) AS uri FROM generate_series(1, 1500);
 GRANT SELECT ON docs TO wicket_client;
 SELECT FROM wicket.protect_by_corpus('docs', 'owner_id', 'uri') \gset
 
 CREATE FUNCTION random_globs(count integer) RETURNS text[] LANGUAGE sql
 RETURN ARRAY(SELECT glob
-             FROM (SELECT tests.random_text('{a,b,/,é,è}', 2) || tests.random_text('{a,b,/,é,è,語,誤,*,**,?}', 4) AS glob
+             FROM (SELECT tests.random_text('{a,b,/,é,è}', 2)
+                          || tests.random_text(tests.unicode('{a,b,/,é,è,語,誤,*,**,?}', '{a,b,/,é,è,x,y,*,**,?}')::text[], 4) AS glob
                    FROM generate_series(1, count)) AS t
              WHERE glob !~ '^[*?]*$');
 CREATE FUNCTION matching(globs text[]) RETURNS SETOF text LANGUAGE sql
