@@ -9,6 +9,8 @@
 
 #include "access/grants.h"
 #include "access/group_index.h"
+#include "access/groups.h"
+#include "access/notable_users.h"
 #include "agents/channels.h"
 #include "agents/reach.h"
 #include "agents/sessions.h"
@@ -38,6 +40,8 @@ _PG_init(void)
 	token_init();
 	plans_init();
 
+	groups_init();
+	notable_users_init();
 	grants_init();
 	group_index_init();
 

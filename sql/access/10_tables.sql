@@ -53,6 +53,7 @@ CALL wicket_private.register_table('wicket.users');
 CALL wicket_private.stamp_rows('wicket.users');
 CALL wicket_private.fix_columns('wicket.users', 'id', 'created_at');
 CALL wicket_private.feeds_cache('wicket.users', 'user', 'id', '{id,disabled_at}');
+CALL wicket_private.feeds_cache('wicket.users', 'notable_users', NULL, '{id,disabled_at}', only_if_set => 'disabled_at');
 CALL wicket_private.audit_changes('wicket.users', 'id', '{display_name}');
 
 CALL wicket_private.register_table('wicket.agent_groups');
@@ -60,12 +61,14 @@ CALL wicket_private.stamp_rows('wicket.agent_groups');
 CALL wicket_private.fix_columns('wicket.agent_groups', 'id', 'created_at');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'agent_group', 'id', '{id}');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'all_agent_groups', NULL, '{id}');
+CALL wicket_private.feeds_cache('wicket.agent_groups', 'all_agent_group_uuids', NULL, '{id}');
 CALL wicket_private.audit_changes('wicket.agent_groups', 'id');
 
 CALL wicket_private.register_table('wicket.user_roles');
 CALL wicket_private.stamp_rows('wicket.user_roles');
 CALL wicket_private.fix_columns('wicket.user_roles', 'id', 'user_id', 'role', 'agent_group_id', 'granted_at');
 CALL wicket_private.feeds_cache('wicket.user_roles', 'user', 'user_id');
+CALL wicket_private.feeds_cache('wicket.user_roles', 'notable_users', NULL, '{user_id}');
 CALL wicket_private.audit_changes('wicket.user_roles', 'user_id');
 
 CALL wicket_private.register_table('wicket.agent_group_members');

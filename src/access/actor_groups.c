@@ -7,9 +7,9 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/array.h"
-#include "utils/uuid.h"
 
 #include "access/decide.h"
+#include "access/group_uuid.h"
 #include "core/plans.h"
 
 static List *
@@ -25,24 +25,6 @@ candidates_of_current_actor(void)
 	return NIL;
 }
 
-static bool
-is_canonical_uuid(Bytes id)
-{
-	static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-
-	if (id.length != (int) strlen(shape))
-		return false;
-	for (int i = 0; i < id.length; i++)
-	{
-		char c = id.data[i];
-		bool is_digit = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
-
-		if (shape[i] == '-' ? c != '-' : !is_digit)
-			return false;
-	}
-	return true;
-}
-
 static Datum
 actor_groups(Oid element_type)
 {
@@ -55,15 +37,16 @@ actor_groups(Oid element_type)
 	{
 		Datum datum = PointerGetDatum(lfirst(cell));
 		Bytes id = bytes_of_datum(datum);
+		pg_uuid_t uuid;
 
 		CHECK_FOR_INTERRUPTS();
 		if (!current_actor_can_access(id))
 			continue;
 		if (element_type == TEXTOID)
 			elements[count++] = datum;
-		else if (is_canonical_uuid(id))
-			elements[count++] = DirectFunctionCall1(
-				uuid_in, CStringGetDatum(TextDatumGetCString(datum)));
+		else if (uuid_of_group_id(id, &uuid))
+			elements[count++] = UUIDPGetDatum(
+				memcpy(palloc(sizeof(uuid)), &uuid, sizeof(uuid)));
 	}
 
 	return PointerGetDatum(

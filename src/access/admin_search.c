@@ -76,7 +76,7 @@ groups_of(const UserGrants *user, bool as_admin)
 	{
 		Bytes id = bytes_of_datum(PointerGetDatum(lfirst(cell)));
 
-		if (as_admin && group_set_find(&user->groups, id)->admin_until == NEVER)
+		if (as_admin && group_set_grant(&user->groups, id).admin_until == NEVER)
 			groups = foreach_delete_current(groups, cell);
 	}
 	return groups;

@@ -5,13 +5,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/uuid.h"
 
 #include "access/decide.h"
 #include "core/actor.h"
 #include "core/clock.h"
-
-#define UUID_TEXT_LENGTH 36
 
 static const char *const reason_names[] = {
 	[ACCESS_UNKNOWN_USER] = "unknown_user",
@@ -30,6 +27,7 @@ static struct
 	uint64 generation;
 	const UserGrants *latest;
 	const UserGrants *at_snapshot;
+	TimestampTz global_until;
 } bound_user;
 
 const char *
@@ -41,7 +39,7 @@ access_reason_name(AccessReason reason)
 bool
 reaches_every_group(const Standing *user)
 {
-	return user->is_owner || is_still_ahead(user->global_admin_until);
+	return is_still_ahead(global_until(user));
 }
 
 /*
@@ -116,15 +114,45 @@ candidate_groups(Bytes user_id)
 			   : groups_granted_to(user, user_id);
 }
 
-static inline bool
-bound_user_can_access(Bytes user_id, Bytes group_id)
+static TimestampTz
+enabled_and_global_until(const UserGrants *user)
 {
-	if (unlikely(bound_user.generation != cache_generation))
+	return user == NULL || user->standing.is_disabled
+			   ? NEVER
+			   : global_until(&user->standing);
+}
+
+static pg_noinline void
+look_up_bound_user(const Actor *actor)
+{
+	bound_user.latest = user_grants(actor->user_id, VIEW_LATEST);
+	bound_user.at_snapshot = user_grants(actor->user_id, VIEW_AT_SNAPSHOT);
+	bound_user.global_until =
+		Min(enabled_and_global_until(bound_user.latest),
+			enabled_and_global_until(bound_user.at_snapshot));
+	if (bound_user.global_until != NEVER)
 	{
-		bound_user.latest = user_grants(user_id, VIEW_LATEST);
-		bound_user.at_snapshot = user_grants(user_id, VIEW_AT_SNAPSHOT);
-		bound_user.generation = cache_generation;
+		TimestampTz valid_until = actor_valid_until(actor);
+
+		bound_user.global_until = Min(bound_user.global_until, valid_until);
 	}
+	bound_user.generation = cache_generation;
+}
+
+TimestampTz
+judged_actor_global_until(void)
+{
+	return bound_user.generation == cache_generation ? bound_user.global_until
+													 : NEVER;
+}
+
+static inline bool
+bound_user_can_access(const Actor *actor, Bytes group_id)
+{
+	Bytes user_id = actor->user_id;
+
+	if (unlikely(bound_user.generation != cache_generation))
+		look_up_bound_user(actor);
 
 	if (!access_allows(
 			decide(bound_user.latest, user_id, group_id, VIEW_LATEST)))
@@ -146,7 +174,7 @@ current_actor_can_access(Bytes group_id)
 		case ACTOR_OPERATOR:
 			return true;
 		case ACTOR_USER:
-			return bound_user_can_access(actor->user_id, group_id);
+			return bound_user_can_access(actor, group_id);
 		case ACTOR_AGENT:
 			return bytes_equal(group_id, actor->agent_group_id) &&
 				   (!IsolationUsesXactSnapshot() ||
@@ -164,36 +192,4 @@ wicket_can_access(PG_FUNCTION_ARGS)
 	Bytes group_id = PG_GETARG_BYTES(1);
 
 	PG_RETURN_BOOL(access_allows(decide_now(user_id, group_id)));
-}
-
-PG_FUNCTION_INFO_V1(wicket_actor_can_access);
-Datum
-wicket_actor_can_access(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_BOOL(current_actor_can_access(PG_GETARG_BYTES(0)));
-}
-
-/* A uuid stands for the group whose id is its canonical, lower-case text. */
-PG_FUNCTION_INFO_V1(wicket_actor_can_access_uuid);
-Datum
-wicket_actor_can_access_uuid(PG_FUNCTION_ARGS)
-{
-	static const char digits[] = "0123456789abcdef";
-	static const uint8 positions[UUID_LEN] = {0,  2,  4,  6,  9,  11, 14, 16,
-											  19, 21, 24, 26, 28, 30, 32, 34};
-	char id[UUID_TEXT_LENGTH];
-	const pg_uuid_t *uuid;
-
-	if (PG_ARGISNULL(0))
-		PG_RETURN_BOOL(current_actor_can_access(NULL_BYTES));
-
-	/* uuid_out() allocates, which would double the cost of a row. */
-	uuid = PG_GETARG_UUID_P(0);
-	memset(id, '-', sizeof(id));
-	for (int i = 0; i < UUID_LEN; i++)
-	{
-		id[positions[i]] = digits[uuid->data[i] >> 4];
-		id[positions[i] + 1] = digits[uuid->data[i] & 0x0F];
-	}
-	PG_RETURN_BOOL(current_actor_can_access((Bytes){id, sizeof(id)}));
 }

@@ -34,13 +34,15 @@ extern AccessReason access_of_grantee(const Grantee *user, Bytes group_id);
 extern AccessReason access_explain(Bytes user_id, Bytes group_id);
 extern bool current_actor_can_access(Bytes group_id);
 
+/*
+ * Until when the actor that current_actor_can_access() has just judged reaches
+ * every group by a global role, in both views; NEVER if it does not.
+ */
+extern TimestampTz judged_actor_global_until(void);
+
 extern bool reaches_every_group(const Standing *user);
 
 /* Every group that the user may reach, and perhaps more, as a list of text. */
 extern List *candidate_groups(Bytes user_id);
-
-/* The two policy predicates. */
-extern PGDLLEXPORT Datum wicket_actor_can_access(PG_FUNCTION_ARGS);
-extern PGDLLEXPORT Datum wicket_actor_can_access_uuid(PG_FUNCTION_ARGS);
 
 #endif

@@ -23,6 +23,12 @@ static const IndexName members_by_group = {
 
 static const Standing no_standing = {NEVER};
 
+static bool
+lists_roles(const IndexName *index)
+{
+	return index != &members_by_user && index != &members_by_group;
+}
+
 /* What a role or a membership grants: in its group, or into standing. */
 static GroupGrant
 grant_of_row(RowScan *scan, bool is_role, Standing *standing)
@@ -53,7 +59,7 @@ static void
 read_groups(Reader *reader, const IndexName *index, Datum user_id,
 			Standing *standing, GroupSetBuilder *groups)
 {
-	bool is_role = index == &roles_by_user;
+	bool is_role = lists_roles(index);
 	RowScan scan;
 
 	/* A global role may come last, and must not be missed. */
@@ -65,18 +71,41 @@ read_groups(Reader *reader, const IndexName *index, Datum user_id,
 }
 
 bool
-read_user(Reader *reader, Bytes user_id, Standing *standing,
-		  GroupSetBuilder *groups)
+read_user(Reader *reader, Bytes user_id, bool may_be_notable,
+		  Standing *standing, GroupSetBuilder *groups)
 {
 	Datum key = bytes_to_datum(user_id);
 
 	*standing = no_standing;
-	read_groups(reader, &roles_by_user, key, standing, groups);
+	if (may_be_notable)
+	{
+		read_groups(reader, &roles_by_user, key, standing, groups);
+		standing->is_disabled = has_entry(reader, &disabled_users, user_id);
+	}
 	read_groups(reader, &members_by_user, key, standing, groups);
-	standing->is_disabled = has_entry(reader, &disabled_users, user_id);
 
 	/* A grant proves that its user exists, which saves a deep descent. */
 	return groups->count > 0 || has_entry(reader, &users_by_id, user_id);
+}
+
+static void
+read_column(Reader *reader, const IndexName *index, const char *column,
+			void (*found)(Bytes value, void *arg), void *arg)
+{
+	RowScan scan;
+
+	scan_begin(&scan, reader, index, 0, NULL);
+	while (scan_next(&scan))
+		found(scan_bytes(&scan, column), arg);
+	scan_end(&scan);
+}
+
+void
+read_notable_users(Reader *reader, void (*found)(Bytes user_id, void *arg),
+				   void *arg)
+{
+	read_column(reader, &roles_by_user, "user_id", found, arg);
+	read_column(reader, &disabled_users, "id", found, arg);
 }
 
 static TimestampTz
@@ -85,8 +114,9 @@ read_expiry(Reader *reader, const IndexName *index, const Datum *keys)
 	RowScan scan;
 	TimestampTz until;
 
-	scan_begin(&scan, reader, index, 2, keys);
-	until = scan_next(&scan) ? scan_expiry(&scan, "expires_at") : NEVER;
+	if (!scan_one(&scan, reader, index, 2, keys))
+		return NEVER;
+	until = scan_expiry(&scan, "expires_at");
 	scan_end(&scan);
 	return until;
 }
@@ -107,13 +137,21 @@ read_group(Reader *reader, Bytes group_id)
 }
 
 void
-read_all_groups(Reader *reader, GroupSetBuilder *groups)
+read_all_groups(Reader *reader, bool as_uuids, GroupSetBuilder *groups)
 {
 	RowScan scan;
 
 	scan_begin(&scan, reader, &groups_by_id, 0, NULL);
 	while (groups->is_complete && scan_next(&scan))
-		group_set_add(groups, scan_bytes(&scan, "id"), NO_GRANT);
+	{
+		Bytes id = scan_bytes(&scan, "id");
+		pg_uuid_t uuid;
+
+		if (!as_uuids)
+			group_set_add(groups, id, NO_GRANT);
+		else if (uuid_of_group_id(id, &uuid))
+			group_set_add(groups, BYTES_OF(uuid), NO_GRANT);
+	}
 	scan_end(&scan);
 }
 
@@ -123,7 +161,7 @@ append_grants(List *grants, Reader *reader, const IndexName *index, Bytes key,
 			  const char *column)
 {
 	Datum key_datum = key.data ? bytes_to_datum(key) : (Datum) 0;
-	bool is_role = index != &members_by_user && index != &members_by_group;
+	bool is_role = lists_roles(index);
 	RowScan scan;
 
 	scan_begin(&scan, reader, index, key.data ? 1 : 0, &key_datum);
@@ -230,19 +268,21 @@ list_granted_groups(Bytes user_id)
 	return groups;
 }
 
+static void
+append_id(Bytes id, void *ids)
+{
+	*(List **) ids =
+		lappend(*(List **) ids, DatumGetPointer(bytes_to_datum(id)));
+}
+
 List *
 list_all_groups(void)
 {
 	List *ids = NIL;
 	Reader reader;
-	RowScan scan;
 
 	reader_open_latest(&reader);
-	scan_begin(&scan, &reader, &groups_by_id, 0, NULL);
-	while (scan_next(&scan))
-		ids = lappend(ids,
-					  DatumGetPointer(bytes_to_datum(scan_bytes(&scan, "id"))));
-	scan_end(&scan);
+	read_column(&reader, &groups_by_id, "id", append_id, &ids);
 	reader_close(&reader);
 	return ids;
 }

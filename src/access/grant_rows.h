@@ -16,6 +16,13 @@ typedef struct Standing
 	bool is_disabled;
 } Standing;
 
+/* When the user stops reaching every group. */
+static inline TimestampTz
+global_until(const Standing *user)
+{
+	return user->is_owner ? FOREVER : user->global_admin_until;
+}
+
 /* A user, with what it has been granted in one group. */
 typedef struct Grantee
 {
@@ -24,12 +31,18 @@ typedef struct Grantee
 	GroupGrant grant;
 } Grantee;
 
-/* False for an unknown user. */
-extern bool read_user(Reader *reader, Bytes user_id, Standing *standing,
-					  GroupSetBuilder *groups);
+/* False for an unknown user. Only a notable one has a role, or is disabled. */
+extern bool read_user(Reader *reader, Bytes user_id, bool may_be_notable,
+					  Standing *standing, GroupSetBuilder *groups);
+extern void read_notable_users(Reader *reader,
+							   void (*found)(Bytes user_id, void *arg),
+							   void *arg);
 extern GroupGrant read_grant(Reader *reader, Bytes user_id, Bytes group_id);
 extern bool read_group(Reader *reader, Bytes group_id);
-extern void read_all_groups(Reader *reader, GroupSetBuilder *groups);
+
+/* Adds each id or, as_uuids, the bytes of each uuid that stands for one. */
+extern void read_all_groups(Reader *reader, bool as_uuids,
+							GroupSetBuilder *groups);
 
 /*
  * These read the latest rows, however many. Expired grants count, and nothing

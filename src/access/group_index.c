@@ -31,6 +31,7 @@
 
 #include "access/decide.h"
 #include "access/group_index.h"
+#include "access/predicate.h"
 #include "core/actor.h"
 #include "core/plans.h"
 

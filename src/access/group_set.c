@@ -1,6 +1,7 @@
 /*
  * group_set.c
- *		A set of agent groups, each with a grant, that can live in the cache.
+ *		A set of agent groups, with or without grants, that can live in the
+ *cache.
  */
 #include "postgres.h"
 
@@ -8,18 +9,37 @@
 
 #include "access/group_set.h"
 #include "core/cache.h"
-#include "core/ids.h"
-
-/* Slots are a power of two, and at most half full. */
-#define MAX_SLOTS_PER_RECORD 4
 
 /* For what the set's owner puts in front of it. */
 #define HEADER_ALLOWANCE 64
 
-static Size
-record_size(int id_length)
+static int
+grant_size(bool has_grants)
 {
-	return MAXALIGN(offsetof(GroupRecord, id) + id_length);
+	return has_grants ? sizeof(GroupGrant) : 0;
+}
+
+static int
+record_size(bool has_grants, Bytes id)
+{
+	int size = grant_size(has_grants) + 1 + id.length;
+
+	return has_grants ? MAXALIGN(size) : size;
+}
+
+static Bytes
+id_of_record(bool has_grants, const char *record)
+{
+	const char *stored = record + grant_size(has_grants);
+
+	return (Bytes){stored + 1, (uint8) stored[0]};
+}
+
+/* A power of two, so that they are at most half full. */
+static uint32
+slots_for(uint32 count)
+{
+	return pg_nextpower2_32(Max(count, 1) * 2);
 }
 
 static Size
@@ -29,66 +49,69 @@ first_record_offset(uint32 slot_count)
 }
 
 void
-group_set_begin(GroupSetBuilder *builder)
+group_set_begin(GroupSetBuilder *builder, bool has_grants)
 {
 	initStringInfo(&builder->records);
 	builder->count = 0;
+	builder->has_grants = has_grants;
 	builder->is_complete = true;
 }
 
 void
 group_set_add(GroupSetBuilder *builder, Bytes id, GroupGrant grant)
 {
-	GroupRecord *record;
+	char *at;
 
 	if (!builder->is_complete || !id_fits(id))
 		return;
 
-	record = append_zeros(&builder->records, record_size(id.length));
-	record->grant = grant;
-	record->id_length = (uint8) id.length;
-	memcpy(record->id, id.data, id.length);
+	at = append_zeros(&builder->records, record_size(builder->has_grants, id));
+	memcpy(at, &grant, grant_size(builder->has_grants));
+	at += grant_size(builder->has_grants);
+	at[0] = (char) id.length;
+	memcpy(at + 1, id.data, id.length);
 	builder->count++;
-	builder->is_complete =
-		HEADER_ALLOWANCE +
-			first_record_offset(builder->count * MAX_SLOTS_PER_RECORD) +
-			builder->records.len <=
-		cache_max_value_size();
+	builder->is_complete = HEADER_ALLOWANCE +
+							   first_record_offset(slots_for(builder->count)) +
+							   builder->records.len <=
+						   cache_max_value_size();
 }
 
 void
 group_set_finish(const GroupSetBuilder *builder, StringInfo value)
 {
 	int length = builder->is_complete ? builder->records.len : 0;
-	uint32 slot_count = length > 0 ? pg_nextpower2_32(builder->count * 2) : 1;
+	uint32 slot_count = slots_for(builder->is_complete ? builder->count : 0);
 	int start = value->len;
 	GroupSet *set;
 
 	/* All at once, so that the set does not move. */
 	enlargeStringInfo(value, (int) first_record_offset(slot_count) + length);
 	set = append_zeros(value, first_record_offset(slot_count));
-	set->count = builder->count;
-	set->slot_mask = slot_count - 1;
-	set->is_complete = builder->is_complete;
+	*set = (GroupSet){.count = builder->count,
+					  .slot_mask = slot_count - 1,
+					  .hash_shift = 64 - pg_leftmost_one_pos32(slot_count),
+					  .has_grants = builder->has_grants,
+					  .is_complete = builder->is_complete};
 
 	for (int offset = 0; offset < length;)
 	{
-		const GroupRecord *record =
-			(GroupRecord *) (builder->records.data + offset);
-		uint32 *slot =
-			group_set_slot(set, (Bytes){record->id, record->id_length});
-		int size = (int) record_size(record->id_length);
+		const char *record = builder->records.data + offset;
+		Bytes id = id_of_record(set->has_grants, record);
+		uint32 *slot = group_set_slot(set, id);
+		int size = record_size(set->has_grants, id);
 
-		if (*slot != 0)
+		if (*slot == 0)
 		{
-			group_grant_merge(&group_set_record(set, *slot)->grant,
-							  record->grant);
-			set->count--;
+			*slot = value->len - start + grant_size(set->has_grants);
+			appendBinaryStringInfo(value, record, size);
 		}
 		else
 		{
-			*slot = value->len - start;
-			appendBinaryStringInfo(value, (const char *) record, size);
+			if (set->has_grants)
+				group_grant_merge(group_set_grant_at(set, *slot),
+								  *(const GroupGrant *) record);
+			set->count--;
 		}
 		offset += size;
 	}
@@ -97,17 +120,17 @@ group_set_finish(const GroupSetBuilder *builder, StringInfo value)
 List *
 group_set_ids(const GroupSet *set)
 {
-	Size offset = first_record_offset(set->slot_mask + 1);
+	const char *record =
+		(const char *) set + first_record_offset(set->slot_mask + 1);
 	List *ids = NIL;
 
 	Assert(set->is_complete);
 	for (uint32 i = 0; i < set->count; i++)
 	{
-		const GroupRecord *record = group_set_record(set, offset);
+		Bytes id = id_of_record(set->has_grants, record);
 
-		ids = lappend(ids,
-					  cstring_to_text_with_len(record->id, record->id_length));
-		offset += record_size(record->id_length);
+		ids = lappend(ids, DatumGetPointer(bytes_to_datum(id)));
+		record += record_size(set->has_grants, id);
 	}
 	return ids;
 }

@@ -1,20 +1,23 @@
 /*
  * group_set.h
- *		A set of agent groups, each with a grant, that can live in the cache.
+ *		A set of agent groups, with or without grants, that can live in the
+ *cache.
  *
  * A cached value can hold no pointers, which rules out the server's hash
  * tables. This is an open-addressed table of offsets, followed by the records
- * in the order in which they were added.
+ * in the order in which they were added. An offset leads to an id's length, in
+ * one byte, and the id. Its grant, if the set has them, comes just before.
  */
 #ifndef WICKET_GROUP_SET_H
 #define WICKET_GROUP_SET_H
 
-#include "common/hashfn.h"
 #include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
-#include "core/bytes.h"
+#include "access/group_key.h"
+#include "access/group_uuid.h"
 #include "core/clock.h"
+#include "core/ids.h"
 
 /* Each is NEVER if there is no such grant. */
 typedef struct GroupGrant
@@ -32,18 +35,13 @@ group_grant_merge(GroupGrant *grant, GroupGrant other)
 	grant->member_until = Max(grant->member_until, other.member_until);
 }
 
-typedef struct GroupRecord
-{
-	GroupGrant grant;
-	uint8 id_length;
-	char id[FLEXIBLE_ARRAY_MEMBER];
-} GroupRecord;
-
 /* The slots follow it, and then the records. */
 typedef struct GroupSet
 {
 	uint32 count; /* a lower bound unless is_complete */
 	uint32 slot_mask;
+	uint8 hash_shift;
+	bool has_grants;
 	bool is_complete; /* if not, they were too many, and none is here */
 } GroupSet;
 
@@ -51,10 +49,14 @@ typedef struct GroupSetBuilder
 {
 	StringInfoData records;
 	uint32 count;
+	bool has_grants;
 	bool is_complete;
 } GroupSetBuilder;
 
-extern void group_set_begin(GroupSetBuilder *builder);
+#define WITH_GRANTS true
+#define WITHOUT_GRANTS false
+
+extern void group_set_begin(GroupSetBuilder *builder, bool has_grants);
 
 /* Adding a group again merges its grants. */
 extern void group_set_add(GroupSetBuilder *builder, Bytes id, GroupGrant grant);
@@ -65,41 +67,50 @@ extern void group_set_finish(const GroupSetBuilder *builder, StringInfo value);
 /* A list of text. */
 extern List *group_set_ids(const GroupSet *set);
 
-static inline uint32 *
-group_set_slots(const GroupSet *set)
-{
-	return (uint32 *) (set + 1);
-}
-
-static inline GroupRecord *
-group_set_record(const GroupSet *set, Size offset)
-{
-	return (GroupRecord *) ((const char *) set + offset);
-}
-
-/* The slot that holds the group's offset, or the zero where it would go. */
-static inline uint32 *
+/* The slot that holds the id's offset, or the zero where it would go. */
+static pg_attribute_always_inline uint32 *
 group_set_slot(const GroupSet *set, Bytes id)
 {
-	for (uint32 i = hash_bytes((const unsigned char *) id.data, id.length);;
-		 i++)
+	for (uint32 i = key_hash(id) >> set->hash_shift;; i++)
 	{
-		uint32 *slot = &group_set_slots(set)[i & set->slot_mask];
-		const GroupRecord *record = group_set_record(set, *slot);
+		uint32 *slot = (uint32 *) (set + 1) + (i & set->slot_mask);
+		const char *stored = (const char *) set + *slot;
 
 		if (*slot == 0 ||
-			bytes_equal(id, (Bytes){record->id, record->id_length}))
+			((uint8) stored[0] == id.length && key_matches(id, stored + 1)))
 			return slot;
 	}
 }
 
-/* NULL if the group is not in the set. */
-static inline const GroupGrant *
-group_set_find(const GroupSet *set, Bytes id)
+/* Zero if the group is not in the set. */
+static pg_attribute_always_inline uint32
+group_set_offset(const GroupSet *set, Bytes id)
 {
-	uint32 offset = *group_set_slot(set, id);
+	/* The commonest long id gets a copy of the search that has no loops. */
+	if (id.length == UUID_TEXT_LENGTH)
+		return *group_set_slot(set, (Bytes){id.data, UUID_TEXT_LENGTH});
+	return id_fits(id) ? *group_set_slot(set, id) : 0;
+}
 
-	return offset == 0 ? NULL : &group_set_record(set, offset)->grant;
+static pg_attribute_always_inline bool
+group_set_has(const GroupSet *set, Bytes id)
+{
+	return group_set_offset(set, id) != 0;
+}
+
+static inline GroupGrant *
+group_set_grant_at(const GroupSet *set, uint32 offset)
+{
+	Assert(set->has_grants);
+	return (GroupGrant *) ((const char *) set + offset) - 1;
+}
+
+static inline GroupGrant
+group_set_grant(const GroupSet *set, Bytes id)
+{
+	uint32 offset = group_set_offset(set, id);
+
+	return offset == 0 ? NO_GRANT : *group_set_grant_at(set, offset);
 }
 
 #endif

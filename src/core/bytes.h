@@ -21,15 +21,29 @@ typedef struct Bytes
 #define BYTES_OF(object) ((Bytes){(const char *) &(object), sizeof(object)})
 #define WHITE_SPACE " \t\n\v\f\r"
 
+static inline bool
+is_toasted(Datum datum)
+{
+	return VARATT_IS_COMPRESSED(DatumGetPointer(datum)) ||
+		   VARATT_IS_EXTERNAL(DatumGetPointer(datum));
+}
+
+/* Of a text or bytea that is not toasted. */
+static inline Bytes
+bytes_in_place(Datum datum)
+{
+	Pointer value = DatumGetPointer(datum);
+
+	return (Bytes){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
+}
+
 /* Of a text or bytea. */
 static inline Bytes
 bytes_of_datum(Datum datum)
 {
-	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
-
-	if (unlikely(VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value)))
-		value = pg_detoast_datum_packed(value);
-	return (Bytes){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
+	if (unlikely(is_toasted(datum)))
+		datum = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+	return bytes_in_place(datum);
 }
 
 #define PG_GETARG_BYTES(n) \

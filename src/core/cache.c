@@ -18,7 +18,7 @@
  * Why it is bounded. Entries are evicted in the order in which they were
  * allocated, from a generation context, which returns each block as its last
  * chunk goes. The cap applies to the memory really held, and a hit writes
- * nothing.
+ * nothing. The few summaries live beside that context, and go last.
  */
 #include "postgres.h"
 
@@ -28,7 +28,6 @@
 #include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
 #include "core/cache.h"
 #include "core/change_log.h"
@@ -51,6 +50,7 @@ typedef struct CacheEntry
 	int32 key_length;
 	bool at_snapshot;
 	bool has_value;
+	bool is_oversized;
 	char key[FLEXIBLE_ARRAY_MEMBER]; /* the value follows, MAXALIGNed */
 } CacheEntry;
 
@@ -93,10 +93,10 @@ static int kind_count = 0;
 
 static MemoryContext cache_context = NULL;
 static MemoryContext entry_context;
-static MemoryContext work_context;
 static slots_hash *table = NULL;
 static dlist_head entries;			   /* oldest first */
 static dlist_head transaction_entries; /* those at the transaction's snapshot */
+static dlist_head summaries;
 static dlist_head oversized_entries;
 static int oversized_count;
 
@@ -135,12 +135,8 @@ empty_now(void)
 		Max(MIN_BLOCK_SIZE, Min(MAX_BLOCK_SIZE, cache_size() / 64));
 
 	if (cache_context == NULL)
-	{
-		work_context = AllocSetContextCreate(
-			TopMemoryContext, "pg_wicket loader", ALLOCSET_DEFAULT_SIZES);
 		cache_context = AllocSetContextCreate(
 			TopMemoryContext, "pg_wicket cache", ALLOCSET_SMALL_SIZES);
-	}
 
 	must_empty = true;
 	cache_generation++;
@@ -148,6 +144,7 @@ empty_now(void)
 	MemoryContextReset(cache_context);
 	dlist_init(&entries);
 	dlist_init(&transaction_entries);
+	dlist_init(&summaries);
 	dlist_init(&oversized_entries);
 	oversized_count = 0;
 	rests_on_own_writes = false;
@@ -203,8 +200,7 @@ evict(CacheEntry *entry)
 {
 	if (entry == NULL)
 		return;
-	if (GetMemoryChunkContext(entry) != entry_context)
-		oversized_count--;
+	oversized_count -= entry->is_oversized;
 	cache_generation++;
 	slots_delete(table, entry);
 	dlist_delete(&entry->link);
@@ -261,7 +257,8 @@ trim(void)
 	while (oversized_count > MAX_OVERSIZED_ENTRIES)
 		evict_oldest(&oversized_entries);
 	while (is_too_full() &&
-		   (evict_oldest(&entries) || evict_oldest(&transaction_entries)))
+		   (evict_oldest(&entries) || evict_oldest(&transaction_entries) ||
+			evict_oldest(&summaries)))
 		continue;
 }
 
@@ -325,6 +322,26 @@ cache_note_own_change(const char *kind_name, Bytes key)
 	MemoryContextSwitchTo(caller);
 }
 
+/* Each read has its own, since a loader may start another. Returns the old. */
+static MemoryContext
+enter_work_context(void)
+{
+	return MemoryContextSwitchTo(AllocSetContextCreate(
+		CurrentMemoryContext, "pg_wicket loader", ALLOCSET_DEFAULT_SIZES));
+}
+
+static void
+leave_work_context(MemoryContext caller)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+}
+
+bool
+cache_has_seen_every_commit(void)
+{
+	return *cache_completions == completions_at_last_look;
+}
+
 static void
 evict_committed_changes(void)
 {
@@ -335,11 +352,10 @@ evict_committed_changes(void)
 	if (completions == completions_at_last_look)
 		return;
 
-	MemoryContextReset(work_context);
-	caller = MemoryContextSwitchTo(work_context);
+	caller = enter_work_context();
 	if (!change_log_read(evict_logged_key, (int) table->members))
 		must_empty = true;
-	MemoryContextSwitchTo(caller);
+	leave_work_context(caller);
 	completions_at_last_look = completions;
 }
 
@@ -368,8 +384,10 @@ add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 {
 	Size size = value_offset(key.length) + (value ? value->len : 0);
 	bool oversized = value && (Size) value->len > cache_max_value_size();
-	CacheEntry *entry = MemoryContextAlloc(
-		oversized ? TopTransactionContext : entry_context, size);
+	CacheEntry *entry = MemoryContextAlloc(oversized ? TopTransactionContext
+										   : kind->is_summary ? cache_context
+															  : entry_context,
+										   size);
 	bool found;
 
 	entry->kind = kind;
@@ -377,15 +395,17 @@ add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 	entry->key_length = key.length;
 	entry->at_snapshot = at_snapshot;
 	entry->has_value = value != NULL;
+	entry->is_oversized = oversized;
 	memcpy(entry->key, key.data, key.length);
 	if (value != NULL)
 		memcpy((char *) entry + value_offset(key.length), value->data,
 			   value->len);
 
 	slots_insert(table, entry, &found);
-	dlist_push_tail(oversized	  ? &oversized_entries
-					: at_snapshot ? &transaction_entries
-								  : &entries,
+	dlist_push_tail(oversized		   ? &oversized_entries
+					: at_snapshot	   ? &transaction_entries
+					: kind->is_summary ? &summaries
+									   : &entries,
 					&entry->link);
 	oversized_count += oversized;
 
@@ -397,14 +417,12 @@ add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 static pg_noinline CacheEntry *
 load(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
 {
-	MemoryContext caller;
+	MemoryContext caller = enter_work_context();
 	StringInfoData value;
 	CacheEntry *entry;
 	Reader reader;
 	bool has_value;
 
-	MemoryContextReset(work_context);
-	caller = MemoryContextSwitchTo(work_context);
 	initStringInfo(&value);
 	if (at_snapshot)
 		reader_open_transaction(&reader);
@@ -412,12 +430,11 @@ load(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
 		reader_open_latest(&reader);
 	has_value = kind->load(&reader, key, &value);
 	reader_close(&reader);
-	MemoryContextSwitchTo(caller);
 
 	rests_on_own_writes |= reader.may_see_own_writes;
 	entry = add_entry(kind, key, hash, at_snapshot, has_value ? &value : NULL);
 	entry->newest_xid = reader.newest_xid;
-	MemoryContextReset(work_context);
+	leave_work_context(caller);
 	return entry;
 }
 
@@ -437,11 +454,14 @@ cache_get(const CacheKind *kind, Bytes key)
 }
 
 const void *
-cache_peek(const CacheKind *kind, Bytes key)
+cache_peek(const CacheKind *kind, Bytes key, TransactionId *newest_xid)
 {
 	const CacheEntry *entry = find(kind, key, hash_key(kind, key), false);
 
-	return entry != NULL ? value_of(entry) : NULL;
+	if (entry == NULL)
+		return NULL;
+	*newest_xid = entry->newest_xid;
+	return value_of(entry);
 }
 
 const void *
@@ -449,9 +469,7 @@ cache_get_at_snapshot(const CacheKind *kind, Bytes key)
 {
 	const CacheEntry *entry = find_or_load(kind, key, false);
 
-	if (IsolationUsesXactSnapshot() &&
-		!TransactionIdPrecedes(entry->newest_xid,
-							   GetTransactionSnapshot()->xmin))
+	if (!snapshot_sees_through(entry->newest_xid))
 		entry = find_or_load(kind, key, true);
 	return value_of(entry);
 }

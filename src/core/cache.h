@@ -24,29 +24,48 @@ typedef struct CacheKind
 	/*
 	 * Appends the value for key, which is then copied and so must hold no
 	 * pointers, or returns false if there is none. Runs in a short-lived memory
-	 * context, reads only through reader, and must not use the cache.
+	 * context, and reads only through reader and summary_get_for().
 	 */
 	bool (*load)(Reader *reader, Bytes key, StringInfo value);
+
+	bool is_summary; /* costly to load, and so the last to make room */
 } CacheKind;
+
+/* A policy predicate must allow in both views; see cache_get_at_snapshot(). */
+typedef enum View
+{
+	VIEW_LATEST,
+	VIEW_AT_SNAPSHOT
+} View;
 
 /* Moves whenever a pointer into the cache, or the bound actor, goes stale. */
 extern uint64 cache_generation;
 
-/* For cache_refresh() alone. */
+/* For the two functions below alone. */
 extern const volatile uint64 *cache_completions;
 extern uint64 cache_completions_seen;
 extern void cache_catch_up(void);
 
-extern void cache_init(void);
-extern void cache_register_kind(const CacheKind *kind);
+/* Would cache_refresh() do nothing? */
+static inline bool
+cache_is_fresh(void)
+{
+	return *cache_completions == cache_completions_seen;
+}
 
 /* Makes the cache reflect all that has committed, and our own commands. */
 static inline void
 cache_refresh(void)
 {
-	if (unlikely(*cache_completions != cache_completions_seen))
+	if (unlikely(!cache_is_fresh()))
 		cache_catch_up();
 }
+
+extern void cache_init(void);
+extern void cache_register_kind(const CacheKind *kind);
+
+/* Has no transaction that wrote ended since the last refresh? */
+extern bool cache_has_seen_every_commit(void);
 
 /*
  * The latest value, MAXALIGNed, or NULL. The key is a text or bytea column's
@@ -54,8 +73,12 @@ cache_refresh(void)
  */
 extern const void *cache_get(const CacheKind *kind, Bytes key);
 
-/* Like cache_get(), but NULL too if the value would have to be loaded. */
-extern const void *cache_peek(const CacheKind *kind, Bytes key);
+/*
+ * Like cache_get(), but NULL too if the value would have to be loaded. Else it
+ * also gives the newest_xid of the Reader that loaded it.
+ */
+extern const void *cache_peek(const CacheKind *kind, Bytes key,
+							  TransactionId *newest_xid);
 
 /*
  * Like cache_get(), but under REPEATABLE READ or SERIALIZABLE the value rests
@@ -63,6 +86,13 @@ extern const void *cache_peek(const CacheKind *kind, Bytes key);
  * must allow by both. The two are usually the same pointer.
  */
 extern const void *cache_get_at_snapshot(const CacheKind *kind, Bytes key);
+
+static inline const void *
+cache_get_in_view(const CacheKind *kind, Bytes key, View view)
+{
+	return view == VIEW_LATEST ? cache_get(kind, key)
+							   : cache_get_at_snapshot(kind, key);
+}
 
 /* A larger value is kept only until the transaction ends. */
 extern Size cache_max_value_size(void);

@@ -40,11 +40,14 @@ typedef struct KnownIndex
 	FmgrInfo comparisons[MAX_SCAN_KEYS];
 } KnownIndex;
 
+int64 scan_rows_read = 0;
+
 static List *known_indexes = NIL;
 
 static void
-reader_open(Reader *reader, Snapshot snapshot)
+reader_open(Reader *reader, Snapshot snapshot, bool is_latest)
 {
+	reader->is_latest = is_latest;
 	reader->snapshot = RegisterSnapshot(snapshot);
 	reader->newest_xid = InvalidTransactionId;
 	reader->may_see_own_writes = false;
@@ -57,20 +60,34 @@ reader_open_latest(Reader *reader)
 	 * For a relation with no syscache this always takes a new snapshot. Unlike
 	 * GetLatestSnapshot(), it is legal in a parallel query.
 	 */
-	reader_open(reader, GetCatalogSnapshot(InvalidOid));
+	reader_open(reader, GetCatalogSnapshot(InvalidOid), true);
 }
 
 void
 reader_open_transaction(Reader *reader)
 {
 	Assert(IsolationUsesXactSnapshot());
-	reader_open(reader, GetTransactionSnapshot());
+	reader_open(reader, GetTransactionSnapshot(), false);
 }
 
 void
 reader_close(Reader *reader)
 {
 	UnregisterSnapshot(reader->snapshot);
+}
+
+void
+reader_note_xid(Reader *reader, TransactionId xid)
+{
+	if (TransactionIdFollows(xid, reader->newest_xid))
+		reader->newest_xid = xid;
+}
+
+bool
+snapshot_sees_through(TransactionId xid)
+{
+	return !IsolationUsesXactSnapshot() ||
+		   TransactionIdPrecedes(xid, GetTransactionSnapshot()->xmin);
 }
 
 static KnownIndex *
@@ -270,10 +287,8 @@ fetch_visible_row(RowScan *scan)
 	{
 		bool visible = table_tuple_satisfies_snapshot(scan->table, scan->row,
 													  reader->snapshot);
-		TransactionId xid = last_writer(scan, visible);
 
-		if (TransactionIdFollows(xid, reader->newest_xid))
-			reader->newest_xid = xid;
+		reader_note_xid(reader, last_writer(scan, visible));
 		if (visible)
 			return true;
 		if (!descriptor->xs_heap_continue)
@@ -291,6 +306,7 @@ scan_next(RowScan *scan)
 	while ((tid = index_getnext_tid(descriptor, ForwardScanDirection)) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
+		scan_rows_read++;
 
 		/* nodeIndexonlyscan.c explains why the map needs no lock. */
 		if (descriptor->xs_want_itup &&

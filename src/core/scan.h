@@ -32,6 +32,7 @@ typedef struct Reader
 {
 	Snapshot snapshot;
 	TransactionId newest_xid; /* that added or removed a row in what was read */
+	bool is_latest;
 	bool may_see_own_writes;
 } Reader;
 
@@ -46,6 +47,9 @@ typedef struct RowScan
 	Buffer visibility_page;
 } RowScan;
 
+/* By all of the session's scans. */
+extern int64 scan_rows_read;
+
 extern void scan_init(void);
 
 /* Sees all that has committed, whatever the isolation level. */
@@ -54,6 +58,12 @@ extern void reader_open_latest(Reader *reader);
 /* Sees what a REPEATABLE READ transaction's own queries see. */
 extern void reader_open_transaction(Reader *reader);
 extern void reader_close(Reader *reader);
+
+/* Records that what was read rests on a change by this transaction. */
+extern void reader_note_xid(Reader *reader, TransactionId xid);
+
+/* Does a transaction that has one snapshot see all changes up to this xid? */
+extern bool snapshot_sees_through(TransactionId xid);
 
 /* Finds the rows whose first nkeys index columns equal keys; all if none. */
 extern void scan_begin(RowScan *scan, Reader *reader, const IndexName *index,
