@@ -13,6 +13,7 @@
 #include "access/notable_users.h"
 #include "agents/channels.h"
 #include "agents/reach.h"
+#include "agents/sender_names.h"
 #include "agents/sessions.h"
 #include "codes/corpus.h"
 #include "codes/visitor.h"
@@ -48,6 +49,7 @@ _PG_init(void)
 	guard_init();
 
 	channels_init();
+	sender_names_init();
 	reach_init();
 	agent_sessions_init();
 

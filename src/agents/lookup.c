@@ -13,6 +13,7 @@
 #include "access/grants.h"
 #include "agents/last_active.h"
 #include "agents/lookup.h"
+#include "agents/sender_names.h"
 #include "core/scan.h"
 
 #define MAX_PROBE_KEYS 3
@@ -128,11 +129,13 @@ sender_is_recorded(Message *message)
 	RowScan *scan;
 	bool is_recorded;
 
-	/* The cache has no names, and does not say what a snapshot sees. */
-	if (message->sender_name.data == NULL && !IsolationUsesXactSnapshot())
+	/* The cache does not say whether a snapshot sees the row. */
+	if (!IsolationUsesXactSnapshot())
 	{
 		cache_refresh();
-		return user_grants(message->user_id, VIEW_LATEST) != NULL;
+		return message->sender_name.data != NULL
+				   ? user_has_name(message->user_id, message->sender_name)
+				   : user_grants(message->user_id, VIEW_LATEST) != NULL;
 	}
 
 	scan = probe_begin(&probe, &users, 1, &message->user_id);

@@ -128,7 +128,7 @@ wicket_route_message(PG_FUNCTION_ARGS)
 
 	/* Else it would work for some messages and fail for others. */
 	PreventCommandIfReadOnly("route_message()");
-	InitMaterializedSRF(fcinfo, 0);
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	message_from_call(fcinfo, &routing.message);
 
 	if (screen_message(&routing, &lone.verdict))

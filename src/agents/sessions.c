@@ -11,23 +11,11 @@
 
 static const IndexName sessions_by_id = {PUBLIC_SCHEMA, "sessions_pkey"};
 
-/* The value is the group's id, terminated. */
 static bool
 load_session_group(Reader *reader, Bytes id, StringInfo value)
 {
-	Datum key = bytes_to_datum(id);
-	RowScan scan;
-
-	scan_begin(&scan, reader, &sessions_by_id, 1, &key);
-	if (scan_next(&scan))
-	{
-		Bytes group_id = scan_bytes(&scan, "agent_group_id");
-
-		appendBinaryStringInfo(value, group_id.data, group_id.length);
-		appendStringInfoChar(value, '\0');
-	}
-	scan_end(&scan);
-	return value->len > 0;
+	return load_text_column(reader, &sessions_by_id, id, "agent_group_id",
+							value);
 }
 
 static const CacheKind session_kind = {"agent_session", load_session_group};

@@ -308,6 +308,10 @@ scan_next(RowScan *scan)
 		CHECK_FOR_INTERRUPTS();
 		scan_rows_read++;
 
+		if (descriptor->xs_want_itup)
+			index_deform_tuple(descriptor->xs_itup, descriptor->xs_itupdesc,
+							   scan->values, scan->nulls);
+
 		/* nodeIndexonlyscan.c explains why the map needs no lock. */
 		if (descriptor->xs_want_itup &&
 			VM_ALL_VISIBLE(scan->table, ItemPointerGetBlockNumber(tid),
@@ -360,9 +364,12 @@ scan_datum(RowScan *scan, const char *column, bool *isnull)
 	IndexScanDesc descriptor = scan->descriptor;
 
 	if (descriptor->xs_want_itup)
-		return index_getattr(descriptor->xs_itup,
-							 column_number(descriptor->xs_itupdesc, column),
-							 descriptor->xs_itupdesc, isnull);
+	{
+		int place = column_number(descriptor->xs_itupdesc, column) - 1;
+
+		*isnull = scan->nulls[place];
+		return scan->values[place];
+	}
 	return slot_getattr(scan->row,
 						column_number(RelationGetDescr(scan->table), column),
 						isnull);

@@ -45,6 +45,10 @@ typedef struct RowScan
 	TupleTableSlot *row;
 	ScanKeyData keys[MAX_SCAN_KEYS];
 	Buffer visibility_page;
+
+	/* The current entry of a covering index. */
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
 } RowScan;
 
 /* By all of the session's scans. */
