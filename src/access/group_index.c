@@ -210,6 +210,13 @@ replace_clause(RelOptInfo *rel, RestrictInfo *from, RestrictInfo *to)
 						to);
 }
 
+/* Ids are compared as bytes; such a collation finds more. */
+static bool
+is_inexact(Oid collation)
+{
+	return OidIsValid(collation) && !get_collation_isdeterministic(collation);
+}
+
 /* Makes the path's array searches stand for the predicate. Has it any? */
 static bool
 credit_predicate(Path *path, RestrictInfo *array_form, RestrictInfo *predicate)
@@ -236,10 +243,8 @@ credit_predicate(Path *path, RestrictInfo *array_form, RestrictInfo *predicate)
 			if (!list_member_ptr(clause->indexquals, array_form))
 				continue;
 
-			/* Ids are compared as bytes; such a collation finds more. */
 			clause->rinfo = predicate;
-			clause->lossy = OidIsValid(collation) &&
-							!get_collation_isdeterministic(collation);
+			clause->lossy = is_inexact(collation);
 			searches = true;
 		}
 	return searches;
@@ -347,6 +352,7 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 {
 	RestrictInfo *predicate;
 	ActorKind kind;
+	bool all_are_exact = true;
 	ListCell *cell;
 
 	if (next_pathlist_hook != NULL)
@@ -367,7 +373,18 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
 		return;
 	foreach(cell, collations_indexed(rel, column_of(predicate)))
+	{
 		add_array_paths(root, rel, predicate, lfirst_oid(cell));
+		all_are_exact &= !is_inexact(lfirst_oid(cell));
+	}
+
+	/*
+	 * A bitmap scan would test every row that it has found by the array once
+	 * more. It leaves a clause to the recheck of lossy pages only if the index
+	 * searched for that very clause, or one of its equivalence class.
+	 */
+	if (all_are_exact)
+		predicate->parent_ec = makeNode(EquivalenceClass);
 }
 
 void
