@@ -28,6 +28,13 @@ my @views = (
 		       SELECT agent_group_id FROM wicket.agent_group_members
 		       WHERE user_id = $admin AND (expires_at IS NULL OR expires_at > now()))}
 	],
+	'an admin lists its roles' => [
+		$admin, 20,
+		'SELECT count(role) FROM wicket.user_roles',
+		qq{SELECT count(role) FROM wicket.user_roles
+		   WHERE agent_group_id = ANY (ARRAY(SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))
+		      OR user_id = $admin}
+	],
 	'an admin lists its users' => [
 		$admin, 2,
 		'SELECT count(kind) FROM wicket.users',

@@ -23,9 +23,7 @@ LANGUAGE c STABLE PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_can_access'
 COMMENT ON FUNCTION wicket_private.can_access IS 'can_access_agent_group, for policies that clients are under';
 
 CREATE FUNCTION wicket_private.may_grant_role(granter text, role_group_id text) RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN role_group_id IS NULL THEN wicket_private.is_owner(granter)
-            ELSE wicket_private.administers(granter) END;
+LANGUAGE c STABLE PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_may_grant_role';
 COMMENT ON FUNCTION wicket_private.may_grant_role IS 'may the user grant and revoke roles in the group, or global ones?';
 
 CREATE FUNCTION wicket_private.may_remove_user(remover text, removed text) RETURNS boolean
@@ -35,11 +33,17 @@ RETURN wicket_private.administers(remover) AND NOT EXISTS (
     WHERE r.user_id = removed AND NOT wicket_private.may_grant_role(remover, r.agent_group_id));
 COMMENT ON FUNCTION wicket_private.may_remove_user IS 'may the one user delete, disable or enable the other?';
 
+CREATE FUNCTION wicket_private.sees_user(viewer text, user_id text) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE COST 10 AS 'MODULE_PATHNAME', 'wicket_sees_user';
+COMMENT ON FUNCTION wicket_private.sees_user IS
+    'for one policy: is the user the viewer, or has it a grant in a group in which the viewer is an admin?';
+
 GRANT EXECUTE ON FUNCTION
     wicket_private.is_owner,
     wicket_private.administers,
     wicket_private.can_access,
-    wicket_private.may_grant_role
+    wicket_private.may_grant_role,
+    wicket_private.sees_user
 TO wicket_client;
 
 GRANT SELECT, INSERT, UPDATE, DELETE
@@ -52,12 +56,8 @@ USING ((SELECT wicket_private.is_owner(wicket_private.bound_user())));
 CREATE POLICY global_admins ON wicket.users
 USING ((SELECT wicket_private.administers(wicket_private.bound_user())));
 
--- The subqueries are under their own tables' policies, which do the narrowing.
-CREATE POLICY self_and_grantees_read ON wicket.users FOR SELECT
-USING (id = (SELECT wicket_private.bound_user())
-       OR ((SELECT wicket_private.bound_user()) IS NOT NULL
-           AND (EXISTS (SELECT FROM wicket.agent_group_members AS m WHERE m.user_id = users.id)
-                OR EXISTS (SELECT FROM wicket.user_roles AS r WHERE r.user_id = users.id))));
+CREATE POLICY admins_and_self_read ON wicket.users FOR SELECT
+USING (wicket_private.sees_user((SELECT wicket_private.bound_user()), id));
 
 CREATE POLICY global_admins ON wicket.agent_groups
 USING ((SELECT wicket_private.administers(wicket_private.bound_user())));
@@ -74,6 +74,10 @@ USING (wicket_private.may_grant_role((SELECT wicket_private.bound_user()), agent
 CREATE POLICY self_and_admins_read ON wicket.user_roles FOR SELECT
 USING (user_id = (SELECT wicket_private.bound_user())
        OR wicket_private.administers((SELECT wicket_private.bound_user()), agent_group_id));
+
+-- Policies are tried in reverse order of their names, and this one is asked only once.
+CREATE POLICY unscoped_admins_read ON wicket.agent_group_members FOR SELECT
+USING ((SELECT wicket_private.administers(wicket_private.bound_user())));
 
 CREATE POLICY admins ON wicket.agent_group_members
 USING (wicket_private.administers((SELECT wicket_private.bound_user()), agent_group_id));

@@ -2,8 +2,13 @@
 -- those, and these let a user of a few groups list what it sees without reading
 -- every row.
 
+CREATE FUNCTION wicket_private.search_floor_support(internal) RETURNS internal
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_search_floor_support';
+COMMENT ON FUNCTION wicket_private.search_floor_support IS 'marks a plan as made for one size of actor';
+
 CREATE FUNCTION wicket_private.search_floor(for_users boolean) RETURNS text
-LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_search_floor';
+LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT wicket_private.search_floor_support
+AS 'MODULE_PATHNAME', 'wicket_search_floor';
 COMMENT ON FUNCTION wicket_private.search_floor IS
     'NULL for a bound user who sees few groups, or few users; else the empty string, which sorts before every id';
 
@@ -13,16 +18,7 @@ COMMENT ON FUNCTION wicket_private.groups_to_search IS
     'for a bound user who sees few groups, those in which it has a grant, or a role';
 
 CREATE FUNCTION wicket_private.users_to_search() RETURNS text[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    groups constant text[] := wicket_private.groups_to_search(as_admin => true);
-BEGIN
-    RETURN ARRAY(SELECT user_id FROM wicket.agent_group_members WHERE agent_group_id = ANY (groups)
-                 UNION ALL
-                 SELECT user_id FROM wicket.user_roles WHERE agent_group_id = ANY (groups))
-           || wicket_private.bound_user();
-END
-$$;
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_users_to_search';
 COMMENT ON FUNCTION wicket_private.users_to_search IS 'the bound user, and those with a grant in the few groups that it administers';
 
 GRANT EXECUTE ON FUNCTION
@@ -31,14 +27,18 @@ TO wicket_client;
 
 CREATE POLICY by_index ON wicket.users AS RESTRICTIVE FOR SELECT
 USING (id >= wicket_private.search_floor(for_users => true)
-       OR id = ANY ((SELECT wicket_private.users_to_search())::text[]));
+       OR id = ANY (wicket_private.users_to_search()));
 
 CREATE POLICY by_index ON wicket.agent_groups AS RESTRICTIVE FOR SELECT
 USING (id >= wicket_private.search_floor(for_users => false)
-       OR id = ANY ((SELECT wicket_private.groups_to_search(as_admin => false))::text[]));
+       OR id = ANY (wicket_private.groups_to_search(as_admin => false)));
 
 CREATE POLICY by_index ON wicket.agent_group_members AS RESTRICTIVE FOR SELECT
 USING (agent_group_id >= wicket_private.search_floor(for_users => false)
-       OR agent_group_id = ANY ((SELECT wicket_private.groups_to_search(as_admin => true))::text[])
+       OR agent_group_id = ANY (wicket_private.groups_to_search(as_admin => true))
        OR user_id = (SELECT wicket_private.bound_user()));
 
+CREATE POLICY by_index ON wicket.user_roles AS RESTRICTIVE FOR SELECT
+USING (user_id >= wicket_private.search_floor(for_users => false)
+       OR agent_group_id = ANY (wicket_private.groups_to_search(as_admin => true))
+       OR user_id = (SELECT wicket_private.bound_user()));

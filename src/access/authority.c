@@ -47,13 +47,31 @@ wicket_administers(PG_FUNCTION_ARGS)
 		is_still_ahead(admin_until(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1))));
 }
 
+static bool
+is_owner(Bytes user_id)
+{
+	const UserGrants *user = enabled_user(user_id);
+
+	return user != NULL && user->standing.is_owner;
+}
+
 PG_FUNCTION_INFO_V1(wicket_is_owner);
 Datum
 wicket_is_owner(PG_FUNCTION_ARGS)
 {
-	const UserGrants *user = enabled_user(PG_GETARG_BYTES(0));
+	PG_RETURN_BOOL(is_owner(PG_GETARG_BYTES(0)));
+}
 
-	PG_RETURN_BOOL(user != NULL && user->standing.is_owner);
+PG_FUNCTION_INFO_V1(wicket_may_grant_role);
+Datum
+wicket_may_grant_role(PG_FUNCTION_ARGS)
+{
+	Bytes granter = PG_GETARG_BYTES(0);
+	bool is_global = PG_ARGISNULL(1);
+
+	PG_RETURN_BOOL(is_global
+					   ? is_owner(granter)
+					   : is_still_ahead(admin_until(granter, NULL_BYTES)));
 }
 
 PG_FUNCTION_INFO_V1(wicket_user_is_enabled);

@@ -90,7 +90,7 @@ read_user(Reader *reader, Bytes user_id, bool may_be_notable,
 
 static void
 read_column(Reader *reader, const IndexName *index, const char *column,
-			void (*found)(Bytes value, void *arg), void *arg)
+			IdCallback found, void *arg)
 {
 	RowScan scan;
 
@@ -101,8 +101,7 @@ read_column(Reader *reader, const IndexName *index, const char *column,
 }
 
 void
-read_notable_users(Reader *reader, void (*found)(Bytes user_id, void *arg),
-				   void *arg)
+read_notable_users(Reader *reader, IdCallback found, void *arg)
 {
 	read_column(reader, &roles_by_user, "user_id", found, arg);
 	read_column(reader, &disabled_users, "id", found, arg);
@@ -248,23 +247,31 @@ list_grantees(Bytes group_id)
 }
 
 List *
-list_granted_groups(Bytes user_id)
+read_granted_groups(Reader *reader, Bytes user_id)
 {
 	List *groups = NIL;
-	Reader reader;
 	ListCell *cell;
 
-	reader_open_latest(&reader);
-	groups = append_grants(groups, &reader, &roles_by_user, user_id,
+	groups = append_grants(groups, reader, &roles_by_user, user_id,
 						   "agent_group_id");
-	groups = append_grants(groups, &reader, &members_by_user, user_id,
+	groups = append_grants(groups, reader, &members_by_user, user_id,
 						   "agent_group_id");
-	reader_close(&reader);
-
 	groups = merge_by_id(groups);
 	foreach(cell, groups)
 		lfirst(cell) =
 			DatumGetPointer(bytes_to_datum(((Grantee *) lfirst(cell))->id));
+	return groups;
+}
+
+List *
+list_granted_groups(Bytes user_id)
+{
+	List *groups;
+	Reader reader;
+
+	reader_open_latest(&reader);
+	groups = read_granted_groups(&reader, user_id);
+	reader_close(&reader);
 	return groups;
 }
 
@@ -288,22 +295,23 @@ list_all_groups(void)
 }
 
 bool
-have_more_members(List *groups, int limit)
+read_grantees(Reader *reader, List *groups, int64 limit, IdCallback found,
+			  void *arg)
 {
-	Reader reader;
+	const IndexName *indexes[] = {&roles_by_group, &members_by_group};
 	RowScan scan;
 	ListCell *cell;
 
-	reader_open_latest(&reader);
 	foreach(cell, groups)
-	{
-		Datum key = PointerGetDatum(lfirst(cell));
+		for (size_t i = 0; i < lengthof(indexes) && limit >= 0; i++)
+		{
+			Datum key = PointerGetDatum(lfirst(cell));
 
-		scan_begin(&scan, &reader, &members_by_group, 1, &key);
-		while (limit >= 0 && scan_next(&scan))
-			limit--;
-		scan_end(&scan);
-	}
-	reader_close(&reader);
-	return limit < 0;
+			scan_begin(&scan, reader, indexes[i], 1, &key);
+			while (scan_next(&scan) && --limit >= 0)
+				if (found != NULL)
+					found(scan_bytes(&scan, "user_id"), arg);
+			scan_end(&scan);
+		}
+	return limit >= 0;
 }

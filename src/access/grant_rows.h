@@ -31,12 +31,12 @@ typedef struct Grantee
 	GroupGrant grant;
 } Grantee;
 
+typedef void (*IdCallback)(Bytes id, void *arg);
+
 /* False for an unknown user. Only a notable one has a role, or is disabled. */
 extern bool read_user(Reader *reader, Bytes user_id, bool may_be_notable,
 					  Standing *standing, GroupSetBuilder *groups);
-extern void read_notable_users(Reader *reader,
-							   void (*found)(Bytes user_id, void *arg),
-							   void *arg);
+extern void read_notable_users(Reader *reader, IdCallback found, void *arg);
 extern GroupGrant read_grant(Reader *reader, Bytes user_id, Bytes group_id);
 extern bool read_group(Reader *reader, Bytes group_id);
 
@@ -45,14 +45,20 @@ extern void read_all_groups(Reader *reader, bool as_uuids,
 							GroupSetBuilder *groups);
 
 /*
- * These read the latest rows, however many. Expired grants count, and nothing
- * is listed twice. The first is a list of Grantee, the others of text.
+ * Reports the user of each grant in these groups, a list of text. Gives up,
+ * and returns false, at the first grant past the limit. found may be NULL.
+ */
+extern bool read_grantees(Reader *reader, List *groups, int64 limit,
+						  IdCallback found, void *arg);
+
+/*
+ * These list rows, however many; without a reader, the latest. Expired grants
+ * count, and nothing is listed twice. The first is a list of Grantee, the
+ * others of text.
  */
 extern List *list_grantees(Bytes group_id);
+extern List *read_granted_groups(Reader *reader, Bytes user_id);
 extern List *list_granted_groups(Bytes user_id);
 extern List *list_all_groups(void);
-
-/* Have these groups, a list of text, more memberships than the limit? */
-extern bool have_more_members(List *groups, int limit);
 
 #endif

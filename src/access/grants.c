@@ -57,6 +57,22 @@ groups_granted_to(const UserGrants *user, Bytes user_id)
 									: list_granted_groups(user_id);
 }
 
+List *
+groups_with_role(const UserGrants *user)
+{
+	List *groups = NIL;
+	ListCell *cell;
+
+	foreach(cell, group_set_ids(&user->groups))
+	{
+		Bytes id = bytes_of_datum(PointerGetDatum(lfirst(cell)));
+
+		if (group_set_grant(&user->groups, id).admin_until != NEVER)
+			groups = lappend(groups, lfirst(cell));
+	}
+	return groups;
+}
+
 bool
 user_is_enabled(Bytes user_id)
 {

@@ -25,6 +25,9 @@ extern bool user_is_enabled(Bytes user_id);
 /* A list of text. Expired grants count. */
 extern List *groups_granted_to(const UserGrants *user, Bytes user_id);
 
+/* The same for its roles alone. Its set of groups must be complete. */
+extern List *groups_with_role(const UserGrants *user);
+
 /* For user_group_grant() alone. */
 extern GroupGrant uncached_group_grant(Bytes user_id, Bytes group_id,
 									   View view);

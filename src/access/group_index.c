@@ -81,8 +81,8 @@ forget_plans_for_other_breadths(void)
 	}
 }
 
-static void
-mark_tuned(PlannerInfo *root)
+void
+mark_tuned_to_actor(PlannerInfo *root)
 {
 	int breadth = current_breadth();
 
@@ -368,7 +368,7 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 		relation_has_unique_index_for(root, rel, NIL, NIL, NIL))
 		return;
 
-	mark_tuned(root);
+	mark_tuned_to_actor(root);
 	kind = actor_current()->kind;
 	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
 		return;

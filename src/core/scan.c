@@ -71,6 +71,12 @@ reader_open_transaction(Reader *reader)
 }
 
 void
+reader_open_statement(Reader *reader)
+{
+	reader_open(reader, GetActiveSnapshot(), false);
+}
+
+void
 reader_close(Reader *reader)
 {
 	UnregisterSnapshot(reader->snapshot);

@@ -61,6 +61,9 @@ extern void reader_open_latest(Reader *reader);
 
 /* Sees what a REPEATABLE READ transaction's own queries see. */
 extern void reader_open_transaction(Reader *reader);
+
+/* Sees what the running statement sees. */
+extern void reader_open_statement(Reader *reader);
 extern void reader_close(Reader *reader);
 
 /* Records that what was read rests on a change by this transaction. */
