@@ -1,4 +1,4 @@
--- The check, both lists and a protected table against plain SQL, over random changes.
+-- The check, both lists, protected tables and the room's own against plain SQL, over random changes.
 SELECT no_plan();
 
 CREATE VIEW model AS
@@ -16,7 +16,8 @@ FROM wicket.users AS u, wicket.agent_groups AS g;
 
 -- Ids this long overflow the smallest cache, and one user's entry in it.
 CREATE FUNCTION user_name(n integer) RETURNS text RETURN rpad('t:' || n, 240, '.');
-CREATE FUNCTION group_name(n integer) RETURNS text RETURN rpad('g' || n, 240, '.');
+CREATE FUNCTION group_name(n integer) RETURNS text
+RETURN CASE WHEN n % 9 = 0 THEN md5(n::text)::uuid::text ELSE rpad('g' || n, 240, '.') END;
 CREATE FUNCTION pick(n integer) RETURNS integer LANGUAGE sql VOLATILE RETURN floor(random() * n);
 
 INSERT INTO wicket.users (id) SELECT user_name(n) FROM generate_series(0, 20) AS n;
@@ -29,6 +30,21 @@ CREATE TABLE notes AS SELECT n, CASE WHEN n < 90 THEN group_name(n) END AS g FRO
 CREATE INDEX ON notes (g);
 GRANT SELECT ON notes TO wicket_host;
 SELECT wicket.protect_by_agent_group('notes', 'g') \gset
+
+-- With rows enough that a scan comes to use the set of all groups.
+CREATE TABLE uuid_notes AS SELECT g::uuid FROM generate_series(1, 40), notes WHERE n % 9 = 0;
+GRANT SELECT ON uuid_notes TO wicket_host;
+SELECT wicket.protect_by_agent_group('uuid_notes', 'g') \gset
+
+CREATE VIEW all_grants AS
+SELECT 'member' AS kind, user_id, agent_group_id FROM wicket.agent_group_members
+UNION ALL
+SELECT role, user_id, agent_group_id FROM wicket.user_roles;
+CREATE VIEW visible_grants WITH (security_invoker) AS
+SELECT 'member' AS kind, user_id, agent_group_id FROM wicket.agent_group_members
+UNION ALL
+SELECT role, user_id, agent_group_id FROM wicket.user_roles;
+GRANT SELECT ON visible_grants TO wicket_host;
 
 CREATE PROCEDURE change(u text, g text) LANGUAGE plpgsql AS $$
 DECLARE
@@ -59,6 +75,14 @@ DECLARE
     by_user constant text[] := ARRAY(SELECT agent_group_id || reason FROM model WHERE user_id = u AND reason IS NOT NULL ORDER BY 1);
     by_group constant text[] := ARRAY(SELECT user_id || reason FROM model WHERE agent_group_id = g AND reason IS NOT NULL ORDER BY 1);
     enabled constant boolean := EXISTS (SELECT FROM wicket.users WHERE id = u AND disabled_at IS NULL);
+    is_global constant boolean := EXISTS (SELECT FROM model WHERE user_id = u AND reason IN ('owner', 'global_admin'));
+    administered constant text[] := ARRAY(SELECT agent_group_id FROM model WHERE user_id = u AND reason = 'admin_of_group');
+    seen_grants constant text[] := ARRAY(
+        SELECT concat(kind, user_id, agent_group_id) FROM all_grants
+        WHERE is_global OR user_id = u OR agent_group_id = ANY (administered) ORDER BY 1);
+    seen_users constant text[] := ARRAY(
+        SELECT id FROM wicket.users
+        WHERE is_global OR id = u OR id IN (SELECT user_id FROM all_grants WHERE agent_group_id = ANY (administered)) ORDER BY 1);
 BEGIN
     SET LOCAL ROLE wicket_host;
     ASSERT groups = ARRAY(SELECT group_name(n) FROM generate_series(0, 89) AS n
@@ -72,7 +96,14 @@ BEGIN
         PERFORM wicket.act_as_user(u), set_config('enable_seqscan', (pick(2) = 0)::text, true);
         ASSERT groups = ARRAY(SELECT id FROM wicket.agent_groups ORDER BY 1), 'the table of groups differs';
         ASSERT groups = ARRAY(SELECT notes.g FROM notes ORDER BY 1), 'the protected table differs';
+        ASSERT ARRAY(SELECT id FROM unnest(groups) AS id, generate_series(1, 40) WHERE length(id) = 36 ORDER BY 1)
+               = ARRAY(SELECT uuid_notes.g::text FROM uuid_notes ORDER BY 1), 'the table with uuids differs';
+        ASSERT seen_grants = ARRAY(SELECT concat(kind, user_id, agent_group_id) FROM visible_grants ORDER BY 1), 'grants differ';
+        ASSERT seen_users = ARRAY(SELECT id FROM wicket.users ORDER BY 1), 'the table of users differs';
     END IF;
+
+    -- Misses enough that the next change finds the filter of notable users loaded.
+    PERFORM wicket.can_access_agent_group('no:' || random(), g) FROM generate_series(1, 260 * pick(2));
     RAISE SQLSTATE 'UNDO0';
 EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
     NULL;

@@ -72,6 +72,20 @@ TABLE checks \gexec
 SET enable_indexscan = off;
 DISCARD PLANS;
 TABLE checks \gexec
+
+-- A bitmap that outgrows work_mem keeps whole pages, whose other rows must not show.
+CREATE TABLE spread (k integer, g text, padding text) WITH (fillfactor = 10);
+INSERT INTO spread SELECT k, g, repeat('.', 250) FROM source ORDER BY md5(k::text);
+CREATE INDEX ON spread (g);
+GRANT SELECT ON spread TO wicket_client;
+SELECT wicket.protect_by_agent_group('spread', 'g') \gset
+SET work_mem = '64kB';
+SELECT matches(tests.run('user t:member_b', 'EXPLAIN ANALYZE SELECT k FROM spread'),
+               'Rows Removed by Index Recheck: [1-9].*lossy=', 'a lossy bitmap is rechecked');
+SELECT tests.gives('user t:member_b', $$SELECT md5(string_agg(k::text, ',' ORDER BY k)) FROM spread WHERE k > 10$$,
+                   expected('plain', 'user t:member_b'));
+RESET work_mem;
+SELECT doesnt_match(tests.run('user t:member', 'EXPLAIN SELECT k FROM spread'), 'Filter', 'and an exact one is not');
 RESET enable_indexscan;
 RESET enable_seqscan;
 
@@ -124,14 +138,16 @@ INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT 'many:' 
 SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '1202', 'and so does an admin of many');
 RESET enable_indexscan;
 RESET enable_seqscan;
+ANALYZE wicket.agent_group_members;
+PREPARE own_members AS SELECT count(added_at) FROM wicket.agent_group_members;
+SELECT matches(tests.run('user t:owner', 'EXPLAIN EXECUTE own_members'), 'Seq Scan', 'an owner reads all members in order');
+SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_members'), 'Index Cond', 'and an admin is not left with that plan');
 
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SET min_parallel_index_scan_size = 0;
 SET parallel_leader_participation = off;
-SET enable_indexonlyscan = off;
-SET enable_indexscan = off;
 
 CREATE FUNCTION plan_of(query text, OUT plan text) LANGUAGE plpgsql AS $$
 BEGIN
@@ -139,7 +155,36 @@ BEGIN
 END
 $$;
 
--- At the top level, since tests.run() reads through a cursor, which is never parallel.
+-- Not tests.run(), which reads through a cursor, and so is never parallel.
+CREATE FUNCTION in_workers(who text, query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    PERFORM tests.become(who);
+    ASSERT plan_of(query) ~ '"Workers Launched": [1-9]', 'no worker ran ' || query;
+    EXECUTE query INTO result;
+    RESET ROLE;
+    RETURN coalesce(result, 'NULL');
+END
+$$;
+CREATE VIEW checks_in_workers AS
+SELECT format('SELECT is(in_workers(%L, %L), %L, %L)', who, format('EXECUTE %I (10)', name), expected(name, who),
+              format('workers read %s for %s', name, who))
+FROM shapes, unnest(ARRAY['user t:member_b', 'operator', 'user t:owner', 'agent ' || md5('7')::uuid]) AS who;
+
+SELECT set_config(name, 'on', false) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
+DISCARD PLANS;
+TABLE checks_in_workers \gexec
+SET enable_seqscan = off;
+DISCARD PLANS;
+TABLE checks_in_workers \gexec
+RESET enable_seqscan;
+SELECT is(in_workers('user t:admin', 'SELECT count(kind) FROM wicket.users'), '1202', 'workers list the users of an admin of many');
+SELECT is(in_workers('user t:admin_b', 'SELECT count(kind) FROM wicket.users'), '2', 'and of an admin of few');
+SELECT set_config(name, 'off', false) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
+
+SET enable_indexonlyscan = off;
+SET enable_indexscan = off;
 \set count 'SELECT count(*) AS seen FROM plain'
 \set of_member_b '(SELECT count(*) FROM source JOIN wicket.agent_group_members ON agent_group_id = g AND user_id = ''t:member_b'')'
 BEGIN;

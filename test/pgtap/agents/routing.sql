@@ -41,6 +41,13 @@ $$;
 SELECT is(name_after(E' Ana\r\nB\u0085C\u00a0\x1b'), 'Ana  B C', 'control characters in a name become spaces');
 SELECT is(name_after(repeat(U&'\00E9', 1000000)), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a long name is cut between characters');
 SELECT is(name_after(E'\t \n'), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a blank name keeps the old one');
+SELECT is(name_after('Ana'), 'Ana') FROM generate_series(1, 2);
+UPDATE wicket.users SET display_name = 'Other' WHERE id = 't:named';
+SELECT is(name_after('Ana'), 'Ana', 'a name that was changed by hand is not taken from the cache') FROM generate_series(1, 2);
+UPDATE wicket.users SET display_name = NULL WHERE id = 't:named';
+SELECT is(name_after('Ana'), 'Ana', 'nor one that was cleared') FROM generate_series(1, 2);
+DELETE FROM wicket.users WHERE id = 't:named';
+SELECT is(name_after('Ana'), 'Ana', 'nor that of a deleted user');
 
 -- Threads
 SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x');
@@ -72,11 +79,12 @@ SELECT is(route($$'t', 'dm', 'member', 'hi'$$, format('session_id <> %L', :'firs
 SELECT is(route($$'t', 'dm', 'member', 'hi'$$, 'outcome, pg_current_xact_id_if_assigned()'), 'engage|NULL',
           'a message into a live session writes nothing');
 UPDATE wicket.sessions SET last_active = now() - interval '61 seconds';
-CREATE VIEW logged AS SELECT (SELECT count(*) FROM wicket.audit_log) + (SELECT count(*) FROM wicket_private.cache_changes) AS n;
+CREATE VIEW logged AS SELECT (SELECT count(*) FROM wicket.audit_log) +
+    (SELECT count(*) FROM wicket_private.cache_changes WHERE kind IS DISTINCT FROM 'user_name') AS n;
 SELECT n AS logged FROM logged \gset
 SELECT route($$'t', 'dm', 'member', 'hi', sender_name => 'New Name'$$, 'session_id') AS session \gset
 SELECT ok(last_active > now() - interval '30 seconds', 'last_active moves once it is a minute old') FROM wicket.sessions WHERE id = :'session';
-SELECT is(n, :logged::bigint, 'which, like a new name, is neither audited nor announced') FROM logged;
+SELECT is(n, :logged::bigint, 'which, like a new name, is not audited and evicts no permission') FROM logged;
 
 -- An index on the column forces the rewritten row to get new index entries.
 CREATE INDEX by_last_active ON wicket.sessions (last_active);

@@ -47,6 +47,13 @@ is(notes(), 'none', 'a revocation reaches an open transaction');
 replay(q{SELECT wicket.add_member('t:ana', 'a')});
 is(notes(), 'old', 'and so does a grant');
 
+# On pages that are all visible, a miss reads the indexes alone.
+for my $step ([ 'remove_member', 'none' ], [ 'add_member', 'old' ])
+{
+	replay("VACUUM wicket.agent_group_members; SELECT wicket.$step->[0]('t:ana', 'a')");
+	is(notes(), $step->[1], "$step->[0] holds on a page that was all visible");
+}
+
 # The standby looks while the writer, which has too many subtransactions to list, is still running.
 $writer->query_safe(
 	q{BEGIN;

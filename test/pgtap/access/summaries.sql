@@ -1,0 +1,114 @@
+-- What the cache answers for many keys at once never shows in a result. A summary is
+-- loaded after 256 questions, so each case first asks more than that.
+SELECT no_plan();
+CALL tests.add_people();
+
+\set known '''00000000-0000-4000-8000-00000000000a'''
+\set later '''00000000-0000-4000-8000-00000000000b'''
+\set shouted '''00000000-0000-4000-8000-00000000000C'''
+INSERT INTO wicket.agent_groups (id, name, folder) VALUES (:known, 'K', 'k'), (:shouted, 'S', 's');
+
+CREATE TABLE by_text AS
+SELECT g FROM generate_series(1, 400), unnest(ARRAY[:known, :later, lower(:shouted), NULL]) AS g;
+CREATE TABLE by_uuid AS SELECT g::uuid FROM by_text;
+GRANT SELECT ON by_text, by_uuid TO wicket_client;
+SELECT wicket.protect_by_agent_group('by_text', 'g'), wicket.protect_by_agent_group('by_uuid', 'g') \gset
+
+CREATE FUNCTION seen() RETURNS text LANGUAGE sql
+RETURN (SELECT count(*) FROM by_text) || '|' || (SELECT count(*) FROM by_uuid);
+
+CREATE FUNCTION change(statement text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+    EXECUTE statement;
+END
+$$;
+
+-- What the bound actor sees before a change, after it, and after its rollback.
+CREATE FUNCTION around(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    looks text := seen();
+BEGIN
+    BEGIN
+        PERFORM change(statement);
+        looks := looks || ' ' || seen();
+        RAISE SQLSTATE 'UNDO0';
+    EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
+        RETURN looks || ' ' || seen();
+    END;
+END
+$$;
+
+SELECT tests.gives('user t:owner', 'SELECT seen(), seen()', '400|400|400|400', 'an owner sees the rows of groups that exist');
+SELECT tests.gives('user t:member', 'SELECT seen()', '0|0', 'and the next actor does not');
+SELECT tests.gives('agent a', 'SELECT seen()', '0|0', 'nor an agent');
+SELECT tests.gives('operator', 'SELECT seen()', '1600|1600', 'the operator sees all');
+
+CREATE VIEW changes (description, statement, expected) AS VALUES
+    ('a new group', format('INSERT INTO wicket.agent_groups (id, name, folder) VALUES (%L, ''L'', ''l'')', :later), '800|800'),
+    ('a deleted group', format('DELETE FROM wicket.agent_groups WHERE id = %L', :known), '0|0'),
+    ('a lost role', $$DELETE FROM wicket.user_roles WHERE user_id = 't:global'$$, '0|0'),
+    ('an ended role', $$UPDATE wicket.user_roles SET expires_at = now() - interval '1 day' WHERE user_id = 't:global'$$, '0|0');
+SELECT format('SELECT tests.gives(%L, %L, %L, %L)', 'user t:global', format('SELECT around(%L)', statement),
+              format('400|400 %s 400|400', expected), 'a global admin''s scan follows ' || description)
+FROM changes \gexec
+
+BEGIN;
+SET LOCAL ROLE wicket_host;
+SAVEPOINT unbound;
+SELECT wicket.act_as_user('t:owner'), seen() \gset
+ROLLBACK TO unbound;
+SELECT wicket.act_as_user('t:member') \gset
+SELECT seen() \gset
+COMMIT;
+SELECT is(:'seen'::text, '0|0', 'nothing is kept of a binding that was rolled back');
+
+CREATE FUNCTION before_and_after_a_wait() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    before constant text := seen();
+BEGIN
+    ASSERT before = '400|400';
+    PERFORM pg_sleep(1.5);
+
+    -- With no scan, which would judge the actor as it starts.
+    RETURN wicket.can_access_agent_group('00000000-0000-4000-8000-00000000000a');
+END
+$$;
+SELECT tests.run('user t:owner', $$SELECT wicket.issue_token('1.5 seconds')$$) AS token \gset
+SELECT tests.gives('token ' || :'token', 'SELECT before_and_after_a_wait()', 'ERROR 28000', 'an owner''s token ends on time');
+UPDATE wicket.user_roles SET expires_at = clock_timestamp() + '1.5 seconds' WHERE user_id = 't:global';
+SELECT tests.gives('user t:global', 'SELECT before_and_after_a_wait()', 'false', 'and so does a global role');
+
+-- Each user has one group, so that half of all ids that are asked for are compared with it.
+CREATE TABLE ids AS
+SELECT 'len:' || length AS user_id, left(repeat(md5(length::text), 8), length) AS id, length
+FROM (SELECT generate_series(1, 66) UNION ALL VALUES (126), (127), (128), (255)) AS lengths (length);
+INSERT INTO wicket.users (id) SELECT user_id FROM ids;
+INSERT INTO wicket.agent_groups (id, name, folder) SELECT id, 'G', user_id FROM ids ON CONFLICT DO NOTHING;
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT user_id, id FROM ids;
+GRANT SELECT ON ids TO wicket_host;
+SELECT tests.gives('host', 'SELECT bool_and(wicket.can_access_agent_group(user_id, id)) FROM ids', 'true',
+                   'an id of any length is found');
+SELECT tests.gives('host', $$SELECT bool_or(wicket.can_access_agent_group(user_id, overlay(id PLACING chr(other) FROM place)))
+                             FROM ids, generate_series(1, length + 1) AS place, generate_series(65, 90) AS other$$, 'false',
+                   'and none that differs from it in one byte');
+
+-- The filter of notable users. Only a user who is not cached meets it.
+CREATE FUNCTION reason_after(statement text, who text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wicket.can_access_agent_group('no:' || gen_random_uuid(), 'a') FROM generate_series(1, 300);
+    EXECUTE statement;
+    RETURN (wicket.explain_access(who, 'a')).reason;
+END
+$$;
+SELECT format('SELECT tests.gives(%L, %L, %L, %L)', 'operator', format('SELECT reason_after(%L, %L)', statement, who), reason, description)
+FROM (VALUES
+    ('a new role is found', $$SELECT wicket.grant_role('t:stranger', 'admin', 'a')$$, 't:stranger', 'admin_of_group'),
+    ('and an old one', $$SELECT wicket.add_member('t:admin', 'b')$$, 't:admin', 'admin_of_group'),
+    ('a user who has just been disabled is', $$UPDATE wicket.users SET disabled_at = now() WHERE id = 't:member'$$,
+     't:member', 'user_disabled'),
+    ('and stays so', $$SELECT wicket.add_member('t:member', 'b')$$, 't:member', 'user_disabled'),
+    ('until it is enabled', $$UPDATE wicket.users SET disabled_at = NULL WHERE id = 't:member'$$, 't:member', 'member'),
+    ('a user may be added disabled', $$INSERT INTO wicket.users (id, disabled_at) VALUES ('t:new', now())$$,
+     't:new', 'user_disabled')) AS cases (description, statement, who, reason) \gexec
+
+SELECT * FROM finish();

@@ -1,0 +1,60 @@
+# What the cache answers for many keys at once follows other sessions' changes,
+# and keeps to a transaction's snapshot.
+
+setup
+{
+	CREATE EXTENSION pg_wicket;
+	INSERT INTO wicket.users (id) VALUES ('t:owner'), ('t:global'), ('t:ana');
+	INSERT INTO wicket.users (id, disabled_at) VALUES ('t:off', now());
+	INSERT INTO wicket.agent_groups (id, name, folder) VALUES (md5('old')::uuid, 'Old', 'old'), ('a', 'A', 'a');
+	INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:owner', 'owner'), ('t:global', 'admin');
+	INSERT INTO wicket.agent_group_members (user_id, agent_group_id)
+	VALUES ('t:ana', md5('old')::uuid), ('t:off', md5('old')::uuid);
+	CREATE TABLE by_uuid AS SELECT md5(name)::uuid AS g FROM generate_series(1, 400), unnest(ARRAY['old', 'new']) AS name;
+	CREATE TABLE by_text AS SELECT g::text FROM by_uuid;
+	GRANT SELECT ON by_text, by_uuid TO wicket_host;
+	DO $$ BEGIN PERFORM wicket.protect_by_agent_group('by_text', 'g'), wicket.protect_by_agent_group('by_uuid', 'g'); END $$;
+}
+
+teardown
+{
+	DROP TABLE by_text, by_uuid;
+	DROP EXTENSION pg_wicket;
+}
+
+session reader
+setup { SET ROLE wicket_host; }
+step committed { BEGIN ISOLATION LEVEL READ COMMITTED; }
+step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS snapshot; }
+step as_global { DO $$ BEGIN PERFORM wicket.act_as_user('t:global'); END $$; }
+step as_ana { DO $$ BEGIN PERFORM wicket.act_as_user('t:ana'); END $$; }
+step as_off { DO $$ BEGIN PERFORM wicket.act_as_user('t:off'); END $$; }
+step for_newcomer { SELECT wicket.act_as_agent('a', on_behalf_of => 't:new'); }
+step look { SELECT (SELECT count(*) FROM by_text) AS by_text, (SELECT count(*) FROM by_uuid) AS by_uuid; }
+step misses { SELECT bool_or(wicket.can_access_agent_group('no:' || gen_random_uuid(), 'a')) FROM generate_series(1, 300); }
+step ask { SELECT reason FROM wicket.explain_access('t:ana', md5('old')::uuid::text); }
+step done { ROLLBACK; }
+
+session writer
+step add_group { INSERT INTO wicket.agent_groups (id, name, folder) VALUES (md5('new')::uuid, 'New', 'new'); }
+step drop_group { DELETE FROM wicket.agent_groups WHERE folder = 'old'; }
+step demote { DELETE FROM wicket.user_roles WHERE user_id = 't:global'; }
+step promote { INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:ana', 'admin'); }
+step disable { UPDATE wicket.users SET disabled_at = now() WHERE id IN ('t:ana', 't:global'); }
+step enable { UPDATE wicket.users SET disabled_at = NULL; }
+step lock_groups { BEGIN; LOCK wicket.agent_groups; }
+step add_disabled { INSERT INTO wicket.users (id, disabled_at) VALUES ('t:new', now()); COMMIT; }
+
+permutation committed as_global look add_group look drop_group look demote look done
+permutation committed as_global look disable look done
+permutation repeatable as_global look add_group look look drop_group look done
+permutation add_group misses repeatable as_ana promote look look done
+
+permutation misses promote ask
+permutation misses disable ask
+
+# The filter is loaded after the user was enabled, but the snapshot is older.
+permutation repeatable enable misses as_off look done
+
+# The commit comes between the reader's look at the log and its reading of the user.
+permutation misses lock_groups for_newcomer add_disabled
