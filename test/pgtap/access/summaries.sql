@@ -4,12 +4,13 @@ SELECT no_plan();
 CALL tests.add_people();
 
 \set known '''00000000-0000-4000-8000-00000000000a'''
+\set kept '''00000000-0000-4000-8000-000000000001'''
 \set later '''00000000-0000-4000-8000-00000000000b'''
 \set shouted '''00000000-0000-4000-8000-00000000000C'''
-INSERT INTO wicket.agent_groups (id, name, folder) VALUES (:known, 'K', 'k'), (:shouted, 'S', 's');
+INSERT INTO wicket.agent_groups (id, name, folder) VALUES (:known, 'K', 'k'), (:kept, 'K', 'kept'), (:shouted, 'S', 's');
 
 CREATE TABLE by_text AS
-SELECT g FROM generate_series(1, 400), unnest(ARRAY[:known, :later, lower(:shouted), NULL]) AS g;
+SELECT g FROM generate_series(1, 200), unnest(ARRAY[:known, :kept, :later, lower(:shouted), NULL]) AS g;
 CREATE TABLE by_uuid AS SELECT g::uuid FROM by_text;
 GRANT SELECT ON by_text, by_uuid TO wicket_client;
 SELECT wicket.protect_by_agent_group('by_text', 'g'), wicket.protect_by_agent_group('by_uuid', 'g') \gset
@@ -41,11 +42,11 @@ $$;
 SELECT tests.gives('user t:owner', 'SELECT seen(), seen()', '400|400|400|400', 'an owner sees the rows of groups that exist');
 SELECT tests.gives('user t:member', 'SELECT seen()', '0|0', 'and the next actor does not');
 SELECT tests.gives('agent a', 'SELECT seen()', '0|0', 'nor an agent');
-SELECT tests.gives('operator', 'SELECT seen()', '1600|1600', 'the operator sees all');
+SELECT tests.gives('operator', 'SELECT seen()', '1000|1000', 'the operator sees all');
 
 CREATE VIEW changes (description, statement, expected) AS VALUES
-    ('a new group', format('INSERT INTO wicket.agent_groups (id, name, folder) VALUES (%L, ''L'', ''l'')', :later), '800|800'),
-    ('a deleted group', format('DELETE FROM wicket.agent_groups WHERE id = %L', :known), '0|0'),
+    ('a new group', format('INSERT INTO wicket.agent_groups (id, name, folder) VALUES (%L, ''L'', ''l'')', :later), '600|600'),
+    ('a deleted group', format('DELETE FROM wicket.agent_groups WHERE id = %L', :known), '200|200'),
     ('a lost role', $$DELETE FROM wicket.user_roles WHERE user_id = 't:global'$$, '0|0'),
     ('an ended role', $$UPDATE wicket.user_roles SET expires_at = now() - interval '1 day' WHERE user_id = 't:global'$$, '0|0');
 SELECT format('SELECT tests.gives(%L, %L, %L, %L)', 'user t:global', format('SELECT around(%L)', statement),

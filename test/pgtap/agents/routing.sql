@@ -41,13 +41,16 @@ $$;
 SELECT is(name_after(E' Ana\r\nB\u0085C\u00a0\x1b'), 'Ana  B C', 'control characters in a name become spaces');
 SELECT is(name_after(repeat(U&'\00E9', 1000000)), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a long name is cut between characters');
 SELECT is(name_after(E'\t \n'), repeat(U&'\00E9', 255 / octet_length(U&'\00E9')), 'a blank name keeps the old one');
-SELECT is(name_after('Ana'), 'Ana') FROM generate_series(1, 2);
-UPDATE wicket.users SET display_name = 'Other' WHERE id = 't:named';
-SELECT is(name_after('Ana'), 'Ana', 'a name that was changed by hand is not taken from the cache') FROM generate_series(1, 2);
-UPDATE wicket.users SET display_name = NULL WHERE id = 't:named';
-SELECT is(name_after('Ana'), 'Ana', 'nor one that was cleared') FROM generate_series(1, 2);
-DELETE FROM wicket.users WHERE id = 't:named';
-SELECT is(name_after('Ana'), 'Ana', 'nor that of a deleted user');
+
+-- Each case starts with the name in the cache.
+INSERT INTO wicket.users (id, display_name) VALUES ('t:renamed', 'Ana'), ('t:cleared', 'Ana'), ('t:deleted', 'Ana');
+\set as_ana 'SELECT count(*) FROM unnest(''{renamed,cleared,deleted}''::text[]) AS sender, wicket.route_message(''t'', ''dm'', sender, ''hi'', sender_name => ''Ana'')'
+:as_ana \gset
+UPDATE wicket.users SET display_name = 'Other' WHERE id = 't:renamed';
+UPDATE wicket.users SET display_name = NULL WHERE id = 't:cleared';
+DELETE FROM wicket.users WHERE id = 't:deleted';
+:as_ana \gset
+SELECT is(count(*), 3::bigint, 'a message restores a name that was changed by hand') FROM wicket.users WHERE display_name = 'Ana';
 
 -- Threads
 SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x');
