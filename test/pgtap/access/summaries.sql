@@ -10,7 +10,7 @@ CALL tests.add_people();
 INSERT INTO wicket.agent_groups (id, name, folder) VALUES (:known, 'K', 'k'), (:kept, 'K', 'kept'), (:shouted, 'S', 's');
 
 CREATE TABLE by_text AS
-SELECT g FROM generate_series(1, 200), unnest(ARRAY[:known, :kept, :later, lower(:shouted), NULL]) AS g;
+SELECT g FROM generate_series(1, 200) AS n, unnest(ARRAY[:known, :kept, :later, lower(:shouted), NULL]) AS g ORDER BY n;
 CREATE TABLE by_uuid AS SELECT g::uuid FROM by_text;
 GRANT SELECT ON by_text, by_uuid TO wicket_client;
 SELECT wicket.protect_by_agent_group('by_text', 'g'), wicket.protect_by_agent_group('by_uuid', 'g') \gset
