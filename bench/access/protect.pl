@@ -34,6 +34,7 @@ sub cell
 
 	return row "protect, $actor_name, $query_name",
 	  data => 'access/protect',
+	  login => 'bench_host',
 	  %$query{ grep { $_ ne 'sql' } keys %$query },
 	  baselines => [ 'array policy' => $on->('notes_any', $set_user), 'hash policy' => $on->('notes_in', $set_user) ],
 	  ours => $on->('notes', "wicket.act_as_user($user)");
@@ -65,6 +66,10 @@ for my $actor (pairs @actors)
 	cell(@$actor, @$_) for pairs @shapes;
 }
 
+my %key_range = %{ +{@queries}->{'key range'} };
+cell('owner', 'bench.user_id(1)', 'key range, REPEATABLE READ',
+	{ %key_range, settings => { default_transaction_isolation => 'repeatable\\ read' } });
+
 my @many = ('member of ' . scaled(50_000) => q{'web:many'});
 cell(@many, $_->[0], { %{ $_->[1] }, data => 'access/many_groups' }) for pairs @queries;
 
@@ -78,29 +83,33 @@ sub transaction
 
 my $any_user = 'bench.user_id(:n::bigint % 90 + 3)';
 my $in_turn = "CASE WHEN :n::bigint % 10 = 0 THEN bench.user_id(1) ELSE $any_user END";
+my $count_rows = 'SELECT count(*) FROM NOTES';
 my %by_transaction = (
 	'bind a user and read one row' => [ $any_user, 'SELECT body FROM NOTES WHERE id = :n' ],
-	'bind a member and count its rows' => [ $any_user, 'SELECT count(*) FROM NOTES' ],
-	'bind members and the owner in turn, and read 1,000 keys' =>
-	  [ $in_turn, 'SELECT count(*) FROM NOTES WHERE id <= 1000' ]);
+	'bind a member and count its rows' => [ $any_user, $count_rows ],
+	'bind a member and count its rows, logged in as a superuser' => [ $any_user, $count_rows, 'postgres' ],
+	'bind members and the owner in turn, and read 1,000 keys' => [ $in_turn, "$count_rows WHERE id <= 1000" ]);
 
 for my $title (sort keys %by_transaction)
 {
-	my ($user, $query) = @{ $by_transaction{$title} };
-	my $by_hand = sub { transaction($user, "set_config('app.user_id', USER, true)", $query =~ s/NOTES/bench.$_[0]/r) };
+	my ($user, $query, $login) = @{ $by_transaction{$title} };
+	my $side = sub {
+		my ($table, $bind) = @_;
+		my $sql = $query =~ s/NOTES/bench.$table/r;
+		my $quoted = "'$sql'" =~ s/:n/' || :n || '/r;
+
+		return { sql => transaction($user, $bind, $sql), answer => "SELECT bench.answer_for($user, $quoted)" };
+	};
+	my $set_user = "set_config('app.user_id', USER, true)";
 
 	row "protect, $title",
 	  data => 'access/protect',
+	  login => $login // 'bench_host',
 	  pgbench => 1,
 	  calls => 300,
 	  baselines => [
-		'array policy' => $by_hand->('notes_any'),
-		$query =~ /WHERE/ ? ('hash policy' => $by_hand->('notes_in')) : ()
+		'array policy' => $side->('notes_any', $set_user),
+		$query =~ /WHERE/ ? ('hash policy' => $side->('notes_in', $set_user)) : ()
 	  ],
-	  ours => {
-		sql => transaction($user, 'wicket.act_as_user(USER)', $query =~ s/NOTES/bench.notes/r),
-		before => "SELECT wicket.act_as_user('web:narrow'), set_config('app.user_id', 'web:narrow', true)",
-		answer => 'SELECT body FROM bench.notes WHERE id = :n UNION ALL SELECT NULL LIMIT 1'
-	  },
-	  expect => 'SELECT body FROM bench.notes_any WHERE id = :n UNION ALL SELECT NULL LIMIT 1';
+	  ours => $side->('notes', 'wicket.act_as_user(USER)');
 }

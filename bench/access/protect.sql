@@ -69,3 +69,17 @@ SELECT wicket.protect_by_agent_group('bench.notes', 'group_id');
 CREATE POLICY by_array ON bench.notes_any USING (group_id = ANY ((SELECT bench.my_groups():: :group_type[]):: :group_type[]));
 CREATE POLICY by_hash ON bench.notes_in
 USING ((SELECT bench.is_global()) OR group_id IN (SELECT unnest(bench.granted_groups()):: :group_type));
+
+-- An application's login. One that could become the operator has its plans made again in each transaction.
+SELECT 'CREATE ROLE bench_host LOGIN IN ROLE wicket_host' WHERE to_regrole('bench_host') IS NULL \gexec
+
+-- A query's answer for one user, under any of the policies, with the binding undone.
+CREATE FUNCTION bench.answer_for(who text, query text, OUT answer text) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wicket.act_as_user(who), set_config('app.user_id', who, true);
+    EXECUTE query INTO answer;
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
+    NULL;
+END
+$$;

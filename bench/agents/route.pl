@@ -40,14 +40,20 @@ row 'route_message, idle session', %in_server,
   data => 'agents/idle_chats', rollback => 1, ours => { setup => $warm_cache, sql => route($any_chat) };
 
 my $pick = "\\set chat $any_chat\n";
-for my $state (qw(live idle))
+my %by_round_trip = (
+	'live session' => 'agents/chats',
+	'idle session' => 'agents/idle_chats',
+	'1,000 different patterns' => 'agents/pattern_chats');
+for my $case (sort(keys %by_round_trip), 'a stranger in a public chat')
 {
-	row "route_message, $state session, one a round trip",
-	  data => $state eq 'live' ? 'agents/chats' : 'agents/idle_chats',
+	my @sender = $by_round_trip{$case} ? () : -1;
+
+	row "route_message, $case, one a round trip",
+	  data => $by_round_trip{$case} // 'agents/chats',
 	  pgbench => 1,
 	  calls => $calls,
 	  target => 0.5,
 	  baseline => $pick . update(':chat'),
-	  ours => { setup => $warm_cache, sql => $pick . route(':chat::bigint'), answer => route($any_chat) },
+	  ours => { setup => $warm_cache, sql => $pick . route(':chat::bigint', @sender), answer => route($any_chat, @sender) },
 	  expect => "SELECT bench.id('c', $any_chat)";
 }

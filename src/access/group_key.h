@@ -66,7 +66,7 @@ mix_block(uint64 hash, KeyBlock block)
 static pg_attribute_always_inline uint64
 key_hash(Bytes key)
 {
-	uint64 hash = key.length;
+	uint64 hash = (uint64) key.length * KEY_MULTIPLIER;
 
 	for (int i = 0; i + KEY_BLOCK_BYTES < key.length; i += KEY_BLOCK_BYTES)
 		hash = mix_block(hash, block_at(key.data + i));

@@ -86,7 +86,7 @@ sub start_load
 	my ($side, $load) = @_;
 
 	return __PACKAGE__->start(
-		{ %$side, settings => {}, prepared => 1, role => $load->{role} // 'wicket_admin' },
+		{ %$side, login => 'postgres', settings => {}, prepared => 1, role => $load->{role} // 'wicket_admin' },
 		$load->{sql}, '--define=n=0', "--rate=$load->{rate}", '--time=86400');
 }
 

@@ -17,6 +17,7 @@ sub environment
 
 	return (
 		PGDATABASE => Bench::Data::database($side->{data}, $side->{scale}),
+		PGUSER => $side->{login},
 		PGOPTIONS => join(' ', map({ "-c $_=$settings{$_}" } keys %settings), "-c role=$side->{role}"));
 }
 
