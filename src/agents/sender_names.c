@@ -14,8 +14,7 @@ static const IndexName users_by_id = {PUBLIC_SCHEMA, "users_pkey"};
 static bool
 load_name(Reader *reader, Bytes user_id, StringInfo value)
 {
-	return load_text_column(reader, &users_by_id, user_id, "display_name",
-							value);
+	return scan_copy_text(reader, &users_by_id, user_id, "display_name", value);
 }
 
 static const CacheKind name_kind = {"user_name", load_name};

@@ -14,8 +14,7 @@ static const IndexName sessions_by_id = {PUBLIC_SCHEMA, "sessions_pkey"};
 static bool
 load_session_group(Reader *reader, Bytes id, StringInfo value)
 {
-	return load_text_column(reader, &sessions_by_id, id, "agent_group_id",
-							value);
+	return scan_copy_text(reader, &sessions_by_id, id, "agent_group_id", value);
 }
 
 static const CacheKind session_kind = {"agent_session", load_session_group};

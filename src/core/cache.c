@@ -438,26 +438,6 @@ load(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot)
 	return entry;
 }
 
-bool
-load_text_column(Reader *reader, const IndexName *index, Bytes key,
-				 const char *column, StringInfo value)
-{
-	Datum key_datum = bytes_to_datum(key);
-	RowScan scan;
-	Bytes text;
-
-	if (!scan_one(&scan, reader, index, 1, &key_datum))
-		return false;
-	text = scan_bytes(&scan, column);
-	if (text.data != NULL)
-	{
-		appendBinaryStringInfo(value, text.data, text.length);
-		appendStringInfoChar(value, '\0');
-	}
-	scan_end(&scan);
-	return value->len > 0;
-}
-
 static inline const CacheEntry *
 find_or_load(const CacheKind *kind, Bytes key, bool at_snapshot)
 {

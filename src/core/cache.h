@@ -100,10 +100,6 @@ extern Size cache_max_value_size(void);
 /* Tells the cache that the current command changes key; NULL kind is all. */
 extern void cache_note_own_change(const char *kind, Bytes key);
 
-/* A whole loader: one column of a row, terminated, unless it is NULL. */
-extern bool load_text_column(Reader *reader, const IndexName *index, Bytes key,
-							 const char *column, StringInfo value);
-
 /* For loaders. The result is good until the buffer grows again. */
 static inline void *
 append_zeros(StringInfo buffer, Size size)

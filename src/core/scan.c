@@ -364,6 +364,26 @@ scan_finds_any(Reader *reader, const IndexName *index, int nkeys,
 	return true;
 }
 
+bool
+scan_copy_text(Reader *reader, const IndexName *index, Bytes key,
+			   const char *column, StringInfo value)
+{
+	Datum key_datum = bytes_to_datum(key);
+	RowScan scan;
+	Bytes text;
+
+	if (!scan_one(&scan, reader, index, 1, &key_datum))
+		return false;
+	text = scan_bytes(&scan, column);
+	if (text.data != NULL)
+	{
+		appendBinaryStringInfo(value, text.data, text.length);
+		appendStringInfoChar(value, '\0');
+	}
+	scan_end(&scan);
+	return text.data != NULL;
+}
+
 Datum
 scan_datum(RowScan *scan, const char *column, bool *isnull)
 {

@@ -8,6 +8,7 @@
 #include "access/relscan.h"
 #include "access/skey.h"
 #include "executor/tuptable.h"
+#include "lib/stringinfo.h"
 #include "utils/relcache.h"
 #include "utils/snapshot.h"
 #include "utils/timestamp.h"
@@ -93,6 +94,10 @@ pg_nodiscard extern bool scan_one(RowScan *scan, Reader *reader,
 /* A whole scan, for whether it has a row. */
 extern bool scan_finds_any(Reader *reader, const IndexName *index, int nkeys,
 						   const Datum *keys);
+
+/* A whole scan, to append one column, terminated. False for NULL or no row. */
+extern bool scan_copy_text(Reader *reader, const IndexName *index, Bytes key,
+						   const char *column, StringInfo value);
 
 /* Columns of the current row. Pointers last until the next scan_next(). */
 extern Datum scan_datum(RowScan *scan, const char *column, bool *isnull);
