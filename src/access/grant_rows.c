@@ -57,7 +57,7 @@ has_entry(Reader *reader, const IndexName *index, Bytes id)
 
 static void
 read_groups(Reader *reader, const IndexName *index, Datum user_id,
-			Standing *standing, GroupSetBuilder *groups)
+			Standing *standing, IdSetBuilder *groups)
 {
 	bool is_role = lists_roles(index);
 	RowScan scan;
@@ -65,14 +65,14 @@ read_groups(Reader *reader, const IndexName *index, Datum user_id,
 	/* A global role may come last, and must not be missed. */
 	scan_begin(&scan, reader, index, 1, &user_id);
 	while ((is_role || groups->is_complete) && scan_next(&scan))
-		group_set_add(groups, scan_bytes(&scan, "agent_group_id"),
-					  grant_of_row(&scan, is_role, standing));
+		id_set_add(groups, scan_bytes(&scan, "agent_group_id"),
+				   grant_of_row(&scan, is_role, standing));
 	scan_end(&scan);
 }
 
 bool
 read_user(Reader *reader, Bytes user_id, bool may_be_notable,
-		  Standing *standing, GroupSetBuilder *groups)
+		  Standing *standing, IdSetBuilder *groups)
 {
 	Datum key = bytes_to_datum(user_id);
 
@@ -89,13 +89,13 @@ read_user(Reader *reader, Bytes user_id, bool may_be_notable,
 }
 
 static void
-read_column(Reader *reader, const IndexName *index, const char *column,
-			IdCallback found, void *arg)
+read_every_entry(Reader *reader, const IndexName *index, const char *column,
+				 IdCallback found, void *arg)
 {
 	RowScan scan;
 
 	scan_begin(&scan, reader, index, 0, NULL);
-	while (scan_next(&scan))
+	while (scan_next_entry(&scan))
 		found(scan_bytes(&scan, column), arg);
 	scan_end(&scan);
 }
@@ -103,8 +103,8 @@ read_column(Reader *reader, const IndexName *index, const char *column,
 void
 read_notable_users(Reader *reader, IdCallback found, void *arg)
 {
-	read_column(reader, &roles_by_user, "user_id", found, arg);
-	read_column(reader, &disabled_users, "id", found, arg);
+	read_every_entry(reader, &roles_by_user, "user_id", found, arg);
+	read_every_entry(reader, &disabled_users, "id", found, arg);
 }
 
 static TimestampTz
@@ -136,7 +136,7 @@ read_group(Reader *reader, Bytes group_id)
 }
 
 void
-read_all_groups(Reader *reader, bool as_uuids, GroupSetBuilder *groups)
+read_all_groups(Reader *reader, bool as_uuids, IdSetBuilder *groups)
 {
 	RowScan scan;
 
@@ -147,9 +147,9 @@ read_all_groups(Reader *reader, bool as_uuids, GroupSetBuilder *groups)
 		pg_uuid_t uuid;
 
 		if (!as_uuids)
-			group_set_add(groups, id, NO_GRANT);
+			id_set_add(groups, id, NO_GRANT);
 		else if (uuid_of_group_id(id, &uuid))
-			group_set_add(groups, BYTES_OF(uuid), NO_GRANT);
+			id_set_add(groups, BYTES_OF(uuid), NO_GRANT);
 	}
 	scan_end(&scan);
 }
@@ -275,7 +275,7 @@ list_granted_groups(Bytes user_id)
 	return groups;
 }
 
-static void
+void
 append_id(Bytes id, void *ids)
 {
 	*(List **) ids =
@@ -287,9 +287,13 @@ list_all_groups(void)
 {
 	List *ids = NIL;
 	Reader reader;
+	RowScan scan;
 
 	reader_open_latest(&reader);
-	read_column(&reader, &groups_by_id, "id", append_id, &ids);
+	scan_begin(&scan, &reader, &groups_by_id, 0, NULL);
+	while (scan_next(&scan))
+		append_id(scan_bytes(&scan, "id"), &ids);
+	scan_end(&scan);
 	reader_close(&reader);
 	return ids;
 }
@@ -309,8 +313,7 @@ read_grantees(Reader *reader, List *groups, int64 limit, IdCallback found,
 
 			scan_begin(&scan, reader, indexes[i], 1, &key);
 			while (scan_next(&scan) && --limit >= 0)
-				if (found != NULL)
-					found(scan_bytes(&scan, "user_id"), arg);
+				found(scan_bytes(&scan, "user_id"), arg);
 			scan_end(&scan);
 		}
 	return limit >= 0;

@@ -5,7 +5,7 @@
 #ifndef WICKET_GRANT_ROWS_H
 #define WICKET_GRANT_ROWS_H
 
-#include "access/group_set.h"
+#include "access/id_set.h"
 #include "core/scan.h"
 
 /* What a user is, whatever the group. */
@@ -33,20 +33,26 @@ typedef struct Grantee
 
 typedef void (*IdCallback)(Bytes id, void *arg);
 
+/* An IdCallback that adds to a list of text, given its address. */
+extern void append_id(Bytes id, void *ids);
+
 /* False for an unknown user. Only a notable one has a role, or is disabled. */
 extern bool read_user(Reader *reader, Bytes user_id, bool may_be_notable,
-					  Standing *standing, GroupSetBuilder *groups);
+					  Standing *standing, IdSetBuilder *groups);
+
+/* Reports all who are notable under any snapshot, and perhaps others. */
 extern void read_notable_users(Reader *reader, IdCallback found, void *arg);
+
 extern GroupGrant read_grant(Reader *reader, Bytes user_id, Bytes group_id);
 extern bool read_group(Reader *reader, Bytes group_id);
 
 /* Adds each id or, as_uuids, the bytes of each uuid that stands for one. */
 extern void read_all_groups(Reader *reader, bool as_uuids,
-							GroupSetBuilder *groups);
+							IdSetBuilder *groups);
 
 /*
  * Reports the user of each grant in these groups, a list of text. Gives up,
- * and returns false, at the first grant past the limit. found may be NULL.
+ * and returns false, at the first grant past the limit.
  */
 extern bool read_grantees(Reader *reader, List *groups, int64 limit,
 						  IdCallback found, void *arg);

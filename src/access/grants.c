@@ -15,14 +15,14 @@ static bool
 load_user(Reader *reader, Bytes user_id, StringInfo value)
 {
 	UserGrants user = {0};
-	GroupSetBuilder groups;
+	IdSetBuilder groups;
 
-	group_set_begin(&groups, WITH_GRANTS);
-	if (!read_user(reader, user_id, user_may_be_notable(reader, user_id),
+	id_set_begin(&groups, WITH_GRANTS, cache_max_value_size());
+	if (!read_user(reader, user_id, user_may_be_notable(user_id),
 				   &user.standing, &groups))
 		return false;
 	appendBinaryStringInfo(value, (char *) &user, offsetof(UserGrants, groups));
-	group_set_finish(&groups, value);
+	id_set_finish(&groups, value);
 	return true;
 }
 
@@ -53,7 +53,7 @@ uncached_group_grant(Bytes user_id, Bytes group_id, View view)
 List *
 groups_granted_to(const UserGrants *user, Bytes user_id)
 {
-	return user->groups.is_complete ? group_set_ids(&user->groups)
+	return user->groups.is_complete ? id_set_ids(&user->groups)
 									: list_granted_groups(user_id);
 }
 
@@ -63,11 +63,11 @@ groups_with_role(const UserGrants *user)
 	List *groups = NIL;
 	ListCell *cell;
 
-	foreach(cell, group_set_ids(&user->groups))
+	foreach(cell, id_set_ids(&user->groups))
 	{
 		Bytes id = bytes_of_datum(PointerGetDatum(lfirst(cell)));
 
-		if (group_set_grant(&user->groups, id).admin_until != NEVER)
+		if (id_set_grant(&user->groups, id).admin_until != NEVER)
 			groups = lappend(groups, lfirst(cell));
 	}
 	return groups;

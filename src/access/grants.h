@@ -13,7 +13,7 @@
 typedef struct UserGrants
 {
 	Standing standing;
-	GroupSet groups; /* last, since it goes on past the struct */
+	IdSet groups; /* last, since it goes on past the struct */
 } UserGrants;
 
 extern void grants_init(void);
@@ -40,7 +40,7 @@ user_group_grant(const UserGrants *user, Bytes user_id, Bytes group_id,
 		return NO_GRANT;
 	if (unlikely(!user->groups.is_complete))
 		return uncached_group_grant(user_id, group_id, view);
-	return group_set_grant(&user->groups, group_id);
+	return id_set_grant(&user->groups, group_id);
 }
 
 #endif

@@ -66,9 +66,15 @@ actor_group_count(const Actor *actor)
 }
 
 static int
+breadth_of(uint32 group_count)
+{
+	return pg_leftmost_one_pos32(group_count) / 4;
+}
+
+static int
 current_breadth(void)
 {
-	return pg_leftmost_one_pos32(actor_group_count(actor_current())) / 4;
+	return breadth_of(actor_group_count(actor_current()));
 }
 
 static void
@@ -82,9 +88,9 @@ forget_plans_for_other_breadths(void)
 }
 
 void
-mark_tuned_to_actor(PlannerInfo *root)
+mark_tuned_to_actor(PlannerInfo *root, bool as_if_global)
 {
-	int breadth = current_breadth();
+	int breadth = as_if_global ? breadth_of(EVERY_GROUP) : current_breadth();
 
 	planned_breadth =
 		planned_breadth == NO_BREADTH || planned_breadth == breadth
@@ -368,7 +374,7 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 		relation_has_unique_index_for(root, rel, NIL, NIL, NIL))
 		return;
 
-	mark_tuned_to_actor(root);
+	mark_tuned_to_actor(root, false);
 	kind = actor_current()->kind;
 	if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
 		return;

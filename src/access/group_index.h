@@ -9,8 +9,10 @@
 
 extern void group_index_init(void);
 
-/* Has the plan made again for an actor with a very different number of groups.
+/*
+ * Has the plan made again when an actor is bound whose number of groups is very
+ * different from the current one's or, as_if_global, from an owner's.
  */
-extern void mark_tuned_to_actor(PlannerInfo *root);
+extern void mark_tuned_to_actor(PlannerInfo *root, bool as_if_global);
 
 #endif

@@ -21,11 +21,11 @@ load_group(Reader *reader, Bytes group_id, StringInfo value)
 static bool
 load_set(Reader *reader, bool as_uuids, StringInfo value)
 {
-	GroupSetBuilder groups;
+	IdSetBuilder groups;
 
-	group_set_begin(&groups, WITHOUT_GRANTS);
+	id_set_begin(&groups, WITHOUT_GRANTS, cache_max_value_size());
 	read_all_groups(reader, as_uuids, &groups);
-	group_set_finish(&groups, value);
+	id_set_finish(&groups, value);
 	return true;
 }
 
@@ -45,13 +45,13 @@ static const CacheKind group_kind = {"agent_group", load_group};
 static Summary all_ids = SUMMARY("all_agent_groups", load_all_ids);
 static Summary all_uuids = SUMMARY("all_agent_group_uuids", load_all_uuids);
 
-static const GroupSet *
-if_complete(const GroupSet *set)
+static const IdSet *
+if_complete(const IdSet *set)
 {
 	return set != NULL && set->is_complete ? set : NULL;
 }
 
-const GroupSet *
+const IdSet *
 set_of_all_groups(bool as_uuids)
 {
 	return if_complete(
@@ -61,22 +61,22 @@ set_of_all_groups(bool as_uuids)
 bool
 group_exists(Bytes group_id, View view)
 {
-	const GroupSet *all;
+	const IdSet *all;
 
 	if (!id_fits(group_id))
 		return false;
 	all = view == VIEW_LATEST ? if_complete(summary_get(&all_ids))
 							  : set_of_all_groups(false);
-	return all != NULL ? group_set_has(all, group_id)
+	return all != NULL ? id_set_has(all, group_id)
 					   : cache_get_in_view(&group_kind, group_id, view) != NULL;
 }
 
 List *
 all_groups(void)
 {
-	const GroupSet *all = if_complete(summary_require(&all_ids));
+	const IdSet *all = if_complete(summary_require(&all_ids));
 
-	return all != NULL ? group_set_ids(all) : list_all_groups();
+	return all != NULL ? id_set_ids(all) : list_all_groups();
 }
 
 void

@@ -7,7 +7,7 @@
 #ifndef WICKET_GROUPS_H
 #define WICKET_GROUPS_H
 
-#include "access/group_set.h"
+#include "access/id_set.h"
 #include "core/cache.h"
 
 extern void groups_init(void);
@@ -20,6 +20,6 @@ extern List *all_groups(void);
  * The set of all groups or, as_uuids, of the 16 bytes of each uuid that stands
  * for one. It holds in both views. NULL if no such set is at hand.
  */
-extern const GroupSet *set_of_all_groups(bool as_uuids);
+extern const IdSet *set_of_all_groups(bool as_uuids);
 
 #endif

@@ -5,6 +5,9 @@
  * For everyone else it saves two of a cache miss's three index probes. It is a
  * bitmap of hashed ids, so a set bit may be another user's, and costs only the
  * probes. The server's Bloom filter takes at least a megabyte.
+ *
+ * It counts every version of a row that is still in the index, so it holds
+ * under an older snapshot too.
  */
 #include "postgres.h"
 
@@ -76,9 +79,9 @@ load_filter(Reader *reader, Bytes key, StringInfo value)
 static Summary notable_users = SUMMARY("notable_users", load_filter);
 
 bool
-user_may_be_notable(Reader *reader, Bytes user_id)
+user_may_be_notable(Bytes user_id)
 {
-	const Filter *filter = summary_get_for(&notable_users, reader);
+	const Filter *filter = summary_get_in_loader(&notable_users);
 	uint32 hash = hash_of(user_id);
 
 	return filter == NULL ||

@@ -5,11 +5,11 @@
 #ifndef WICKET_NOTABLE_USERS_H
 #define WICKET_NOTABLE_USERS_H
 
-#include "core/scan.h"
+#include "core/bytes.h"
 
 extern void notable_users_init(void);
 
-/* For a loader. False only if reader would find no role, nor it disabled. */
-extern bool user_may_be_notable(Reader *reader, Bytes user_id);
+/* For a loader. False only if it would find the user enabled, with no role. */
+extern bool user_may_be_notable(Bytes user_id);
 
 #endif

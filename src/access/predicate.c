@@ -14,13 +14,14 @@
 
 typedef struct Shortcut
 {
+	const bool takes_uuids;
 	uint64 generation; /* of the cache; it is open in no other */
 	TimestampTz until;
-	const GroupSet *groups;
+	const IdSet *groups;
 } Shortcut;
 
-static Shortcut by_id;
-static Shortcut by_uuid;
+static Shortcut by_id = {.takes_uuids = false};
+static Shortcut by_uuid = {.takes_uuids = true};
 
 static bool
 judge_in_full(Shortcut *shortcut, Bytes group_id)
@@ -32,7 +33,7 @@ judge_in_full(Shortcut *shortcut, Bytes group_id)
 	shortcut->until = judged_actor_global_until();
 	if (is_still_ahead(shortcut->until))
 	{
-		shortcut->groups = set_of_all_groups(shortcut == &by_uuid);
+		shortcut->groups = set_of_all_groups(shortcut->takes_uuids);
 		if (shortcut->groups != NULL)
 			shortcut->generation = cache_generation;
 	}
@@ -68,7 +69,7 @@ take_shortcut(const Shortcut *shortcut, Bytes key, PGFunction judge,
 			  FunctionCallInfo fcinfo)
 {
 	if (shortcut->generation != cache_generation || !cache_is_fresh() ||
-		!group_set_has(shortcut->groups, key))
+		!id_set_has(shortcut->groups, key))
 		return judge(fcinfo);
 	return likely(shortcut->until == FOREVER)
 			   ? BoolGetDatum(true)

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "access/authority.h"
 #include "access/grants.h"
 
@@ -19,7 +21,7 @@ typedef struct Seen
 {
 	int64 look_ups;
 	int64 next_attempt; /* to list the users, by the count of look-ups */
-	const GroupSet *users;
+	const IdSet *users;
 } Seen;
 
 static bool
@@ -43,16 +45,19 @@ look_up(Reader *reader, Bytes viewer, Bytes user_id)
 static void
 add_user(Bytes user_id, void *users)
 {
-	group_set_add(users, user_id, NO_GRANT);
+	id_set_add(users, user_id, NO_GRANT);
 }
 
-/* NULL if that would take reading more than limit grants. */
-static const GroupSet *
+/*
+ * NULL if that would take reading more than limit grants. Incomplete if they
+ * outgrow the memory that a hashed subquery would have.
+ */
+static const IdSet *
 list_users(Reader *reader, Bytes viewer, int64 limit, MemoryContext context)
 {
 	const UserGrants *grants;
 	List *groups = NIL;
-	GroupSetBuilder users;
+	IdSetBuilder users;
 	StringInfoData set;
 	ListCell *cell;
 
@@ -65,12 +70,12 @@ list_users(Reader *reader, Bytes viewer, int64 limit, MemoryContext context)
 		if (administers(viewer, lfirst(cell)))
 			groups = lappend(groups, lfirst(cell));
 
-	group_set_begin(&users, WITHOUT_GRANTS);
-	if (!read_grantees(reader, groups, limit, add_user, &users) ||
-		!users.is_complete)
+	id_set_begin(&users, WITHOUT_GRANTS, get_hash_memory_limit());
+	if (!read_grantees(reader, groups, limit, add_user, &users) &&
+		users.is_complete)
 		return NULL;
 	initStringInfo(&set);
-	group_set_finish(&users, &set);
+	id_set_finish(&users, &set);
 	return memcpy(MemoryContextAlloc(context, set.len), set.data, set.len);
 }
 
@@ -91,12 +96,12 @@ wicket_sees_user(PG_FUNCTION_ARGS)
 	if (call->fn_extra == NULL)
 		call->fn_extra = MemoryContextAllocZero(call->fn_mcxt, sizeof(Seen));
 	seen = call->fn_extra;
-	if (seen->users != NULL)
-		PG_RETURN_BOOL(group_set_has(seen->users, user_id));
+	if (seen->users != NULL && seen->users->is_complete)
+		PG_RETURN_BOOL(id_set_has(seen->users, user_id));
 
 	reader_open_statement(&reader);
 	is_seen = look_up(&reader, viewer, user_id);
-	if (++seen->look_ups > Max(seen->next_attempt, 1))
+	if (seen->users == NULL && ++seen->look_ups > Max(seen->next_attempt, 1))
 	{
 		seen->users =
 			list_users(&reader, viewer, seen->look_ups * GRANTS_PER_LOOK_UP,

@@ -24,7 +24,7 @@ typedef struct CacheKind
 	/*
 	 * Appends the value for key, which is then copied and so must hold no
 	 * pointers, or returns false if there is none. Runs in a short-lived memory
-	 * context, and reads only through reader and summary_get_for().
+	 * context, and reads only through reader and summary_get_in_loader().
 	 */
 	bool (*load)(Reader *reader, Bytes key, StringInfo value);
 

@@ -45,9 +45,8 @@ int64 scan_rows_read = 0;
 static List *known_indexes = NIL;
 
 static void
-reader_open(Reader *reader, Snapshot snapshot, bool is_latest)
+reader_open(Reader *reader, Snapshot snapshot)
 {
-	reader->is_latest = is_latest;
 	reader->snapshot = RegisterSnapshot(snapshot);
 	reader->newest_xid = InvalidTransactionId;
 	reader->may_see_own_writes = false;
@@ -60,33 +59,26 @@ reader_open_latest(Reader *reader)
 	 * For a relation with no syscache this always takes a new snapshot. Unlike
 	 * GetLatestSnapshot(), it is legal in a parallel query.
 	 */
-	reader_open(reader, GetCatalogSnapshot(InvalidOid), true);
+	reader_open(reader, GetCatalogSnapshot(InvalidOid));
 }
 
 void
 reader_open_transaction(Reader *reader)
 {
 	Assert(IsolationUsesXactSnapshot());
-	reader_open(reader, GetTransactionSnapshot(), false);
+	reader_open(reader, GetTransactionSnapshot());
 }
 
 void
 reader_open_statement(Reader *reader)
 {
-	reader_open(reader, GetActiveSnapshot(), false);
+	reader_open(reader, GetActiveSnapshot());
 }
 
 void
 reader_close(Reader *reader)
 {
 	UnregisterSnapshot(reader->snapshot);
-}
-
-void
-reader_note_xid(Reader *reader, TransactionId xid)
-{
-	if (TransactionIdFollows(xid, reader->newest_xid))
-		reader->newest_xid = xid;
 }
 
 bool
@@ -293,8 +285,10 @@ fetch_visible_row(RowScan *scan)
 	{
 		bool visible = table_tuple_satisfies_snapshot(scan->table, scan->row,
 													  reader->snapshot);
+		TransactionId xid = last_writer(scan, visible);
 
-		reader_note_xid(reader, last_writer(scan, visible));
+		if (TransactionIdFollows(xid, reader->newest_xid))
+			reader->newest_xid = xid;
 		if (visible)
 			return true;
 		if (!descriptor->xs_heap_continue)
@@ -304,24 +298,32 @@ fetch_visible_row(RowScan *scan)
 }
 
 bool
+scan_next_entry(RowScan *scan)
+{
+	IndexScanDesc descriptor = scan->descriptor;
+
+	CHECK_FOR_INTERRUPTS();
+	if (index_getnext_tid(descriptor, ForwardScanDirection) == NULL)
+		return false;
+	scan_rows_read++;
+	if (descriptor->xs_want_itup)
+		index_deform_tuple(descriptor->xs_itup, descriptor->xs_itupdesc,
+						   scan->values, scan->nulls);
+	return true;
+}
+
+bool
 scan_next(RowScan *scan)
 {
 	IndexScanDesc descriptor = scan->descriptor;
-	ItemPointer tid;
 
-	while ((tid = index_getnext_tid(descriptor, ForwardScanDirection)) != NULL)
+	while (scan_next_entry(scan))
 	{
-		CHECK_FOR_INTERRUPTS();
-		scan_rows_read++;
-
-		if (descriptor->xs_want_itup)
-			index_deform_tuple(descriptor->xs_itup, descriptor->xs_itupdesc,
-							   scan->values, scan->nulls);
+		BlockNumber block = ItemPointerGetBlockNumber(&descriptor->xs_heaptid);
 
 		/* nodeIndexonlyscan.c explains why the map needs no lock. */
 		if (descriptor->xs_want_itup &&
-			VM_ALL_VISIBLE(scan->table, ItemPointerGetBlockNumber(tid),
-						   &scan->visibility_page))
+			VM_ALL_VISIBLE(scan->table, block, &scan->visibility_page))
 			return true;
 		if (fetch_visible_row(scan))
 			return true;

@@ -33,7 +33,6 @@ typedef struct Reader
 {
 	Snapshot snapshot;
 	TransactionId newest_xid; /* that added or removed a row in what was read */
-	bool is_latest;
 	bool may_see_own_writes;
 } Reader;
 
@@ -67,9 +66,6 @@ extern void reader_open_transaction(Reader *reader);
 extern void reader_open_statement(Reader *reader);
 extern void reader_close(Reader *reader);
 
-/* Records that what was read rests on a change by this transaction. */
-extern void reader_note_xid(Reader *reader, TransactionId xid);
-
 /* Does a transaction that has one snapshot see all changes up to this xid? */
 extern bool snapshot_sees_through(TransactionId xid);
 
@@ -85,6 +81,9 @@ extern void scan_begin_from(RowScan *scan, Reader *reader,
 extern void scan_again(RowScan *scan, Datum key);
 extern bool scan_next(RowScan *scan);
 extern void scan_end(RowScan *scan);
+
+/* In place of scan_next(), to read a covering index's invisible rows too. */
+extern bool scan_next_entry(RowScan *scan);
 
 /* Begins a scan and moves to its first row; if there is none, ends it. */
 pg_nodiscard extern bool scan_one(RowScan *scan, Reader *reader,

@@ -58,13 +58,9 @@ summary_get_at_snapshot(Summary *summary)
 }
 
 const void *
-summary_get_for(Summary *summary, Reader *reader)
+summary_get_in_loader(Summary *summary)
 {
-	const void *value = reader->is_latest ? summary_get(summary) : NULL;
+	const void *value = summary_get(summary);
 
-	/* The reader may see a commit that the cache has not heard of. */
-	if (value == NULL || !cache_has_seen_every_commit())
-		return NULL;
-	reader_note_xid(reader, summary->newest_xid);
-	return value;
+	return cache_has_seen_every_commit() ? value : NULL;
 }

@@ -37,11 +37,10 @@ extern const void *summary_require(Summary *summary);
 /* The same, or NULL while it is not worth loading. */
 extern const void *summary_get(Summary *summary);
 
-/* NULL too if it rests on a row that is newer than the transaction's snapshot.
- */
+/* NULL too if it rests on a row that the transaction's snapshot may lack. */
 extern const void *summary_get_at_snapshot(Summary *summary);
 
-/* For a loader: NULL too unless it sums up just the rows that reader sees. */
-extern const void *summary_get_for(Summary *summary, Reader *reader);
+/* NULL too if the loader's reader may see a commit that the summary lacks. */
+extern const void *summary_get_in_loader(Summary *summary);
 
 #endif

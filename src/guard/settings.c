@@ -101,8 +101,7 @@ pinned_value(const Pin *pin)
 	return pin->value;
 }
 
-/* Until PL/pgSQL is loaded the setting is missing, or a placeholder that will
- * go. */
+/* Until PL/pgSQL is loaded, the setting is missing or a mere placeholder. */
 static bool
 asserts_are_off(void)
 {

@@ -26,13 +26,22 @@ COMMIT;
 SELECT is(ARRAY[:'before_groups', :'before_members'], '{a,t:member}', 'a global admin sees a group and its member');
 SELECT is(ARRAY[:'after_groups', :'after_members'], '{a,t:member}', 'and still does when left with that group alone');
 
+-- The floor is asked for before the promotion, and the keys after it.
 BEGIN;
 SELECT tests.become('user t:admin') \gset
 RESET ROLE;
-SELECT wicket_private.search_floor(for_users => false) IS NULL AS is_narrow \gset
-SELECT set_rank('t:admin', NULL) \gset
-SELECT wicket_private.groups_to_search(as_admin => true) AS groups \gset
+SELECT wicket_private.search_floor('groups') IS NULL AS is_narrow, set_rank('t:admin', NULL),
+       wicket_private.search_keys('groups') AS groups \gset
 COMMIT;
-SELECT ok(:'is_narrow' AND 'a' = ANY (:'groups'), 'a promotion between the floor and the array loses no group');
+SELECT ok(:'is_narrow' AND 'a' = ANY (:'groups'), 'a promotion between the floor and the keys loses no group');
+
+BEGIN;
+SELECT tests.become('host') \gset
+SELECT count(*) FROM wicket.agent_groups \gset
+SELECT wicket.act_as_user('t:admin_b') \gset
+RESET ROLE;
+SELECT wicket_private.search_floor('groups') IS NULL AS is_narrow \gset
+COMMIT;
+SELECT ok(:'is_narrow', 'a search before the binding has no effect on one after it');
 
 SELECT * FROM finish();

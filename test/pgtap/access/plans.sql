@@ -142,6 +142,16 @@ ANALYZE wicket.agent_group_members;
 PREPARE own_members AS SELECT count(added_at) FROM wicket.agent_group_members;
 SELECT matches(tests.run('user t:owner', 'EXPLAIN EXECUTE own_members'), 'Seq Scan', 'an owner reads all members in order');
 SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_members'), 'Index Cond', 'and an admin is not left with that plan');
+ANALYZE wicket.users;
+PREPARE own_users AS SELECT count(kind) FROM wicket.users;
+SELECT matches(tests.run('user t:admin', 'EXPLAIN EXECUTE own_users'), 'Seq Scan', 'an admin of many reads all users in order');
+SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_users'), 'Index Cond', 'and an admin of few does not');
+INSERT INTO wicket.users (id) SELECT rpad('long:' || n, 250, '.') FROM generate_series(1, 900) AS n;
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT id, 'b' FROM wicket.users WHERE id ~ '^long:\d{3}';
+SET work_mem = '64kB';
+SELECT tests.gives('user t:admin_b', 'EXECUTE own_users', '803', 'users who outgrow work_mem are looked up one by one');
+RESET work_mem;
+DELETE FROM wicket.users WHERE id LIKE 'long:%';
 
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
@@ -179,8 +189,10 @@ SET enable_seqscan = off;
 DISCARD PLANS;
 TABLE checks_in_workers \gexec
 RESET enable_seqscan;
+SET enable_bitmapscan = off;
 SELECT is(in_workers('user t:admin', 'SELECT count(kind) FROM wicket.users'), '1202', 'workers list the users of an admin of many');
 SELECT is(in_workers('user t:admin_b', 'SELECT count(kind) FROM wicket.users'), '2', 'and of an admin of few');
+RESET enable_bitmapscan;
 SELECT set_config(name, 'off', false) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
 
 SET enable_indexonlyscan = off;

@@ -1,13 +1,13 @@
 /*
- * group_set.c
- *		A set of agent groups, with or without grants, that can live in the
- *cache.
+ * id_set.c
+ *		A set of ids, with or without grants, that can live in the cache.
  */
 #include "postgres.h"
 
 #include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
-#include "access/group_set.h"
+#include "access/id_set.h"
 #include "core/cache.h"
 
 /* For what the set's owner puts in front of it. */
@@ -45,12 +45,13 @@ slots_for(uint32 count)
 static Size
 first_record_offset(uint32 slot_count)
 {
-	return MAXALIGN(sizeof(GroupSet) + slot_count * sizeof(uint32));
+	return MAXALIGN(sizeof(IdSet) + slot_count * sizeof(uint32));
 }
 
 void
-group_set_begin(GroupSetBuilder *builder, bool has_grants)
+id_set_begin(IdSetBuilder *builder, bool has_grants, Size max_size)
 {
+	builder->max_size = Min(max_size, MaxAllocSize / 2);
 	initStringInfo(&builder->records);
 	builder->count = 0;
 	builder->has_grants = has_grants;
@@ -58,7 +59,7 @@ group_set_begin(GroupSetBuilder *builder, bool has_grants)
 }
 
 void
-group_set_add(GroupSetBuilder *builder, Bytes id, GroupGrant grant)
+id_set_add(IdSetBuilder *builder, Bytes id, GroupGrant grant)
 {
 	char *at;
 
@@ -74,31 +75,31 @@ group_set_add(GroupSetBuilder *builder, Bytes id, GroupGrant grant)
 	builder->is_complete = HEADER_ALLOWANCE +
 							   first_record_offset(slots_for(builder->count)) +
 							   builder->records.len <=
-						   cache_max_value_size();
+						   builder->max_size;
 }
 
 void
-group_set_finish(const GroupSetBuilder *builder, StringInfo value)
+id_set_finish(const IdSetBuilder *builder, StringInfo value)
 {
 	int length = builder->is_complete ? builder->records.len : 0;
 	uint32 slot_count = slots_for(builder->is_complete ? builder->count : 0);
 	int start = value->len;
-	GroupSet *set;
+	IdSet *set;
 
 	/* All at once, so that the set does not move. */
 	enlargeStringInfo(value, (int) first_record_offset(slot_count) + length);
 	set = append_zeros(value, first_record_offset(slot_count));
-	*set = (GroupSet){.count = builder->count,
-					  .slot_mask = slot_count - 1,
-					  .hash_shift = 64 - pg_leftmost_one_pos32(slot_count),
-					  .has_grants = builder->has_grants,
-					  .is_complete = builder->is_complete};
+	*set = (IdSet){.count = builder->count,
+				   .slot_mask = slot_count - 1,
+				   .hash_shift = 64 - pg_leftmost_one_pos32(slot_count),
+				   .has_grants = builder->has_grants,
+				   .is_complete = builder->is_complete};
 
 	for (int offset = 0; offset < length;)
 	{
 		const char *record = builder->records.data + offset;
 		Bytes id = id_of_record(set->has_grants, record);
-		uint32 *slot = group_set_slot(set, id);
+		uint32 *slot = id_set_slot(set, id);
 		int size = record_size(set->has_grants, id);
 
 		if (*slot == 0)
@@ -109,7 +110,7 @@ group_set_finish(const GroupSetBuilder *builder, StringInfo value)
 		else
 		{
 			if (set->has_grants)
-				group_grant_merge(group_set_grant_at(set, *slot),
+				group_grant_merge(id_set_grant_at(set, *slot),
 								  *(const GroupGrant *) record);
 			set->count--;
 		}
@@ -118,7 +119,7 @@ group_set_finish(const GroupSetBuilder *builder, StringInfo value)
 }
 
 List *
-group_set_ids(const GroupSet *set)
+id_set_ids(const IdSet *set)
 {
 	const char *record =
 		(const char *) set + first_record_offset(set->slot_mask + 1);

@@ -1,13 +1,13 @@
 /*
- * group_key.h
- *		Hashing and comparing group ids, which a scan does for each row.
+ * id_key.h
+ *		Hashing and comparing ids, which a scan does for each row.
  *
  * hash_bytes() and memcmp() would take most of the predicate's time: both are
  * calls into another object file, and a vectorized memcmp() waits for the
  * memory that follows a short id. These read whole words, and only the id.
  */
-#ifndef WICKET_GROUP_KEY_H
-#define WICKET_GROUP_KEY_H
+#ifndef WICKET_ID_KEY_H
+#define WICKET_ID_KEY_H
 
 #include "core/bytes.h"
 
