@@ -62,9 +62,8 @@ row 'admin views, the admin of everyone lists its users',
   data => 'access/large_group',
   baseline => {
 	role => 'postgres',
-	sql => q{SELECT count(kind) FROM wicket.users WHERE id IN (
-	             SELECT user_id FROM wicket.agent_group_members WHERE agent_group_id = 'everyone'
-	             UNION ALL
-	             SELECT user_id FROM wicket.user_roles WHERE agent_group_id = 'everyone')}
+	sql => q{SELECT count(kind) FROM wicket.users
+	         WHERE id IN (SELECT user_id FROM wicket.agent_group_members WHERE agent_group_id = 'everyone')
+	            OR id IN (SELECT user_id FROM wicket.user_roles WHERE agent_group_id = 'everyone')}
   },
   ours => { before => 'SELECT wicket.act_as_user(bench.user_id(3))', sql => 'SELECT count(kind) FROM wicket.users' };

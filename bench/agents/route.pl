@@ -31,7 +31,7 @@ row 'route_message, live session, 100 busy chats', %in_server,
   ours => route($busy_chat), expect => "SELECT bench.id('c', $busy_chat)";
 row 'route_message, a stranger in a public chat', %in_server, ours => route($any_chat, -1);
 row 'route_message, 1,000 different patterns', %in_server,
-  data => 'agents/pattern_chats', target => undef, ours => { setup => $warm_cache, sql => route($any_chat) };
+  data => 'agents/pattern_chats', ours => { setup => $warm_cache, sql => route($any_chat) };
 row 'route_message, against its reads in PL/pgSQL', %in_server,
   target => undef,
   baseline => { setup => $warm_cache, sql => "SELECT bench.route('web', bench.id('c', $any_chat), bench.id('u', bench.sender_of($any_chat)))" },
