@@ -54,7 +54,11 @@ sought_named(Datum datum)
 	if (bytes_are(name, "administered groups"))
 		return SOUGHT_ADMINISTERED_GROUPS;
 	if (!bytes_are(name, "users"))
-		elog(ERROR, "unknown kind of search");
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unknown kind of search"),
+			errhint(
+				"Ask for \"groups\", \"administered groups\" or \"users\"."));
 	return SOUGHT_USERS;
 }
 

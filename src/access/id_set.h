@@ -13,8 +13,8 @@
 #include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
-#include "access/id_key.h"
 #include "access/group_uuid.h"
+#include "access/id_key.h"
 #include "core/clock.h"
 #include "core/ids.h"
 
