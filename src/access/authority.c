@@ -32,6 +32,12 @@ admin_until(Bytes user_id, Bytes group_id)
 	return Max(user->standing.global_admin_until, grant.admin_until);
 }
 
+bool
+administers(Bytes user_id, Bytes group_id)
+{
+	return is_still_ahead(admin_until(user_id, group_id));
+}
+
 PG_FUNCTION_INFO_V1(wicket_admin_until);
 Datum
 wicket_admin_until(PG_FUNCTION_ARGS)
@@ -43,8 +49,7 @@ PG_FUNCTION_INFO_V1(wicket_administers);
 Datum
 wicket_administers(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(
-		is_still_ahead(admin_until(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1))));
+	PG_RETURN_BOOL(administers(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1)));
 }
 
 static bool
@@ -69,9 +74,8 @@ wicket_may_grant_role(PG_FUNCTION_ARGS)
 	Bytes granter = PG_GETARG_BYTES(0);
 	bool is_global = PG_ARGISNULL(1);
 
-	PG_RETURN_BOOL(is_global
-					   ? is_owner(granter)
-					   : is_still_ahead(admin_until(granter, NULL_BYTES)));
+	PG_RETURN_BOOL(is_global ? is_owner(granter)
+							 : administers(granter, NULL_BYTES));
 }
 
 PG_FUNCTION_INFO_V1(wicket_user_is_enabled);

@@ -16,4 +16,7 @@
  */
 extern TimestampTz admin_until(Bytes user_id, Bytes group_id);
 
+/* Is that time still ahead? */
+extern bool administers(Bytes user_id, Bytes group_id);
+
 #endif

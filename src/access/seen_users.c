@@ -25,19 +25,12 @@ typedef struct Seen
 } Seen;
 
 static bool
-administers(Bytes viewer, const text *group_id)
-{
-	return is_still_ahead(
-		admin_until(viewer, bytes_of_datum(PointerGetDatum(group_id))));
-}
-
-static bool
 look_up(Reader *reader, Bytes viewer, Bytes user_id)
 {
 	ListCell *cell;
 
 	foreach(cell, read_granted_groups(reader, user_id))
-		if (administers(viewer, lfirst(cell)))
+		if (administers(viewer, bytes_of_datum(PointerGetDatum(lfirst(cell)))))
 			return true;
 	return false;
 }
@@ -67,7 +60,7 @@ list_users(Reader *reader, Bytes viewer, int64 limit, MemoryContext context)
 		grants->groups.count > limit)
 		return NULL;
 	foreach(cell, groups_with_role(grants))
-		if (administers(viewer, lfirst(cell)))
+		if (administers(viewer, bytes_of_datum(PointerGetDatum(lfirst(cell)))))
 			groups = lappend(groups, lfirst(cell));
 
 	id_set_begin(&users, WITHOUT_GRANTS, get_hash_memory_limit());

@@ -8,7 +8,6 @@
 #include "access/decide.h"
 #include "agents/judge.h"
 #include "agents/pattern.h"
-#include "core/clock.h"
 #include "guard/guard.h"
 
 static bool
@@ -92,8 +91,7 @@ judge_route(const Routing *routing, const Route *route)
 
 	/* Accumulated, the command would still reach the agent's runner. */
 	if (routing->is_admin_command &&
-		!is_still_ahead(
-			admin_until(routing->message.user_id, wiring->agent_group_id)))
+		!administers(routing->message.user_id, wiring->agent_group_id))
 		return verdict_of(engaged ? OUTCOME_DECLINE : OUTCOME_DROP,
 						  "admin_command");
 	return engaged ? verdict : verdict_of(OUTCOME_ACCUMULATE, "not_engaged");
