@@ -41,19 +41,20 @@ row 'route_message, idle session', %in_server,
 
 my $pick = "\\set chat $any_chat\n";
 my %by_round_trip = (
-	'live session' => 'agents/chats',
-	'idle session' => 'agents/idle_chats',
-	'1,000 different patterns' => 'agents/pattern_chats');
-for my $case (sort(keys %by_round_trip), 'a stranger in a public chat')
+	'live session' => ['agents/chats'],
+	'idle session' => ['agents/idle_chats'],
+	'1,000 different patterns' => ['agents/pattern_chats'],
+	'a stranger in a public chat' => [ 'agents/chats', -1 ]);
+for my $case (sort keys %by_round_trip)
 {
-	my @sender = $by_round_trip{$case} ? () : -1;
+	my ($data, $sender) = @{ $by_round_trip{$case} };
 
 	row "route_message, $case, one a round trip",
-	  data => $by_round_trip{$case} // 'agents/chats',
+	  data => $data,
 	  pgbench => 1,
 	  calls => $calls,
 	  target => 0.5,
 	  baseline => $pick . update(':chat'),
-	  ours => { setup => $warm_cache, sql => $pick . route(':chat::bigint', @sender), answer => route($any_chat, @sender) },
+	  ours => { setup => $warm_cache, sql => $pick . route(':chat::bigint', $sender), answer => route($any_chat, $sender) },
 	  expect => "SELECT bench.id('c', $any_chat)";
 }
