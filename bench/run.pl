@@ -93,6 +93,9 @@ sub run_side
 {
 	my ($row, $side, $session, $round) = @_;
 	my @range = ($round * $side->{calls} + 1, ($round + 1) * $side->{calls});
+	my $warm_at = time + $side->{warm_up};
+
+	$session->run($side->{sql}, @range) while time < $warm_at;
 	my ($seconds, $answer) =
 	  $side->{pgbench} ? Bench::Pgbench::time_calls($side, @range) : $session->run($side->{sql}, @range);
 

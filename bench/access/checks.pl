@@ -60,7 +60,7 @@ my %warm = (
 	baseline => { role => 'postgres', sql => sum_allowed('active_checks', $inline_check) },
 	ours => sum_allowed('active_checks', $check));
 
-row 'check, warm', %warm, calls => 10, target => 20;
+row 'check, warm', %warm, calls => 10, warm_up => 0.3, target => 20;
 
 row 'check, every one a miss (256kB cache)',
   data => 'access/checks',

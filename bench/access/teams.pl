@@ -35,6 +35,7 @@ my %checks = (data => 'access/teams', per => min(scaled(100_000), 10_000));
 
 row 'check, warm, through a team and four levels', %checks,
   calls => 10,
+  warm_up => 0.3,
   target => 40,
   memory => 1,
   baselines => [ 'as planned' => by_hand(''), 'by index' => by_hand('OFFSET 0') ],

@@ -26,6 +26,7 @@ my %SIDE_DEFAULTS = (
 	prepared => $PREPARED,
 	reconnect => 0,
 	rollback => 0,
+	warm_up => 0,
 	pgbench => 0);
 
 my ($room, @rows);

@@ -2,9 +2,13 @@
  * groups.c
  *		The tree of groups, as cached.
  *
- * A group's entry names only its parent, so that moving a subtree evicts one
- * entry and two lists of children. A scan by an actor with a global role asks
- * only whether each row's group exists, and is served by one set of them all.
+ * A group's entry names all of its ancestors, so that a check makes one look-up
+ * at any depth. A change to a group therefore evicts its whole subtree. The
+ * writer finds that by the latest rows, and holds the lock on its organisation,
+ * so no group can join the subtree unseen.
+ *
+ * A scan by an actor with a global role asks only whether each row's group
+ * exists, and is served by one set of them all.
  */
 #include "postgres.h"
 
@@ -12,11 +16,18 @@
 #include "core/ids.h"
 #include "core/summary.h"
 
+#define GROUP_KIND "agent_group"
+
+typedef struct Ancestor
+{
+	uint32 hash;
+	int32 length;
+} Ancestor;
+
 typedef struct CachedGroup
 {
-	uint32 parent_hash;
-	int32 parent_length; /* zero for an organisation */
-	char parent_id[FLEXIBLE_ARRAY_MEMBER];
+	int32 ancestor_count;
+	Ancestor ancestors[FLEXIBLE_ARRAY_MEMBER]; /* nearest first; ids follow */
 } CachedGroup;
 
 static const IndexName groups_by_id = {PUBLIC_SCHEMA, "agent_groups_pkey"};
@@ -24,27 +35,76 @@ static const IndexName group_ids = {PUBLIC_SCHEMA, "agent_groups_pkey",
 									COVERING};
 static const IndexName groups_by_parent = {
 	PUBLIC_SCHEMA, "agent_groups_parent_id_idx", COVERING};
+static const IndexName children_to_evict = {
+	PUBLIC_SCHEMA, "agent_groups_parent_id_idx", COVERING, .is_local = true};
+
+/* False for an unknown group. An organisation's parent is NULL. */
+static bool
+read_parent(Reader *reader, Bytes group_id, Bytes *parent)
+{
+	Datum key = bytes_to_datum(group_id);
+	RowScan scan;
+
+	if (!scan_one(&scan, reader, &groups_by_id, 1, &key))
+		return false;
+	*parent = scan_bytes(&scan, "parent_id");
+	if (parent->data != NULL)
+		parent->data = pnstrdup(parent->data, parent->length);
+	scan_end(&scan);
+	return true;
+}
 
 static bool
 load_group(Reader *reader, Bytes group_id, StringInfo value)
 {
-	Datum key = bytes_to_datum(group_id);
+	Bytes above[MAX_TREE_DEPTH];
 	CachedGroup *group;
-	RowScan scan;
-	Bytes parent;
+	int count = 0;
 
-	if (!scan_one(&scan, reader, &groups_by_id, 1, &key))
+	if (!read_parent(reader, group_id, &above[0]))
 		return false;
-	parent = scan_bytes(&scan, "parent_id");
-	group = append_zeros(value, sizeof(CachedGroup) + parent.length);
-	if (parent.data != NULL)
+	while (count < MAX_TREE_DEPTH - 1 && above[count].data != NULL &&
+		   read_parent(reader, above[count], &above[count + 1]))
+		count++;
+
+	group = append_zeros(value, offsetof(CachedGroup, ancestors) +
+									count * sizeof(Ancestor));
+	group->ancestor_count = count;
+	for (int i = 0; i < count; i++)
+		group->ancestors[i] =
+			(Ancestor){name_key(above[i]).hash, above[i].length};
+	for (int i = 0; i < count; i++)
+		appendBinaryStringInfo(value, above[i].data, above[i].length);
+	return true;
+}
+
+/* The depth also ends a cycle, which a later trigger will refuse. */
+static void
+announce_subtree(Reader *reader, Bytes group_id, int depth)
+{
+	Datum key = bytes_to_datum(group_id);
+	RowScan scan;
+
+	scan_begin(&scan, reader, &children_to_evict, 1, &key);
+	while (scan_next(&scan))
 	{
-		group->parent_hash = name_key(parent).hash;
-		group->parent_length = parent.length;
-		memcpy(group->parent_id, parent.data, parent.length);
+		Bytes child = scan_bytes(&scan, "id");
+
+		announce_key(GROUP_KIND, child);
+		if (depth < MAX_TREE_DEPTH)
+			announce_subtree(reader, child, depth + 1);
 	}
 	scan_end(&scan);
-	return true;
+}
+
+static void
+announce_descendants(Bytes group_id)
+{
+	Reader reader;
+
+	reader_open_latest(&reader);
+	announce_subtree(&reader, group_id, 2);
+	reader_close(&reader);
 }
 
 static bool
@@ -78,33 +138,35 @@ load_all(Reader *reader, Bytes key, StringInfo value)
 	return load_ids(&scan, value);
 }
 
-static const CacheKind group_kind = {"agent_group", load_group};
+static const CacheKind group_kind = {GROUP_KIND, load_group,
+									 announce_descendants};
 static const CacheKind children_kind = {"child_groups", load_children};
 static Summary all_ids = SUMMARY("all_agent_groups", load_all);
 
 bool
 group_ancestry(Bytes group_id, View view, Ancestry *ancestry)
 {
-	NameKey key;
+	const CachedGroup *group;
+	const char *id;
 
 	ancestry->depth = 0;
 	if (!id_fits(group_id))
 		return false;
 
-	key = name_key(group_id);
-	while (ancestry->depth < MAX_TREE_DEPTH)
-	{
-		const CachedGroup *group = cache_get_by_key(&group_kind, key, view);
+	ancestry->groups[0] = name_key(group_id);
+	group = cache_get_by_key(&group_kind, ancestry->groups[0], view);
+	if (group == NULL)
+		return false;
 
-		if (group == NULL)
-			break;
-		ancestry->groups[ancestry->depth++] = key;
-		if (group->parent_length == 0)
-			break;
-		key = (NameKey){{group->parent_id, group->parent_length},
-						group->parent_hash};
+	id = (const char *) &group->ancestors[group->ancestor_count];
+	for (int i = 0; i < group->ancestor_count; i++)
+	{
+		ancestry->groups[i + 1] = (NameKey){{id, group->ancestors[i].length},
+											group->ancestors[i].hash};
+		id += group->ancestors[i].length;
 	}
-	return ancestry->depth > 0;
+	ancestry->depth = group->ancestor_count + 1;
+	return true;
 }
 
 bool

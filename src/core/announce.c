@@ -8,14 +8,16 @@
 #include "utils/rel.h"
 
 #include "core/cache.h"
-#include "core/change_log.h"
 #include "core/triggers.h"
 
 static void
-announce(const char *kind, Bytes key)
+announce(const char *kind_name, Bytes key)
 {
-	cache_note_own_change(kind, key);
-	change_log_append(kind, key);
+	const CacheKind *kind = cache_kind_named(bytes_of_cstring(kind_name));
+
+	announce_key(kind_name, key);
+	if (kind != NULL && kind->announce_dependents != NULL)
+		kind->announce_dependents(key);
 }
 
 /* The cache key of a row: NULL if its key column is. */
@@ -57,7 +59,7 @@ wicket_announce_change(PG_FUNCTION_ARGS)
 	if (!TRIGGER_FIRED_FOR_ROW(data->tg_event) ||
 		data->tg_trigger->tgnargs == 0)
 	{
-		announce(NULL, NULL_BYTES);
+		announce_key(NULL, NULL_BYTES);
 		return PointerGetDatum(NULL);
 	}
 

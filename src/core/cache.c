@@ -234,8 +234,8 @@ evict_key(const CacheKind *kind, Bytes key)
 	evict(find(kind, key, hash, true));
 }
 
-static const CacheKind *
-kind_named(Bytes name)
+const CacheKind *
+cache_kind_named(Bytes name)
 {
 	for (int i = 0; i < kind_count; i++)
 		if (bytes_are(name, kinds[i]->name))
@@ -246,7 +246,7 @@ kind_named(Bytes name)
 static void
 evict_logged_key(Bytes kind_name, Bytes key)
 {
-	const CacheKind *kind = kind_named(kind_name);
+	const CacheKind *kind = cache_kind_named(kind_name);
 
 	if (kind != NULL)
 		evict_key(kind, key);
@@ -300,11 +300,11 @@ evict_earlier_commands_changes(void)
 		evict_own_changes();
 }
 
-void
-cache_note_own_change(const char *kind_name, Bytes key)
+static void
+note_own_change(const char *kind_name, Bytes key)
 {
 	const CacheKind *kind =
-		kind_name ? kind_named(bytes_of_cstring(kind_name)) : NULL;
+		kind_name ? cache_kind_named(bytes_of_cstring(kind_name)) : NULL;
 	MemoryContext caller;
 	OwnChange *change;
 
@@ -329,6 +329,13 @@ cache_note_own_change(const char *kind_name, Bytes key)
 	change->key = (Bytes){memcpy(change + 1, key.data, key.length), key.length};
 	own_changes = lappend(own_changes, change);
 	MemoryContextSwitchTo(caller);
+}
+
+void
+announce_key(const char *kind, Bytes key)
+{
+	note_own_change(kind, key);
+	change_log_append(kind, key);
 }
 
 /* Each read has its own, since a loader may start another. Returns the old. */
@@ -630,7 +637,7 @@ wicket_require_cache_kind(PG_FUNCTION_ARGS)
 {
 	Bytes name = PG_GETARG_BYTES(0);
 
-	if (name.data == NULL || kind_named(name) == NULL)
+	if (name.data == NULL || cache_kind_named(name) == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("there is no kind of cache entry \"%.*s\"", name.length,
 					   name.data ? name.data : ""),

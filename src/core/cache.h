@@ -29,6 +29,10 @@ typedef struct CacheKind
 	 */
 	bool (*load)(Reader *reader, Bytes key, StringInfo value);
 
+	/* If other keys' loads read this key's row, calls announce_key() for each.
+	 */
+	void (*announce_dependents)(Bytes key);
+
 	bool is_summary; /* costly to load, and so the last to make room */
 } CacheKind;
 
@@ -125,8 +129,11 @@ cache_get_in_view(const CacheKind *kind, Bytes key, View view)
 /* A larger value is kept only until the transaction ends. */
 extern Size cache_max_value_size(void);
 
-/* Tells the cache that the current command changes key; NULL kind is all. */
-extern void cache_note_own_change(const char *kind, Bytes key);
+/* NULL for a name that is not registered. */
+extern const CacheKind *cache_kind_named(Bytes name);
+
+/* Tells every cache that the current command changes key; NULL kind is all. */
+extern void announce_key(const char *kind, Bytes key);
 
 /* For loaders. The result is good until the buffer grows again. */
 static inline void *

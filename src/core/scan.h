@@ -24,7 +24,8 @@ typedef struct IndexName
 	const char *schema;
 	const char *name;
 	bool is_covering; /* holds every column that its scans read */
-	bool is_local;	  /* its table is not replicated, and holds no rights */
+	bool
+		is_local; /* grants nothing, so a subscriber reads it during its copy */
 } IndexName;
 
 #define COVERING true

@@ -20,6 +20,7 @@ setup { SET ROLE wicket_admin; }
 step begin_one { BEGIN; }
 step a_under_b { UPDATE wicket.agent_groups SET parent_id = 'b1' WHERE id = 'a'; }
 step a1_to_b { UPDATE wicket.agent_groups SET parent_id = 'b' WHERE id = 'a1'; }
+step grant_b { SELECT wicket.add_member('t:ana', 'b'); }
 step add_child { INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('b2', 'B', 'b1'); }
 step commit_one { COMMIT; }
 
@@ -28,12 +29,16 @@ setup { SET ROLE wicket_admin; }
 step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS snapshot; }
 step b_under_a { UPDATE wicket.agent_groups SET parent_id = 'a1' WHERE id = 'b'; }
 step grant_team { SELECT wicket.grant_team_role('team', 'viewer', 'a1'); }
+step b1_to_a { UPDATE wicket.agent_groups SET parent_id = 'a' WHERE id = 'b1'; }
+step begin_two { BEGIN; }
+step commit_two { COMMIT; }
 step drop_b1 { DELETE FROM wicket.agent_groups WHERE id = 'b1'; }
 step end_two { ROLLBACK; }
 
 session reader
 setup { SET ROLE wicket_host; }
 step load_user { BEGIN; SELECT wicket.act_as_user('t:ana'); COMMIT; }
+step ask_b2 { SELECT wicket.can_access_agent_group('t:ana', 'b2'); }
 step ask { SELECT wicket.can_access_agent_group('t:ana', 'a'); }
 
 session locker
@@ -45,6 +50,9 @@ permutation repeatable a_under_b b_under_a end_two
 permutation begin_one a1_to_b grant_team commit_one
 permutation begin_one add_child drop_b1 commit_one
 permutation repeatable add_child drop_b1 end_two
+
+# A move evicts a descendant that was added while it waited.
+permutation grant_b begin_two begin_one add_child b1_to_a commit_one ask_b2 commit_two ask_b2
 
 # Ana is in the team only while it has no role. The reader has her cached, and waits
 # for her group, after which it loads the team.

@@ -12,7 +12,8 @@ $primary->safe_psql(
 	'postgres', q{
 	INSERT INTO wicket.users (id) SELECT 't:' || n FROM generate_series(1, 600) AS n UNION ALL SELECT 't:ana';
 	INSERT INTO wicket.agent_groups (id, name, parent_id)
-	VALUES ('org', 'G', NULL), ('here', 'G', 'org'), ('away', 'G', 'org'), ('leaf', 'G', 'here');
+	VALUES ('org', 'G', NULL), ('here', 'G', 'org'), ('away', 'G', 'org'), ('branch', 'G', 'here'),
+	       ('twig', 'G', 'branch'), ('leaf', 'G', 'twig');
 	SELECT wicket.define_role('clerk', '{read}', 'org'), wicket.create_team('outer', 'org'),
 	       wicket.create_team('inner', 'org', 'outer'), wicket.add_team_member('t:ana', 'inner'),
 	       wicket.grant_team_role('outer', 'clerk', 'here');
@@ -82,7 +83,10 @@ for my $case (
 		q{SELECT wicket.grant_team_role('outer', 'clerk', 'here')} ],
 	[   "a group's parent",
 		q{UPDATE wicket.agent_groups SET parent_id = 'away' WHERE id = 'leaf'},
-		q{UPDATE wicket.agent_groups SET parent_id = 'here' WHERE id = 'leaf'} ])
+		q{UPDATE wicket.agent_groups SET parent_id = 'twig' WHERE id = 'leaf'} ],
+	[   "an ancestor's parent",
+		q{UPDATE wicket.agent_groups SET parent_id = 'away' WHERE id = 'branch'},
+		q{UPDATE wicket.agent_groups SET parent_id = 'here' WHERE id = 'branch'} ])
 {
 	my ($what, $take, $give) = @{$case};
 
