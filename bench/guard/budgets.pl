@@ -9,6 +9,7 @@ sub insert_spends
 {
 	my ($table, $count) = @_;
 
+	return "INSERT INTO bench.$table VALUES (bench.group_id(:n % 50 * 2 + 1), :n) RETURNING cents" if $count == 1;
 	return qq{
 		WITH added AS (
 		    INSERT INTO bench.$table SELECT bench.group_id(n % 50 * 2 + 1), n FROM generate_series(1, $count) AS n RETURNING cents)

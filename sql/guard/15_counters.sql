@@ -7,6 +7,8 @@ CREATE TABLE wicket_private.charges (
     settled numeric NOT NULL,
     pending_at timestamptz[] NOT NULL,
     pending_amounts numeric[] NOT NULL,
+    lapsed_by timestamptz NOT NULL,
+    lapsed numeric NOT NULL,
     PRIMARY KEY (counter_id, subject, at)
 ) WITH (toast_tuple_target = 8160);
 COMMENT ON TABLE wicket_private.charges IS 'what budgets, standing approvals, quotas and turns have used, with running totals';

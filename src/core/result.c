@@ -1,11 +1,14 @@
 /*
  * result.c
- *		Returning a row from a C function.
+ *		Returning a row from a C function, and passing one to the server's.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "nodes/makefuncs.h"
+#include "utils/fmgroids.h"
 
 #include "core/result.h"
 
@@ -20,4 +23,24 @@ result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 		nulls = palloc0(tupdesc->natts * sizeof(bool));
 	return HeapTupleGetDatum(
 		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
+}
+
+/* Such a function reads its argument's type from the call's expression. */
+void
+fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info)
+{
+	fmgr_info(function, info);
+	info->fn_expr = (Node *) makeFuncExpr(
+		function, result_type,
+		list_make1(makeNullConst(RECORDOID, -1, InvalidOid)), InvalidOid,
+		InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+Datum
+row_to_jsonb(HeapTuple row, TupleDesc tupdesc)
+{
+	FmgrInfo function;
+
+	fmgr_info_for_record(F_TO_JSONB, JSONBOID, &function);
+	return FunctionCall1(&function, heap_copy_tuple_as_datum(row, tupdesc));
 }

@@ -1,13 +1,21 @@
 /*
  * result.h
- *		Returning a row from a C function.
+ *		Returning a row from a C function, and passing one to the server's.
  */
 #ifndef WICKET_RESULT_H
 #define WICKET_RESULT_H
 
+#include "access/htup.h"
+#include "access/tupdesc.h"
 #include "fmgr.h"
 
 /* The called function's OUT arguments. With no nulls, none is NULL. */
 extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
+
+/* Looks up a polymorphic function, for a first argument of any row type. */
+extern void fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info);
+
+/* to_jsonb() of a row, whose descriptor must be a table's or blessed. */
+extern Datum row_to_jsonb(HeapTuple row, TupleDesc tupdesc);
 
 #endif

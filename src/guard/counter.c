@@ -14,6 +14,9 @@
  * them. That stays true whatever becomes of any of them: a reader adds the
  * listed charges whose rows still exist. The sum over a period is then the
  * difference between two rows' totals, however long the history.
+ *
+ * A row also notes how much had left the period when that was last worked out.
+ * More can only have left since, so most charges are seen to fit from one row.
  */
 #include "postgres.h"
 
@@ -48,6 +51,8 @@ enum
 	COLUMN_SETTLED,
 	COLUMN_PENDING_AT,
 	COLUMN_PENDING_AMOUNTS,
+	COLUMN_LAPSED_BY,
+	COLUMN_LAPSED,
 	COLUMN_COUNT
 };
 
@@ -85,6 +90,8 @@ typedef struct Total
 	Numeric certain;  /* committed, or ours */
 	Numeric possible; /* if every other transaction commits too */
 	TransactionId undecided;
+	TimestampTz lapsed_by;
+	Numeric lapsed; /* committed, and no later than lapsed_by */
 } Total;
 
 typedef struct Charges
@@ -94,17 +101,11 @@ typedef struct Charges
 } Charges;
 
 /*
- * Where a counter's rows were last found. A btree scan compares every matching
- * entry on a page before it returns one, so a narrow span is much quicker. A
- * wrong bookmark costs only a second scan.
+ * Where each counter's latest row was last found. A btree scan compares every
+ * matching entry on a page before it returns one, so a narrow span is much
+ * quicker. A wrong bookmark costs only a second scan.
  */
-typedef struct Bookmark
-{
-	TimestampTz first;
-	TimestampTz latest;
-} Bookmark;
-
-static Bookmark bookmarks[256];
+static TimestampTz bookmarks[256];
 
 static Numeric
 add(Numeric a, Numeric b)
@@ -196,28 +197,15 @@ hash_of(const Charge *charge)
 }
 
 static Row
-latest_row(Charges charges, const Charge *charge, Bookmark *bookmark)
+latest_row(Charges charges, const Charge *charge)
 {
-	Row row = fetch_row(charges, charge, BackwardScanDirection,
-						bookmark->latest, FOREVER);
+	TimestampTz *bookmark = &bookmarks[hash_of(charge) % lengthof(bookmarks)];
+	Row row =
+		fetch_row(charges, charge, BackwardScanDirection, *bookmark, FOREVER);
 
 	if (row.fate == FATE_GONE)
 		row = fetch_row(charges, charge, BackwardScanDirection, NEVER, FOREVER);
-	bookmark->latest = row.at;
-	return row;
-}
-
-static Row
-first_row_after(Charges charges, const Charge *charge, Bookmark *bookmark,
-				TimestampTz start)
-{
-	Row row = fetch_row(charges, charge, ForwardScanDirection, start + 1,
-						bookmark->first);
-
-	if (row.fate == FATE_GONE)
-		row = fetch_row(charges, charge, ForwardScanDirection, start + 1,
-						FOREVER);
-	bookmark->first = row.at;
+	*bookmark = row.at;
 	return row;
 }
 
@@ -250,7 +238,13 @@ total_at(Charges charges, const Charge *charge, const Row *row)
 	Numeric settled = row->fate != FATE_GONE
 						  ? DatumGetNumeric(row->values[COLUMN_SETTLED])
 						  : int64_to_numeric(0);
-	Total total = {NEVER, settled, NIL, settled, settled};
+	Total total = {NEVER,
+				   settled,
+				   NIL,
+				   settled,
+				   settled,
+				   .lapsed_by = NEVER,
+				   .lapsed = settled};
 	Datum *times;
 	Datum *amounts;
 	int count;
@@ -260,6 +254,8 @@ total_at(Charges charges, const Charge *charge, const Row *row)
 		return total;
 
 	total.at = row->at;
+	total.lapsed_by = DatumGetTimestampTz(row->values[COLUMN_LAPSED_BY]);
+	total.lapsed = DatumGetNumeric(row->values[COLUMN_LAPSED]);
 	deconstruct_array(DatumGetArrayTypeP(row->values[COLUMN_PENDING_AT]),
 					  TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
 					  TYPALIGN_DOUBLE, &times, NULL, &count);
@@ -291,33 +287,51 @@ start_of_period(const Interval *period)
 }
 
 /*
- * The latest total, with "certain" and "possible" cut down to the period. The
- * period's first row is read last, so that a rollback in between errs high.
+ * Cuts "certain" and "possible" down to what came after the start. The period's
+ * first row is read after the latest, so that a rollback in between errs high.
  */
-static Total
-read_counter(Charges charges, const Charge *charge)
+static void
+cut_to_period(Charges charges, const Charge *charge, TimestampTz start,
+			  Total *total)
 {
-	Bookmark *bookmark = &bookmarks[hash_of(charge) % lengthof(bookmarks)];
-	Row row = latest_row(charges, charge, bookmark);
+	Row first =
+		fetch_row(charges, charge, ForwardScanDirection, start + 1, total->at);
+	Total earlier = *total;
+
+	if (first.fate != FATE_GONE)
+	{
+		Numeric amount = DatumGetNumeric(first.values[COLUMN_AMOUNT]);
+
+		earlier = total_at(charges, charge, &first);
+		earlier.possible = subtract(earlier.possible, amount);
+		if (first.fate != FATE_IN_PROGRESS)
+			earlier.certain = subtract(earlier.certain, amount);
+		if (first.fate == FATE_COMMITTED)
+			earlier.settled = subtract(earlier.settled, amount);
+	}
+	total->certain = subtract(total->certain, earlier.certain);
+	total->possible = subtract(total->possible, earlier.possible);
+	total->lapsed_by = start;
+	total->lapsed = earlier.settled;
+}
+
+/* Unless is_exact, the sums may be too high if the charge fits all the same. */
+static Total
+read_counter(Charges charges, const Charge *charge, bool is_exact)
+{
+	Row row = latest_row(charges, charge);
 	Total total = total_at(charges, charge, &row);
-	Total earlier = total;
-	Numeric amount;
+	TimestampTz start;
 
 	if (charge->period == NULL || row.fate == FATE_GONE)
 		return total;
 
-	row = first_row_after(charges, charge, bookmark,
-						  start_of_period(charge->period));
-	if (row.fate != FATE_GONE && row.at <= total.at)
-	{
-		earlier = total_at(charges, charge, &row);
-		amount = DatumGetNumeric(row.values[COLUMN_AMOUNT]);
-		earlier.possible = subtract(earlier.possible, amount);
-		if (row.fate != FATE_IN_PROGRESS)
-			earlier.certain = subtract(earlier.certain, amount);
-	}
-	total.certain = subtract(total.certain, earlier.certain);
-	total.possible = subtract(total.possible, earlier.possible);
+	start = start_of_period(charge->period);
+	if (is_exact || total.lapsed_by > start ||
+		exceeds(charge, subtract(total.possible, total.lapsed)))
+		cut_to_period(charges, charge, start, &total);
+	else
+		total.certain = total.possible = subtract(total.possible, total.lapsed);
 	return total;
 }
 
@@ -376,6 +390,8 @@ append_row(Charges charges, const Charge *charge, const Total *total)
 		[COLUMN_AT] = TimestampTzGetDatum(own.at),
 		[COLUMN_AMOUNT] = NumericGetDatum(charge->amount),
 		[COLUMN_SETTLED] = NumericGetDatum(total->settled),
+		[COLUMN_LAPSED_BY] = TimestampTzGetDatum(total->lapsed_by),
+		[COLUMN_LAPSED] = NumericGetDatum(total->lapsed),
 	};
 	bool nulls[COLUMN_COUNT] = {0};
 
@@ -411,7 +427,7 @@ charges_fit(List *list)
 		Charge *charge = lfirst(cell);
 
 		charge->is_over =
-			exceeds(charge, read_counter(charges, charge).certain);
+			exceeds(charge, read_counter(charges, charge, false).certain);
 		all_fit &= !charge->is_over;
 	}
 	close_charges(charges);
@@ -451,7 +467,8 @@ try_charges(Charges charges, List *list, bool is_approved,
 		Charge *charge = lfirst(cell);
 		const Total *total = &totals[foreach_current_index(cell)];
 
-		totals[foreach_current_index(cell)] = read_counter(charges, charge);
+		totals[foreach_current_index(cell)] =
+			read_counter(charges, charge, false);
 		charge->is_over = !(is_approved && charge->may_be_approved) &&
 						  exceeds(charge, total->possible);
 		if (!charge->is_over)
@@ -507,7 +524,7 @@ wicket_counter_used(PG_FUNCTION_ARGS)
 {
 	Charge charge = charge_of_call(fcinfo);
 	Charges charges = open_charges(AccessShareLock);
-	Numeric used = read_counter(charges, &charge).certain;
+	Numeric used = read_counter(charges, &charge, true).certain;
 
 	close_charges(charges);
 	PG_RETURN_NUMERIC(used);

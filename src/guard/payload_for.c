@@ -12,7 +12,6 @@
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
@@ -20,6 +19,7 @@
 #include "utils/rel.h"
 
 #include "core/limits.h"
+#include "core/result.h"
 #include "guard/row_payload.h"
 
 /* The row as far as it is known. */
@@ -98,13 +98,7 @@ read_values(NewRow *row, Jsonb *args)
 			given, (AttrNumber) (foreach_current_index(cell) + 1),
 			RelationGetDescr(row->table), (AttrNumber) lfirst_int(cell));
 
-	/* jsonb_populate_record() reads its argument's type from the call's
-	 * expression. */
-	fmgr_info(F_JSONB_POPULATE_RECORD, &populate);
-	populate.fn_expr = (Node *) makeFuncExpr(
-		F_JSONB_POPULATE_RECORD, RECORDOID,
-		list_make1(makeNullConst(RECORDOID, -1, InvalidOid)), InvalidOid,
-		InvalidOid, COERCE_EXPLICIT_CALL);
+	fmgr_info_for_record(F_JSONB_POPULATE_RECORD, RECORDOID, &populate);
 	values = DatumGetHeapTupleHeader(
 		FunctionCall2(&populate,
 					  HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(given),

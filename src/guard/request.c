@@ -81,6 +81,7 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 										 : NULL_BYTES;
 	JsonbValue old_row;
 
+	request->only_reads = permission.bit == PERMISSION_READ;
 	if (actor->kind == ACTOR_HOST ||
 		!limits_allow_action(actor, request->action))
 		return false;
@@ -129,9 +130,6 @@ admit_by_cache(Request *request)
 	if (request->amount == NULL)
 		return "invalid_amount";
 
-	request->only_reads =
-		permission_named(bytes_of_cstring(action->permission)).bit ==
-		PERMISSION_READ;
 	request->decide = action->callbacks[CALLBACK_DECIDE];
 	if (!callback_is_named(&request->decide))
 		request->unguarded_reason =

@@ -8,11 +8,10 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "funcapi.h"
-#include "nodes/makefuncs.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
+#include "core/result.h"
 #include "guard/row_payload.h"
 #include "guard/settings.h"
 
@@ -67,21 +66,6 @@ guarded_column(const TriggerData *data, int i)
 	return column;
 }
 
-static Datum
-record_to_jsonb(TupleDesc tupdesc, Datum *values, bool *nulls)
-{
-	HeapTuple tuple = heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls);
-	FmgrInfo function;
-
-	/* to_jsonb() reads its argument's type from the call's expression. */
-	fmgr_info(F_TO_JSONB, &function);
-	function.fn_expr = (Node *) makeFuncExpr(
-		F_TO_JSONB, JSONBOID,
-		list_make1(makeNullConst(RECORDOID, -1, InvalidOid)), InvalidOid,
-		InvalidOid, COERCE_EXPLICIT_CALL);
-	return FunctionCall1(&function, HeapTupleGetDatum(tuple));
-}
-
 /* The guarded columns as an object; with an operation, "_op" and "_old" too. */
 static Datum
 columns_to_jsonb(const TriggerData *data, HeapTuple row, const char *operation,
@@ -113,7 +97,8 @@ columns_to_jsonb(const TriggerData *data, HeapTuple row, const char *operation,
 		values[count + 1] = old_columns;
 	}
 	*columns = tupdesc;
-	return record_to_jsonb(tupdesc, values, nulls);
+	return row_to_jsonb(heap_form_tuple(tupdesc, values, nulls),
+						BlessTupleDesc(tupdesc));
 }
 
 Datum

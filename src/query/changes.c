@@ -20,13 +20,11 @@
 #include "commands/trigger.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "storage/bufmgr.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
@@ -34,6 +32,7 @@
 
 #include "core/compat.h"
 #include "core/objects.h"
+#include "core/result.h"
 #include "query/changes.h"
 #include "query/statement.h"
 
@@ -244,19 +243,11 @@ last_version(const Version *version, const List *versions)
 static const char *
 version_to_json(Relation table, const Version *version)
 {
-	FmgrInfo function;
 	Jsonb *row;
 
 	if (version == NULL)
 		return "null";
-	fmgr_info(F_TO_JSONB, &function);
-	function.fn_expr = (Node *) makeFuncExpr(
-		F_TO_JSONB, JSONBOID,
-		list_make1(makeNullConst(table->rd_rel->reltype, -1, InvalidOid)),
-		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-	row = DatumGetJsonbP(FunctionCall1(
-		&function,
-		heap_copy_tuple_as_datum(version->tuple, RelationGetDescr(table))));
+	row = DatumGetJsonbP(row_to_jsonb(version->tuple, RelationGetDescr(table)));
 	return JsonbToCString(NULL, &row->root, (int) VARSIZE(row));
 }
 

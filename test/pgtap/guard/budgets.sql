@@ -23,7 +23,7 @@ CREATE FUNCTION used() RETURNS text LANGUAGE sql
 RETURN tests.run('operator', 'SELECT name, subject, trim_scale(used) FROM wicket.budget_usage ORDER BY 1, 2');
 CREATE PROCEDURE let_pass(span interval) LANGUAGE sql AS $$
     UPDATE wicket_private.charges
-    SET at = at - span, pending_at = ARRAY(SELECT unnest(pending_at) - span);
+    SET at = at - span, lapsed_by = lapsed_by - span, pending_at = ARRAY(SELECT unnest(pending_at) - span);
 $$;
 
 -- Subjects
@@ -107,6 +107,15 @@ SELECT tests.gives('agent a', pay(150, :'second'), 'deny|over_budget', 'an appro
 SELECT is(status, 'approved', 'a grant that a budget refuses stays unspent') FROM wicket.approvals WHERE id = :'second';
 
 -- The rolling period, and pruning
+CALL start_over('agent');
+SELECT tests.run('agent a', pay(90)) AS result \gset
+CALL let_pass('25 hours');
+SELECT tests.run('agent a', 'INSERT INTO payments VALUES (50), (30)') AS result \gset
+SELECT tests.gives('agent a', pay(21), 'deny|over_budget', 'what has lapsed is taken off once');
+SELECT tests.run('operator', $$SELECT wicket.define_budget('daily', 'pay', 180, 'agent', '1 week', 'deny')$$) AS result \gset
+SELECT tests.gives('agent a', pay(11), 'deny|over_budget', 'a longer period counts again what had lapsed');
+SELECT tests.gives('agent a', pay(10), 'allow|fine', 'a longer period allows up to its limit');
+
 CALL start_over('agent');
 SELECT tests.run('agent a', 'INSERT INTO payments VALUES (20), (40)') AS result \gset
 CALL let_pass('23 hours');
