@@ -1,7 +1,10 @@
 -- How far an agent reaches. Commands and policies are both made from this list.
 
 CREATE VIEW wicket_private.resources AS
-SELECT name, tbl::regclass, key_columns::text[], group_column, in_group_scope, target_column, signer_column
+SELECT name, tbl::regclass, key_columns::text[], group_column, in_group_scope, target_column, signer_column,
+       CASE name WHEN 'sessions' THEN '(SELECT wicket_private.sees_everyone()) OR id = (wicket.current_actor()).session_id'
+                 WHEN 'members' THEN '(SELECT wicket_private.sees_everyone()) OR user_id = (wicket.current_actor()).user_id'
+                 ELSE 'true' END AS is_shown
 FROM (VALUES
     ('groups', 'wicket.agent_groups', '{id}', 'id', true, NULL, NULL),
     ('sessions', 'wicket.sessions', '{id}', 'agent_group_id', true, NULL, NULL),
@@ -18,6 +21,7 @@ FROM (VALUES
 COMMENT ON VIEW wicket_private.resources IS 'what commands act on; one with no table is the host''s to supply';
 COMMENT ON COLUMN wicket_private.resources.target_column IS 'names the user whom a change is about';
 COMMENT ON COLUMN wicket_private.resources.signer_column IS 'records the user who approved a change';
+COMMENT ON COLUMN wicket_private.resources.is_shown IS 'a condition on the rows in scope that an agent reads';
 
 CALL wicket_private.feeds_cache('wicket.container_configs', 'cli_scope', 'agent_group_id');
 
@@ -43,6 +47,17 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN wicket_private.scope_of(wicket.current_actor()) = 'group' THEN (wicket.current_actor()).agent_group_id END;
 COMMENT ON FUNCTION wicket_private.scoped_group IS 'the current actor''s group if it is an agent with group scope, else NULL';
 
+CREATE FUNCTION wicket_private.sees_everyone() RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    actor constant wicket.actor := wicket.current_actor();
+BEGIN
+    RETURN actor.user_id IS NULL OR wicket_private.bound_limits() -> 'own_rights' IS NOT NULL
+        OR wicket_private.actor_holds(wicket_private.as_user(actor.user_id), 'manage', actor.agent_group_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.sees_everyone IS 'false for an agent whose user may not see the group''s other members and sessions';
+
 CREATE FUNCTION wicket.in_cli_scope(agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.reaches_all_groups() OR (agent_group_id = wicket_private.scoped_group()) IS TRUE;
@@ -53,6 +68,7 @@ GRANT EXECUTE ON FUNCTION
     wicket.in_cli_scope,
     wicket_private.cli_scope_of,
     wicket_private.scope_of,
+    wicket_private.sees_everyone,
     wicket_private.reaches_all_groups,
     wicket_private.scoped_group
 TO wicket_client;
@@ -79,7 +95,8 @@ BEGIN
                        resource.tbl, resource.key_columns[1]);
         IF resource.in_group_scope THEN
             EXECUTE format('CREATE POLICY own_agent_reads ON %s FOR SELECT
-                            USING (%I = (SELECT wicket_private.scoped_group()))', resource.tbl, resource.group_column);
+                            USING (%I = (SELECT wicket_private.scoped_group()) AND (%s))',
+                           resource.tbl, resource.group_column, resource.is_shown);
         END IF;
         EXECUTE format($trigger$
             CREATE TRIGGER refuse_agents BEFORE INSERT OR UPDATE OR DELETE ON %1$s
