@@ -31,10 +31,11 @@ SELECT tests.gives('agent a - t:member_b', $$SELECT reason FROM wicket.guard_dec
 SELECT tests.gives('agent a - t:member_b', $$SELECT wicket.dispatch('sessions-list') #>> '{error,code}'$$, 'forbidden');
 SELECT tests.gives('agent a - t:member_b', 'TABLE wicket.sessions', '');
 SELECT wicket.add_member('t:admin', 'a');
-SELECT tests.gives(who, format(form, resource, tbl), expected, format('%s reads %s of the group''s %s', who, expected, resource))
+SELECT format('SELECT tests.gives(%L, %L, %L, %L)', who, format(form, resource, tbl), expected,
+              format('%s reads %s of the group''s %s', who, expected, resource))
 FROM (VALUES ('agent a closed t:member', '1'), ('agent a closed t:admin', '2'), ('agent a closed', '2')) AS a (who, expected),
      (VALUES ('sessions', 'sessions'), ('members', 'agent_group_members')) AS r (resource, tbl),
-     unnest(ARRAY['SELECT count(*) FROM wicket.%2$s', $$SELECT jsonb_array_length(wicket.dispatch('%s-list') -> 'data')$$]) AS form;
+     unnest(ARRAY['SELECT count(*) FROM wicket.%2$s', $$SELECT jsonb_array_length(wicket.dispatch('%s-list') -> 'data')$$]) AS form \gexec
 SELECT tests.gives('agent a closed t:member', $$SELECT wicket.dispatch('sessions-get', '{"id": "deleted"}') #>> '{error,code}'$$, 'not-found',
                    'an agent for a member does not find another session');
 SELECT wicket.remove_member('t:admin', 'a');
