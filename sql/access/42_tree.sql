@@ -102,14 +102,17 @@ DECLARE
     moved text[];
     height integer;
 BEGIN
+    IF NOT wicket_private.pin(ARRAY[NEW.parent_id], '{}') THEN
+        RAISE foreign_key_violation USING
+            MESSAGE = format('the parent of group "%s" does not exist', NEW.id),
+            HINT = 'Ids are case-sensitive. Add the parent first, or in the same statement.';
+    END IF;
+    -- prepare_group() locked nothing for a parent that had yet to commit.
+    PERFORM wicket_private.lock_organisations(NEW.parent_id);
+
     WHILE next_id IS NOT NULL AND cardinality(above) < max_depth LOOP
         above := above || next_id;
         SELECT parent_id INTO next_id FROM wicket.agent_groups WHERE id = next_id;
-        IF NOT FOUND THEN
-            RAISE foreign_key_violation USING
-                MESSAGE = format('the parent of group "%s" does not exist', NEW.id),
-                HINT = 'Ids are case-sensitive. Add the parent first, or in the same statement.';
-        END IF;
     END LOOP;
     IF NEW.id = ANY (above) THEN
         RAISE check_violation USING

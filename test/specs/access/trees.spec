@@ -22,6 +22,8 @@ step a_under_b { UPDATE wicket.agent_groups SET parent_id = 'b1' WHERE id = 'a';
 step a1_to_b { UPDATE wicket.agent_groups SET parent_id = 'b' WHERE id = 'a1'; }
 step grant_b { SELECT wicket.add_member('t:ana', 'b'); }
 step add_child { INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('b2', 'B', 'b1'); }
+step move_b1 { UPDATE wicket.agent_groups SET parent_id = 'a' WHERE id = 'b1'; }
+step hold_up { SELECT pg_advisory_xact_lock(1); }
 step commit_one { COMMIT; }
 
 session two
@@ -31,6 +33,7 @@ step b_under_a { UPDATE wicket.agent_groups SET parent_id = 'a1' WHERE id = 'b';
 step grant_team { SELECT wicket.grant_team_role('team', 'viewer', 'a1'); }
 step b1_to_a { UPDATE wicket.agent_groups SET parent_id = 'a' WHERE id = 'b1'; }
 step begin_two { BEGIN; }
+step add_grandchild { INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('b3', 'B', 'b2') RETURNING pg_advisory_xact_lock(1); }
 step commit_two { COMMIT; }
 step drop_b1 { DELETE FROM wicket.agent_groups WHERE id = 'b1'; }
 step end_two { ROLLBACK; }
@@ -39,6 +42,7 @@ session reader
 setup { SET ROLE wicket_host; }
 step load_user { BEGIN; SELECT wicket.act_as_user('t:ana'); COMMIT; }
 step ask_b2 { SELECT wicket.can_access_agent_group('t:ana', 'b2'); }
+step ask_b3 { SELECT wicket.can_access_agent_group('t:ana', 'b3'); }
 step ask { SELECT wicket.can_access_agent_group('t:ana', 'a'); }
 
 session locker
@@ -53,6 +57,9 @@ permutation repeatable add_child drop_b1 end_two
 
 # A move evicts a descendant that was added while it waited.
 permutation grant_b begin_two begin_one add_child b1_to_a commit_one ask_b2 commit_two ask_b2
+
+# So it does if the descendant's parent committed only in the course of the INSERT.
+permutation grant_b begin_one hold_up add_child begin_two add_grandchild commit_one begin_one move_b1 commit_two ask_b3 commit_one ask_b3
 
 # Ana is in the team only while it has no role. The reader has her cached, and waits
 # for her group, after which it loads the team.
