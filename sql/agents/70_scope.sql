@@ -4,6 +4,7 @@ CREATE VIEW wicket_private.resources AS
 SELECT name, tbl::regclass, key_columns::text[], group_column, in_group_scope, target_column, signer_column,
        CASE name WHEN 'sessions' THEN '(SELECT wicket_private.sees_everyone()) OR id = (wicket.current_actor()).session_id'
                  WHEN 'members' THEN '(SELECT wicket_private.sees_everyone()) OR user_id = (wicket.current_actor()).user_id'
+                 WHEN 'destinations' THEN '(SELECT wicket_private.sees_everyone())'
                  ELSE 'true' END AS is_shown
 FROM (VALUES
     ('groups', 'wicket.agent_groups', '{id}', 'id', true, NULL, NULL),
@@ -21,7 +22,7 @@ FROM (VALUES
 COMMENT ON VIEW wicket_private.resources IS 'what commands act on; one with no table is the host''s to supply';
 COMMENT ON COLUMN wicket_private.resources.target_column IS 'names the user whom a change is about';
 COMMENT ON COLUMN wicket_private.resources.signer_column IS 'records the user who approved a change';
-COMMENT ON COLUMN wicket_private.resources.is_shown IS 'a condition on the rows in scope that an agent reads';
+COMMENT ON COLUMN wicket_private.resources.is_shown IS 'a condition on the rows in scope that an agent reads or changes';
 
 CALL wicket_private.feeds_cache('wicket.container_configs', 'cli_scope', 'agent_group_id');
 
@@ -56,7 +57,7 @@ BEGIN
         OR wicket_private.actor_holds(wicket_private.as_user(actor.user_id), 'manage', actor.agent_group_id);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.sees_everyone IS 'false for an agent whose user may not see the group''s other members and sessions';
+COMMENT ON FUNCTION wicket_private.sees_everyone IS 'false for an agent whose user may not see the group''s destinations, other members and sessions';
 
 CREATE FUNCTION wicket.in_cli_scope(agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE

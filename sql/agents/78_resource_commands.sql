@@ -126,9 +126,7 @@ BEGIN
     FROM jsonb_each_text(args - 'limit' - 'offset'),
          LATERAL (SELECT verb = 'list' OR (verb <> 'create' AND key = ANY (wicket_private.row_keys(resource)))) AS p (picks);
 
-    IF verb IN ('list', 'get') THEN
-        picked := format('%s AND (%s)', picked, resource.is_shown);
-    END IF;
+    picked := format('%s AND (%s)', picked, resource.is_shown);
     EXECUTE format(
         CASE verb
             WHEN 'list' THEN 'SELECT coalesce(jsonb_agg(%2$s ORDER BY %6$s), ''[]'')

@@ -12,8 +12,9 @@ $$;
 COMMENT ON FUNCTION wicket_private.run_command IS 'does the work of a command, with no check of rights';
 
 -- Whether a user, chat, agent or folder exists elsewhere is not for a confined
--- agent to learn, so such a request is held like a sound one and fails only once
--- approved. Those constraints are checked last, so they hide no other fault.
+-- agent to learn, nor is a row that its user may not see. Such a request is held
+-- like a sound one and fails only once approved. Those constraints are checked
+-- last, so they hide no other fault.
 CREATE FUNCTION wicket_private.try_command(
     actor wicket.actor, command wicket.commands, resource wicket_private.resources, args jsonb, is_confined boolean)
 RETURNS void
@@ -25,7 +26,7 @@ EXCEPTION
     WHEN SQLSTATE 'WK001' THEN
         RETURN;
     WHEN foreign_key_violation OR unique_violation THEN
-        IF NOT (is_confined AND (SQLSTATE = '23503' OR command.name = 'groups-update')) THEN
+        IF NOT (is_confined AND (SQLSTATE = '23503' OR command.name = 'groups-update' OR NOT wicket_private.sees_everyone())) THEN
             RAISE;
         END IF;
 END

@@ -38,6 +38,19 @@ FROM (VALUES ('agent a closed t:member', '1'), ('agent a closed t:admin', '2'), 
      unnest(ARRAY['SELECT count(*) FROM wicket.%2$s', $$SELECT jsonb_array_length(wicket.dispatch('%s-list') -> 'data')$$]) AS form \gexec
 SELECT tests.gives('agent a closed t:member', $$SELECT wicket.dispatch('sessions-get', '{"id": "deleted"}') #>> '{error,code}'$$, 'not-found',
                    'an agent for a member does not find another session');
+INSERT INTO wicket.agent_destinations (agent_group_id, local_name, target_type, target_id) VALUES ('a', 'helper', 'agent', 'a1');
+SELECT format('SELECT tests.gives(%L, %L, %L, %L)', who, statement, expected, format('%s reads %s of the group''s destinations', who, expected))
+FROM (VALUES ('agent a closed t:member', '0'), ('agent a closed t:admin', '1')) AS a (who, expected),
+     unnest(ARRAY['SELECT count(*) FROM wicket.agent_destinations',
+                  $$SELECT jsonb_array_length(wicket.dispatch('destinations-list') -> 'data')$$]) AS statement \gexec
+SELECT format('SELECT tests.gives(%L, %L, %L, %L)', 'agent a closed t:member',
+              format($$SELECT wicket.dispatch(%L, %L) #>> '{error,code}'$$, command, args), expected,
+              format('%s does not tell an agent for a member that a hidden row exists', command))
+FROM (VALUES ('members-delete', '{"user_id": "t:admin"}', 'not-found'), ('sessions-delete', '{"id": "deleted"}', 'not-found'),
+             ('destinations-delete', '{"local_name": "helper"}', 'not-found')) AS t (command, args, expected) \gexec
+SELECT tests.gives('agent a closed t:member', $$SELECT wicket.dispatch('members-create', '{"user_id": "t:admin"}') #>> '{error,code}'$$,
+                   'approval-pending', 'members-create does not tell an agent for a member who else is one');
+DELETE FROM wicket.approvals;
 SELECT wicket.remove_member('t:admin', 'a');
 
 BEGIN;
