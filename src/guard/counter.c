@@ -91,7 +91,7 @@ typedef struct Total
 	Numeric possible; /* if every other transaction commits too */
 	TransactionId undecided;
 	TimestampTz lapsed_by;
-	Numeric lapsed; /* committed, and no later than lapsed_by */
+	Numeric lapsed; /* at most what had settled by lapsed_by */
 } Total;
 
 typedef struct Charges
@@ -309,10 +309,13 @@ cut_to_period(Charges charges, const Charge *charge, TimestampTz start,
 		if (first.fate == FATE_COMMITTED)
 			earlier.settled = subtract(earlier.settled, amount);
 	}
+
+	/* What the total still lists as in progress may have committed since. */
+	total->lapsed =
+		subtract(earlier.settled, subtract(total->possible, total->certain));
+	total->lapsed_by = start;
 	total->certain = subtract(total->certain, earlier.certain);
 	total->possible = subtract(total->possible, earlier.possible);
-	total->lapsed_by = start;
-	total->lapsed = earlier.settled;
 }
 
 /* Unless is_exact, the sums may be too high if the charge fits all the same. */
