@@ -7,17 +7,18 @@ my %queries = (
 	'one row' => 'SELECT body FROM bench.notes WHERE id = 100',
 	'100 rows' => 'SELECT id, body FROM bench.notes WHERE id <= 10000');
 
-# The baseline's token is issued once, where a host would issue one for each query.
+# The baseline's token is issued once, where a host would issue one for each query. It
+# needs a transaction block, since the model's text must be a statement of its own.
 for my $size (sort keys %queries)
 {
 	row "run_sql, $size, against a second login",
 	  data => 'query/notes',
 	  pgbench => 1,
-	  prepared => 0,
 	  calls => 500,
 	  target => 2,
 	  baseline => {
 		role => 'wicket_client',
+		prepared => 0,
 		answer => "SELECT bench.count_rows('$queries{$size}', false)",
 		sql => qq{
 			BEGIN READ ONLY;
@@ -27,9 +28,5 @@ for my $size (sort keys %queries)
 			DISCARD ALL;} },
 	  ours => {
 		answer => "SELECT bench.count_rows('$queries{$size}', true)",
-		sql => qq{
-			BEGIN;
-			SELECT wicket.act_as_agent(bench.group_id(1));
-			SELECT wicket.run_sql('$queries{$size}');
-			COMMIT;} };
+		sql => "SELECT wicket.run_sql('$queries{$size}') FROM wicket.act_as_agent(bench.group_id(1))" };
 }

@@ -9,6 +9,14 @@ CREATE FUNCTION wicket_private.run_sql_admits(kind text, object oid) RETURNS boo
 LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_run_sql_admits';
 COMMENT ON FUNCTION wicket_private.run_sql_admits IS 'may a statement use this function, operator''s function, type or relation?';
 
+CREATE FUNCTION wicket_private.measured_support(internal) RETURNS internal
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_measured_support';
+COMMENT ON FUNCTION wicket_private.measured_support IS 'removes measured() from a constant, and from an index''s key';
+
+CREATE FUNCTION wicket_private.measured(value anyelement, function oid, place integer, is_of_operator boolean) RETURNS anyelement
+LANGUAGE c STABLE STRICT SUPPORT wicket_private.measured_support AS 'MODULE_PATHNAME', 'wicket_measured';
+COMMENT ON FUNCTION wicket_private.measured IS 'the value, unless it is too large beside the function''s other arguments';
+
 CREATE FUNCTION wicket.describe_tables() RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -33,4 +41,4 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket.describe_tables IS 'the tables, columns, keys and comments that run_sql can read, for a prompt';
 
-GRANT EXECUTE ON FUNCTION wicket.run_sql, wicket.describe_tables TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket.run_sql, wicket.describe_tables, wicket_private.measured TO wicket_client;

@@ -1,5 +1,5 @@
 CREATE FUNCTION wicket_private.protection_installed() RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN true;
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_protection_installed';
 COMMENT ON FUNCTION wicket_private.protection_installed IS
     'true; ties a permissive policy to the extension, so that a table restored without it is closed';
 

@@ -341,7 +341,11 @@ actor_bind(const Actor *actor)
 
 	set_binding(actor);
 	if (!IsTransactionBlock() && !called_from_routine())
+	{
+		/* A binding hook may have judged it already, which is no use of it. */
+		judged_generation = 0;
 		unused_since = GetCurrentStatementStartTimestamp();
+	}
 }
 
 int

@@ -3,7 +3,8 @@
  *		The functions, types and relations that a model's SQL may use.
  *
  * Whatever is not listed is refused. expected/query/admitted.out shows all that
- * these rules admit, so that no release of PostgreSQL adds to it unseen.
+ * these rules admit. A minor release adds nothing to the catalog, and
+ *releases.h refuses a new major one until someone has read that file for it.
  */
 #include "postgres.h"
 
@@ -24,7 +25,10 @@
 #include "core/roles.h"
 #include "query/allow_list.h"
 
-/* None has an effect, reads a catalog or a clock, or runs text as SQL. */
+/*
+ * None has an effect, reads a catalog or a clock, or runs text as SQL. Nor does
+ * one take quadratic time over a single value, as normalize() can.
+ */
 static const char built_in_functions[] =
 	/* aggregates and windows */
 	" any_value array_agg avg bit_and bit_or bit_xor bool_and bool_or corr count covar_pop covar_samp cume_dist"
@@ -38,8 +42,8 @@ static const char built_in_functions[] =
 	" random_normal round scale sign sin sind sinh sqrt tan tand tanh trim_scale trunc width_bucket"
 	/* strings */
 	" ascii bit_count bit_length btrim casefold char_length character_length chr concat concat_ws convert_from"
-	" convert_to decode encode format get_bit get_byte initcap is_normalized left length like_escape lower lpad ltrim"
-	" md5 normalize octet_length overlay pg_size_pretty position quote_ident quote_literal quote_nullable regexp_count"
+	" convert_to decode encode format get_bit get_byte initcap left length like_escape lower lpad ltrim"
+	" md5 octet_length overlay pg_size_pretty position quote_ident quote_literal quote_nullable regexp_count"
 	" regexp_instr regexp_like regexp_match regexp_matches regexp_replace regexp_split_to_array regexp_split_to_table"
 	" regexp_substr repeat replace reverse right rpad rtrim sha224 sha256 sha384 sha512 similar_to_escape split_part"
 	" starts_with string_to_array string_to_table strpos substr substring to_bin to_char to_hex to_number to_oct"
@@ -97,7 +101,7 @@ static const Oid built_in_types[] = {
 	TIMETZOID,	  TSQUERYOID,  TSVECTOROID, UNKNOWNOID,	  UUIDOID,
 	VARBITOID,	  VARCHAROID};
 
-static bool
+bool
 is_listed(const char *list, const char *name)
 {
 	return strchr(name, ' ') == NULL &&

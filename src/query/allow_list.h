@@ -5,6 +5,9 @@
 #ifndef WICKET_ALLOW_LIST_H
 #define WICKET_ALLOW_LIST_H
 
+/* The list has a space before and after each name. */
+extern bool is_listed(const char *list, const char *name);
+
 extern bool type_is_allowed(Oid type);
 
 /* One that is called by name, or else stands behind an operator or a cast. */

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -79,17 +80,20 @@ cap_time(int timeout_ms)
 		CANCEL_AGAIN_MS);
 }
 
+/* The file stays open, since opening it takes a quarter of a short query. */
 static rlim_t
 data_size(void)
 {
-	FILE *file = AllocateFile("/proc/self/statm", "r");
-	char line[256];
+	static int file = -1;
+	char line[256] = {0};
 	char *field = line;
 
-	if (file == NULL || fgets(line, sizeof(line), file) == NULL)
+	if (file < 0 &&
+		(file = BasicOpenFile("/proc/self/statm", O_RDONLY | O_CLOEXEC)) >= 0)
+		ReserveExternalFD();
+	if (file < 0 || pread(file, line, sizeof(line) - 1, 0) <= 0)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not read the size of the server process: %m"));
-	FreeFile(file);
 
 	/* The sixth field. */
 	for (int i = 0; i < 5; i++)

@@ -47,7 +47,7 @@ typedef struct Call
 	Datum given_columns;
 	Datum effect; /* the payload of sql.write, if it must be approved */
 	Datum reply;
-	bool keeps_changes;
+	bool keeps_changes; /* the step's subtransaction is to be committed */
 	bool has_timed_out;
 } Call;
 
@@ -162,18 +162,20 @@ run_statement(Call *call)
 {
 	Rows *rows = rows_create(call->max_rows);
 	Changes changes = {0};
+	bool writes;
 
 	held_row_hook = note_held_row;
 	begin_noting_reads();
-	call->keeps_changes = run_as_client(call, rows);
-	if (call->keeps_changes)
+	writes = run_as_client(call, rows);
+	if (writes)
 	{
 		CommandCounterIncrement();
 		changes = find_changes();
 	}
 	call->reply = keep(call, reply_with_rows(rows, changes.count));
 
-	if (call->keeps_changes &&
+	call->keeps_changes = writes;
+	if (writes &&
 		(changes.count > call->max_changed_rows || call->held_rows != NIL ||
 		 !call->grant.isnull || (changes.count > 0 && session_is_tainted())))
 	{

@@ -20,6 +20,7 @@
 
 #include "core/compat.h"
 #include "query/allow_list.h"
+#include "query/operands.h"
 #include "query/statement.h"
 
 static void
@@ -229,6 +230,7 @@ admit_statement(const char *sql, bool allow_writes)
 		refuse_statement("Only SELECT can be run here.",
 						 "writing is not allowed");
 	(void) check_node((Node *) query, NULL);
+	measure_operands(query);
 
 	rewritten = pg_rewrite_query(query);
 	if (list_length(rewritten) != 1 ||

@@ -292,3 +292,11 @@ wicket_protect_truncate(PG_FUNCTION_ARGS)
 						"has bound no actor."));
 	return PointerGetDatum(NULL);
 }
+
+/* The planner evaluates it for each query, which is slow for one in SQL. */
+PG_FUNCTION_INFO_V1(wicket_protection_installed);
+Datum
+wicket_protection_installed(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(true);
+}

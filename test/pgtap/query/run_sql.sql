@@ -41,6 +41,23 @@ SELECT is(outcome($$SELECT length(repeat('x', 500000000))$$), 'too-large', 'a hu
 SELECT is(outcome($$SELECT length(string_agg(repeat('x', 1000000) || n, '')) FROM generate_series(1, 900) AS n$$), 'too-large',
           'nor is a huge aggregate');
 
+-- Each of these would run for minutes or days, and never look for a cancel.
+CREATE TABLE texts (id integer, plain text, indexed text);
+INSERT INTO texts VALUES (1, repeat('a', 3000000), 'a');
+CREATE INDEX ON texts (indexed);
+GRANT SELECT ON texts TO wicket_client;
+SELECT is(outcome(format('SELECT %s FROM texts', format(call, hay, needle))), 'too-large', format('%s is refused for %s', call, hay))
+FROM unnest(ARRAY[$$%s LIKE '%%' || %s$$, $$%s ILIKE ANY (ARRAY['%%' || %s])$$, 'strpos(%s, %s)', $$translate(%s, %s, '')$$,
+                  'btrim(%s, %s)', 'position(%2$s::bytea IN %1$s::bytea)', 'string_to_table(%s, %s)',
+                  $$string_to_array(%s, NULL) && string_to_array(%s, NULL)$$,
+                  $$(SELECT %s) LIKE ALL (SELECT '%%' || %s)$$]) AS call,
+     (VALUES ($$repeat('a', 3000000)$$, $$(repeat('a', 50000) || 'b')$$), ('plain', $$(repeat(indexed, 50000) || 'b')$$)) AS v (hay, needle);
+SELECT is(outcome($$SELECT 1 FROM texts WHERE indexed LIKE repeat('a', 40000)$$), 'too-large', 'a pattern for an indexed column has a limit too');
+SELECT is(outcome($$SELECT strpos(lower(plain), 'a needle of more than sixteen bytes'), length(plain || plain), plain = plain FROM texts$$),
+          '[[0, 6000000, true]]', 'a large value can be searched for a short one, joined and compared');
+SELECT is(outcome($$SELECT upper(replace(subject, team, subject)), count(*) FROM tickets WHERE id = 2 GROUP BY replace(subject, team, subject)$$),
+          '[["LLATE PARCELTE PLATE PARCELRCEL", 1]]', 'a grouped expression is still recognised');
+
 \set writes ', allow_writes => true'
 SELECT is(reply($$UPDATE tickets SET subject = 'Lamp' WHERE id = 1$$, :'writes' || ', max_changed_rows => 1') ->> 'changed', '1',
           'a write within max_changed_rows is kept');

@@ -1,0 +1,13 @@
+/*
+ * operands.h
+ *		Refuses a call that could outlast the timeout without noticing it.
+ */
+#ifndef WICKET_OPERANDS_H
+#define WICKET_OPERANDS_H
+
+#include "nodes/parsenodes.h"
+
+/* Changes a parsed statement in place, and forgets the last one's sizes. */
+extern void measure_operands(Query *query);
+
+#endif
