@@ -5,6 +5,7 @@
 CREATE FUNCTION wicket_private.pin(agent_group_ids text[], user_ids text[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM wicket_private.join_writers();
     RETURN (array_remove(agent_group_ids, NULL)
             <@ ARRAY(SELECT id FROM wicket.agent_groups WHERE id = ANY (agent_group_ids) ORDER BY id FOR KEY SHARE))
        AND (array_remove(user_ids, NULL)
@@ -16,6 +17,7 @@ COMMENT ON FUNCTION wicket_private.pin IS 'keeps these groups and users from bei
 CREATE FUNCTION wicket_private.try_pin(agent_group_ids text[], user_ids text[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM wicket_private.join_writers();
     RETURN NOT EXISTS (SELECT id FROM wicket.agent_groups WHERE id = ANY (agent_group_ids)
                        EXCEPT SELECT * FROM (
                            SELECT id FROM wicket.agent_groups WHERE id = ANY (agent_group_ids) FOR KEY SHARE SKIP LOCKED) AS pinned)

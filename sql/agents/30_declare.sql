@@ -92,6 +92,7 @@ DECLARE
     earlier wicket.channels;
     stranded record;
 BEGIN
+    PERFORM wicket_private.join_writers();
     IF NOT wicket_private.is_unbound_host() THEN
         RAISE insufficient_privilege USING
             MESSAGE = 'permission denied to declare a channel', HINT = 'Call it as the host, with no actor bound.';

@@ -40,6 +40,13 @@ BEGIN
     END IF;
     PERFORM wicket_private.require_agent_group(agent_group_id);
 
+    IF NOT EXISTS (SELECT FROM wicket.messaging_groups AS c WHERE c.id = chat_id FOR KEY SHARE) THEN
+        -- It has just been deleted.
+        RETURN wicket.wire_chat(
+            channel_type, platform_id, agent_group_id, is_group, name, instance, unknown_sender_policy, engage_mode,
+            engage_pattern, sender_scope, ignored_message_policy, session_mode, threads, priority);
+    END IF;
+
     -- Or a racing message could open a request that the wiring does not see.
     PERFORM wicket_private.serialize_on('registration of ' || chat_id);
     UPDATE wicket.messaging_groups AS c

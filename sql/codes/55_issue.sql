@@ -95,6 +95,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own wicket.access_codes;
 BEGIN
+    PERFORM wicket_private.join_writers();
     PERFORM wicket_private.require_user_or_operator(action);
     SELECT * INTO own FROM wicket.access_codes AS c
     WHERE c.id = code_id AND wicket_private.runs_site(c.owner_id)

@@ -60,6 +60,7 @@ DECLARE
     limit_reached text;
     deadline timestamptz;
 BEGIN
+    PERFORM wicket_private.join_writers();
     IF visit.gas_metered THEN
         has_gas := wicket_private.gas_left(visit.owner_id) > 0;
     END IF;

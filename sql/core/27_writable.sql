@@ -2,6 +2,19 @@ CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
 COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
 
+-- Writing to a dumped table does this too, and so does require_writable().
+CREATE FUNCTION wicket_private.join_writers() RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_join_writers';
+COMMENT ON FUNCTION wicket_private.join_writers IS 'takes the first lock of the lock order, which writers share';
+
+CREATE FUNCTION wicket_private.exclude_writers() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    LOCK TABLE wicket.audit_log IN SHARE ROW EXCLUSIVE MODE;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.exclude_writers IS 'waits for every writer, and keeps new ones waiting until commit; checks go on';
+
 CREATE FUNCTION wicket_private.refuse_on_subscriber() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_refuse_on_subscriber';
 COMMENT ON FUNCTION wicket_private.refuse_on_subscriber IS 'trigger: a subscribed table is written on its publisher only';

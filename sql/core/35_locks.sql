@@ -10,6 +10,7 @@ CALL wicket_private.register_table('wicket_private.locks', 'WHERE false');
 CREATE FUNCTION wicket_private.serialize_on(lock_name text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM wicket_private.join_writers();
     INSERT INTO wicket_private.locks VALUES (lock_name)
     ON CONFLICT (name) DO UPDATE SET name = excluded.name;
 END

@@ -88,6 +88,7 @@ DECLARE
     last_id bigint := 0;
     notice wicket.notices;
 BEGIN
+    PERFORM wicket_private.join_writers();
     IF (max_count > 0 AND lease > '0') IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'max_count and lease must be positive',
@@ -129,6 +130,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     notice wicket.notices;
 BEGIN
+    PERFORM wicket_private.join_writers();
     -- The user before the notice, as one who deletes the user locks them.
     PERFORM FROM wicket.notices AS n JOIN wicket.users AS u ON u.id = n.user_id
     WHERE n.id = ack_notice.id AND wicket_private.is_prompt(n.kind) FOR KEY SHARE OF u;

@@ -17,6 +17,7 @@ BEGIN
     -- If one of them is gone, its deletion has ended the approval or passed on the card.
     PERFORM wicket_private.pin(ARRAY[a.agent_group_id, a.actor_group_id], wicket_private.parties_to(a))
     FROM wicket.approvals AS a WHERE a.id = approval_id;
+    EXECUTE format('SELECT %s($1)', wicket_private.hook('pin_subject')) USING approval_id;
     SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id FOR NO KEY UPDATE;
     RETURN approval;
 END

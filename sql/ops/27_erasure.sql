@@ -146,8 +146,7 @@ DECLARE
     chats text[];
     requests uuid[];
 BEGIN
-    PERFORM wicket_private.require_operator('erase a user'), wicket_private.begin_erasure();
-    PERFORM wicket_private.serialize_on('deletion of users');
+    PERFORM wicket_private.require_operator('erase a user'), wicket_private.exclude_writers(), wicket_private.begin_erasure();
     IF NOT EXISTS (SELECT FROM wicket.audit_log WHERE event = 'users.delete' AND subject = user_id) THEN
         PERFORM wicket_private.require_user(user_id);
     END IF;
@@ -156,10 +155,6 @@ BEGIN
             MESSAGE = format('user "%s" approves messages between agents', user_id),
             HINT = 'Name another approver in wicket.agent_message_policies first.';
     END IF;
-
-    -- These wait for what is being written about the user, and by it. Checks go on.
-    PERFORM FROM wicket.users WHERE id = user_id FOR UPDATE;
-    LOCK TABLE wicket.audit_log IN SHARE ROW EXCLUSIVE MODE;
 
     -- A linked handle may once have been a user of its own.
     ids := user_id || ARRAY(SELECT h.id FROM wicket.linked_handles AS h WHERE h.user_id = erase_user.user_id);

@@ -2,6 +2,8 @@ CREATE FUNCTION wicket.invalidate_credentials(OUT tokens bigint, OUT approvals b
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_operator('invalidate credentials');
+    -- Waits for the credentials that are being made.
+    PERFORM wicket_private.exclude_writers();
     PERFORM wicket_private.require_writable('invalidate credentials');
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         RAISE object_not_in_prerequisite_state USING
@@ -9,10 +11,6 @@ BEGIN
             DETAIL = 'Those made since the transaction began would stay valid.',
             HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
     END IF;
-
-    -- Waits for the credentials that are being made. Checks go on.
-    LOCK TABLE wicket.approvals, wicket.owner_keypairs, wicket.embeds, wicket_private.code_secrets,
-               wicket_private.tokens IN EXCLUSIVE MODE;
 
     -- First, as an action's on_resolved may do anything.
     approvals := wicket_private.end_all_approvals();
@@ -32,7 +30,7 @@ COMMENT ON FUNCTION wicket.invalidate_credentials IS
     'after restoring an old backup: ends every token, session, approval, key and embed, and suspends every code';
 GRANT EXECUTE ON FUNCTION wicket.invalidate_credentials TO wicket_admin;
 
--- A call that was permitted, and then waited for the locks above, would otherwise
+-- A call that was permitted, and then waited for the lock above, would otherwise
 -- turn an ended token into a credential that outlives the invalidation.
 CREATE FUNCTION wicket_private.refuse_ended_token() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -24,9 +24,9 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.retire_id IS 'trigger: notes a deleted id';
 
-CREATE FUNCTION wicket_private.table_carrying(kind text, id text) RETURNS regclass
+CREATE FUNCTION wicket_private.table_carrying(kind text, id text, waits boolean DEFAULT true) RETURNS regclass
 LANGUAGE c STRICT SET search_path = pg_catalog, pg_temp AS 'MODULE_PATHNAME', 'wicket_table_carrying';
-COMMENT ON FUNCTION wicket_private.table_carrying IS 'a protected table that has a row with this id, once its writers have ended';
+COMMENT ON FUNCTION wicket_private.table_carrying IS 'a protected table that has a row with this id; with waits, once its writers have ended';
 
 -- A dump of 0.1.0 has its deletions only in the audit log.
 CREATE INDEX audit_log_deleted_id_idx ON wicket.audit_log (subject) WHERE event IN ('agent_groups.delete', 'owners.delete');
@@ -47,6 +47,19 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.is_logged_as_deleted IS 'was the id deleted, by the audit log, and not used since?';
 
+-- A table's writer may be waiting for a lock that the insertion is about to take, so the wait for it comes first.
+CREATE FUNCTION wicket_private.release_id() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM FROM wicket_private.retired_ids WHERE kind = TG_ARGV[0] AND id = NEW.id FOR UPDATE;
+    IF FOUND AND wicket_private.table_carrying(TG_ARGV[0], NEW.id) IS NULL THEN
+        DELETE FROM wicket_private.retired_ids WHERE kind = TG_ARGV[0] AND id = NEW.id;
+    END IF;
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.release_id IS 'trigger: forgets a deleted id that no protected row carries any more';
+
 CREATE FUNCTION wicket_private.check_id_is_free() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -54,8 +67,12 @@ DECLARE
 BEGIN
     -- A query would miss a deletion that is newer than the snapshot. This raises 40001.
     INSERT INTO wicket_private.retired_ids VALUES (TG_ARGV[0], NEW.id) ON CONFLICT DO NOTHING;
-    IF NOT FOUND OR wicket_private.is_logged_as_deleted(TG_TABLE_NAME, NEW.id) THEN
-        holder := wicket_private.table_carrying(TG_ARGV[0], NEW.id);
+    IF NOT FOUND THEN
+        -- Waits only if the id was deleted since release_id() looked.
+        holder := coalesce(wicket_private.table_carrying(TG_ARGV[0], NEW.id, waits => false),
+                           wicket_private.table_carrying(TG_ARGV[0], NEW.id));
+    ELSIF wicket_private.is_logged_as_deleted(TG_TABLE_NAME, NEW.id) THEN
+        holder := wicket_private.table_carrying(TG_ARGV[0], NEW.id, waits => false);
     END IF;
     IF holder IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
@@ -73,6 +90,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('CREATE TRIGGER id_retire AFTER DELETE ON %1$s FOR EACH ROW EXECUTE FUNCTION wicket_private.retire_id(%2$L);
                     CREATE TRIGGER id_retire_all BEFORE TRUNCATE ON %1$s EXECUTE FUNCTION wicket_private.retire_id(%2$L);
+                    CREATE TRIGGER id_release BEFORE INSERT ON %1$s FOR EACH ROW EXECUTE FUNCTION wicket_private.release_id(%2$L);
                     CREATE TRIGGER id_is_free AFTER INSERT ON %1$s FOR EACH ROW EXECUTE FUNCTION wicket_private.check_id_is_free(%2$L)',
                    tbl, kind);
 END

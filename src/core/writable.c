@@ -11,9 +11,11 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "replication/logicalworker.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "core/objects.h"
 #include "core/subscriber.h"
 #include "core/triggers.h"
 #include "core/writable.h"
@@ -43,6 +45,25 @@ refuse_if_read_only(const char *action)
 				errhidestmt(true));
 }
 
+/*
+ * Most writers would lock the audit log sooner or later. Taking that lock
+ * first lets exclude_writers() wait for them all without a deadlock.
+ */
+static void
+join_writers(void)
+{
+	LockRelationOid(wicket_relation_oid(PUBLIC_SCHEMA, "audit_log"),
+					RowExclusiveLock);
+}
+
+PG_FUNCTION_INFO_V1(wicket_join_writers);
+Datum
+wicket_join_writers(PG_FUNCTION_ARGS)
+{
+	join_writers();
+	PG_RETURN_VOID();
+}
+
 void
 require_writable(const char *action, Relation table)
 {
@@ -56,6 +77,7 @@ Datum
 wicket_refuse_on_subscriber(PG_FUNCTION_ARGS)
 {
 	refuse_on_subscriber(trigger_data_of(fcinfo)->tg_relation);
+	join_writers();
 	return PointerGetDatum(NULL);
 }
 
@@ -64,6 +86,7 @@ Datum
 wicket_require_writable(PG_FUNCTION_ARGS)
 {
 	refuse_if_read_only(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	join_writers();
 	PG_RETURN_VOID();
 }
 

@@ -57,11 +57,11 @@ has_row_with(Relation table, AttrNumber column, Datum id)
 
 /*
  * A writer that began before the deletion may not have committed yet, so this
- * waits for the table's writers. It keeps no later one waiting: the id is not
- * yet in use again, so only the operator could write it.
+ * can wait for the table's writers. It keeps no later one waiting: the id is
+ * not yet in use again, so only the operator could write it.
  */
 static bool
-table_carries(Oid table_oid, AttrNumber column, Datum id)
+table_carries(Oid table_oid, AttrNumber column, Datum id, bool waits)
 {
 	Relation table = try_table_open(table_oid, AccessShareLock);
 	LOCKTAG tag;
@@ -73,7 +73,8 @@ table_carries(Oid table_oid, AttrNumber column, Datum id)
 		!RELATION_IS_OTHER_TEMP(table))
 	{
 		SET_LOCKTAG_RELATION(tag, MyDatabaseId, table_oid);
-		WaitForLockers(tag, ShareLock, false);
+		if (waits)
+			WaitForLockers(tag, ShareLock, false);
 		found = has_row_with(table, column, id);
 	}
 	table_close(table, AccessShareLock);
@@ -109,7 +110,7 @@ wicket_table_carrying(PG_FUNCTION_ARGS)
 
 	forboth(table, tables, column, columns)
 		if (table_carries(lfirst_oid(table), (AttrNumber) lfirst_int(column),
-						  PG_GETARG_DATUM(1)))
+						  PG_GETARG_DATUM(1), PG_GETARG_BOOL(2)))
 			PG_RETURN_OID(lfirst_oid(table));
 	PG_RETURN_NULL();
 }

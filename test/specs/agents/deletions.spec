@@ -1,4 +1,4 @@
-# Deleting a group or a user beside routing, answers and spends: no deadlock, and no foreign key's error.
+# Deleting a group, a user or a chat beside routing, answers and spends: no deadlock, and no foreign key's error.
 #
 # The deleter locks the row and deletes it in a later step, which opens the gap
 # that a DELETE has between its own row and its cascades.
@@ -28,8 +28,13 @@ step lock_ana { SELECT id FROM wicket.users WHERE id = 't:ana' FOR UPDATE; }
 step delete_ana { DELETE FROM wicket.users WHERE id = 't:ana'; COMMIT; }
 step lock_senders { SELECT id FROM wicket.users WHERE id IN ('t:cy', 't:new') ORDER BY id FOR UPDATE; }
 step delete_senders { DELETE FROM wicket.users WHERE id IN ('t:cy', 't:new'); COMMIT; }
+step lock_wiring { SELECT agent_group_id FROM wicket.messaging_group_agents FOR UPDATE; }
+step delete_wiring { DELETE FROM wicket.messaging_group_agents; COMMIT; }
+step lock_chat { SELECT id FROM wicket.messaging_groups FOR UPDATE; }
+step delete_chat { DELETE FROM wicket.messaging_groups; COMMIT; }
 
 session host
+step wire { SELECT wicket.wire_chat('t', 'chat', 'a') IS NOT NULL AS is_wired; }
 step member_writes { SELECT outcome, reason FROM wicket.route_message('t', 'chat', 'bo', 'hi'); }
 step stranger_writes { SELECT outcome, reason FROM wicket.route_message('t', 'chat', 'new', 'hi', true, true); }
 step approve { SELECT wicket.approve_as('t:bo', id) FROM wicket.approvals; }
@@ -67,3 +72,9 @@ permutation lock_group add delete_group
 
 # Deleting a group waits for the deletion of a user with whom it shares rows.
 permutation lock_senders remove_group delete_senders
+
+# A wiring's deletion does not wait for a group's that waits for it.
+permutation lock_wiring remove_group delete_wiring cards
+
+# A chat that is deleted meanwhile is added again.
+permutation lock_chat wire delete_chat

@@ -1,0 +1,74 @@
+-- Deleting a chat or a wiring locks its row before any pin. These keep that from
+-- closing a cycle; see "The lock order" in docs/architecture.md.
+
+CREATE FUNCTION wicket_private.pin_requested_chat(approval_id uuid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM FROM wicket_private.held_messages AS h JOIN wicket.messaging_groups AS c ON c.id = h.messaging_group_id
+    WHERE h.approval_id = pin_requested_chat.approval_id AND h.wiring_id IS NULL FOR KEY SHARE OF c;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.pin_requested_chat IS 'pins the chat that an answer would wire or deny, if there is one';
+CALL wicket_private.set_hook('pin_subject', 'wicket_private.pin_requested_chat');
+
+-- Whoever deletes a group or a user needs no chat's row, so this can wait for them.
+CREATE FUNCTION wicket_private.pin_chats_parties() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    session_ids constant text[] := ARRAY(SELECT id FROM wicket.sessions WHERE messaging_group_id = OLD.id);
+    requests constant uuid[] := ARRAY(
+        SELECT approval_id FROM wicket_private.held_messages WHERE messaging_group_id = OLD.id
+        UNION ALL
+        SELECT id FROM wicket.approvals WHERE (actor).session_id = ANY (session_ids) AND wicket_private.is_live(status));
+BEGIN
+    -- Apart, since pin() stops at a group that is gone.
+    PERFORM wicket_private.pin(ARRAY(
+        SELECT agent_group_id FROM wicket.messaging_group_agents WHERE messaging_group_id = OLD.id
+        UNION SELECT agent_group_id FROM wicket.sessions WHERE messaging_group_id = OLD.id
+        UNION SELECT agent_group_id FROM wicket.agent_destinations WHERE target_messaging_group_id = OLD.id
+        UNION SELECT agent_group_id FROM wicket.approvals WHERE id = ANY (requests)), '{}');
+    PERFORM wicket_private.pin('{}', ARRAY(
+        SELECT user_id FROM wicket.dropped_messages WHERE messaging_group_id = OLD.id
+        UNION SELECT user_id FROM wicket.user_dms WHERE messaging_group_id = OLD.id
+        UNION SELECT user_id FROM wicket_private.declined_senders WHERE messaging_group_id = OLD.id
+        UNION SELECT user_id FROM wicket_private.direct_chats WHERE messaging_group_id = OLD.id
+        UNION SELECT user_id FROM wicket_private.tokens WHERE kind = 'agent' AND session_id = ANY (session_ids)
+        UNION SELECT unnest(wicket_private.parties_to(a)) FROM wicket.approvals AS a WHERE a.id = ANY (requests)));
+    RETURN OLD;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.pin_chats_parties IS 'trigger: pins the groups and users that share rows with a chat';
+
+CREATE TRIGGER pin_parties BEFORE DELETE ON wicket.messaging_groups FOR EACH ROW
+EXECUTE FUNCTION wicket_private.pin_chats_parties();
+
+CREATE FUNCTION wicket_private.lock_groups_wirings() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM FROM wicket.messaging_group_agents WHERE agent_group_id = OLD.id ORDER BY id FOR UPDATE;
+    RETURN OLD;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_groups_wirings IS 'trigger: a group''s deletion waits for its wirings before it cascades';
+
+CREATE TRIGGER lock_wirings BEFORE DELETE ON wicket.agent_groups FOR EACH ROW
+EXECUTE FUNCTION wicket_private.lock_groups_wirings();
+
+-- The cascade would lock each message before its approval. The group is not pinned, as
+-- end_approval() would have it: its deletion may be waiting for this wiring.
+CREATE FUNCTION wicket_private.end_wirings_holds() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    requests constant uuid[] := ARRAY(SELECT approval_id FROM wicket_private.held_messages WHERE wiring_id = OLD.id);
+BEGIN
+    PERFORM wicket_private.pin('{}', ARRAY(
+        SELECT unnest(wicket_private.parties_to(a)) FROM wicket.approvals AS a WHERE a.id = ANY (requests)));
+    UPDATE wicket.approvals SET status = wicket_private.status_if_ended(status, expires_at)
+    WHERE id = ANY (requests) AND wicket_private.is_open(status);
+    RETURN OLD;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_wirings_holds IS 'trigger: ends the requests of the senders that a wiring holds';
+
+CREATE TRIGGER end_holds BEFORE DELETE ON wicket.messaging_group_agents FOR EACH ROW
+EXECUTE FUNCTION wicket_private.end_wirings_holds();
