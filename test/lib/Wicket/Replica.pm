@@ -10,7 +10,7 @@ use PostgreSQL::Test::Utils;
 
 use Wicket::Entry;
 
-our @EXPORT = qw(signed_calls embed_call as_actor error_of fixture_checks writing_calls);
+our @EXPORT = qw(signed_calls embed_call as_actor error_of fixture_checks writing_functions writing_calls);
 
 # A call of verify_sigv1 for each nonce, signed with a new key of the owner's.
 sub signed_calls
@@ -61,6 +61,19 @@ sub fixture_checks
 	my @scripts = map { slurp_file($_) =~ s/^SELECT[^;]*route_message[^;]*;//gmr } glob 'test/fixtures/*_decisions.sql';
 
 	return join "\n", map { $node->safe_psql('postgres', $_) } @scripts;
+}
+
+# The public functions that write: every volatile one, less those that change only the connection or shared memory.
+sub writing_functions
+{
+	my ($node) = @_;
+
+	return split /\n/, $node->safe_psql(
+		'postgres', q{
+		SELECT DISTINCT proname FROM pg_proc
+		WHERE pronamespace = 'wicket'::regnamespace AND provolatile = 'v' AND NOT starts_with(proname, 'act_as_')
+		  AND proname NOT IN ('allow_mail', 'approval_status', 'cache_memory', 'clear_lockout', 'throttle')
+		ORDER BY 1});
 }
 
 sub kept

@@ -43,11 +43,7 @@ my %on_standby = (
 like(error_of($standby, $on_standby{$_}), qr/^25006: cannot .* (in a read-only transaction|during recovery)$/, "$_ says that it must write")
   for sort keys %on_standby;
 
-my @volatile = split /\n/, $standby->safe_psql('postgres',
-	q{SELECT DISTINCT proname FROM pg_proc WHERE pronamespace = 'wicket'::regnamespace AND provolatile = 'v' ORDER BY 1});
-is( join(' ', grep { !$on_standby{$_} } @volatile),
-	'act_as_agent act_as_host act_as_requester act_as_token act_as_user allow_mail approval_status cache_memory clear_lockout run_sql throttle',
-	'no other function writes');
+is(join(' ', grep { !$on_standby{$_} } writing_functions($standby)), 'run_sql', 'no other function writes, but for run_sql if it is asked to');
 is( $standby->safe_psql('postgres', q{SELECT wicket.throttle('k', 1, '1 hour') FROM generate_series(1, 2)}),
 	"t\nf", 'a standby throttles for itself');
 

@@ -1,19 +1,20 @@
 # Mixed work from several connections, with each decision checked against a plain-SQL model.
 # SOAK_DECISIONS says how many, and SEED which. Then SOAK_CLIENTS connections do the same for
-# SOAK_TRANSACTIONS more, beside deletions and transactions of several writing calls.
+# 600 transactions or SOAK_SECONDS, beside deletions and every public function that writes.
 use strict;
 use warnings;
 
 use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Test::More;
+use Wicket::Replica;
 use Wicket::Test;
 
 my $wanted = $ENV{SOAK_DECISIONS} || 50_000;
 my $seed = $ENV{SEED} || 1;
 my $writers = $ENV{SOAK_CLIENTS} || 10;
-my $transactions = $ENV{SOAK_TRANSACTIONS} || 600;
-die 'SEED and the SOAK_ variables must be whole numbers' if "$wanted$seed$writers$transactions" =~ /\D/;
+my $seconds = $ENV{SOAK_SECONDS} || 0;
+die 'SEED and the SOAK_ variables must be whole numbers' if "$wanted$seed$writers$seconds" =~ /\D/;
 
 my ($CLIENTS, $STEPS) = (6, 300);
 my $folder = PostgreSQL::Test::Utils::tempdir();
@@ -58,30 +59,58 @@ is( sql(q{SELECT count(*) > 0, bool_and(status IS NOT DISTINCT FROM 'spent' AND 
 sql(slurp_file('test/t/ops/soak_writes.sql'));
 append_to_file("$folder/$_", "$draw SELECT $_(:seed);") for qw(call_in_order call_alone);
 
-# Half of the transactions, beside an idle old snapshot.
+my @functions = writing_functions($node);
+
+# The writing functions that no call in a table names.
+sub missing_from
+{
+	my ($table) = @_;
+	my $calls = sql("SELECT DISTINCT call FROM $table");
+	return grep { $calls !~ /\bwicket\.$_\(/ } @functions;
+}
+
+is(join(' ', missing_from('calls')), '', 'soak_writes.sql calls every public function that writes');
+
+# Each round has new signatures, and a budget to use up.
+my $round_count = $seconds ? 2 * (1 + int($seconds / 41)) : 2;
+my $length = $seconds ? '-T' . (int($seconds / $round_count) || 1) : '-t' . (1 + int(300 / $writers));
+
 sub write_at_random
 {
 	my ($round) = @_;
-	my ($input, $held) = ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'held' FROM wicket.users LIMIT 1;\n", '');
-	my $idler = IPC::Run::start([ qw(psql -XAtq), $node->connstr('postgres') ], \$input, \$held);
-	$idler->pump until $held =~ /held/;
+	my @proofs = (signed_calls($node, 't:site', 1 .. 5), embed_call($node, 't:site'));
+
+	sql('CALL begin_round(ARRAY[' . join(', ', map { "\$\$$_\$\$" } @proofs) . ']); ANALYZE');
 	IPC::Run::run(
 		[
-			qw(pgbench -n -M prepared -U worker --verbose-errors), "-c$writers", '-t' . (1 + int($transactions / $writers / 2)),
-			'--random-seed=' . ($seed * 1_000_000 - $round),
-			"-f$folder/call_in_order\@8", "-f$folder/call_alone\@10", "-f$folder/step\@2", $node->connstr('postgres')
+			qw(pgbench -n -M prepared -U worker --verbose-errors), "-c$writers", $length, '--random-seed=' . ($seed * 1_000_000 - $round),
+			"-f$folder/call_in_order\@8", "-f$folder/call_alone\@11", "-f$folder/step\@1", $node->connstr('postgres')
 		],
 		\undef, '>&', \my $output);
-	my $problem = $? || $output !~ /^number of failed transactions: 0 /m ? $output : '';
-	$idler->finish;
-	return $problem;
+	return $? || $output !~ /^number of failed transactions: 0 /m ? $output : sql('TABLE wrong_answers');
 }
 
-is(write_at_random(1), '', 'beside deletions, calls in the documented order meet no deadlock, constraint error or wrong answer');
+# Half of the rounds, beside an idle old snapshot.
+sub write_beside_snapshot
+{
+	my ($first) = @_;
+	my ($input, $held) = ("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'held' FROM wicket.users LIMIT 1;\n", '');
+	my $idler = IPC::Run::start([ qw(psql -XAtq), $node->connstr('postgres') ], \$input, \$held);
+
+	$idler->pump until $held =~ /held/;
+	my $problems = join '', map { write_at_random($first + $_) } 1 .. $round_count / 2;
+	$idler->finish;
+	return $problems;
+}
+
+is(write_beside_snapshot(0), '', 'beside deletions, calls in the documented order meet no deadlock, constraint error or wrong answer');
 $node->stop('immediate');
 $node->start;
-is(write_at_random(2), '', 'nor do they after a crash');
-cmp_ok(sql('SELECT count(DISTINCT call) * 100 / (SELECT count(*) FROM calls) FROM calls_made'),
-	'>=', 75, 'at least three in four kinds of call went through');
+is(write_beside_snapshot($round_count), '', 'nor do they after a crash');
+
+# A short run draws some calls too seldom for each to find something to work on.
+my @unmade = missing_from('calls_made');
+my $made = sql('SELECT count(*) FROM calls_made');
+cmp_ok(scalar @unmade, '<=', $seconds >= 300 ? 0 : @functions / 3, "$made calls went through, of all functions but (@unmade)");
 
 done_testing();

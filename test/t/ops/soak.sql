@@ -242,7 +242,7 @@ BEGIN
         SELECT oldest.id FROM wicket.act_as_requester(oldest.id) AS r, wicket.guard_decide(r.action, r.payload, oldest.id) AS d
         WHERE d.effect = 'allow';
     END IF;
-EXCEPTION WHEN object_not_in_prerequisite_state THEN
+EXCEPTION WHEN object_not_in_prerequisite_state OR no_data_found THEN
     RETURN;
 END
 $$;
