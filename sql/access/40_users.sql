@@ -11,6 +11,27 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.require_user IS 'pins a user; raises P0002 for an unknown one';
 
+CREATE TABLE wicket_private.strangers (
+    user_id text PRIMARY KEY REFERENCES wicket.users ON DELETE CASCADE,
+    noted_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+COMMENT ON TABLE wicket_private.strangers IS 'the users who exist only because they wrote a message, and whom a sweep may remove';
+COMMENT ON COLUMN wicket_private.strangers.noted_at IS 'when the user last wrote, to within a day, or was found to be still on record';
+CREATE INDEX strangers_noted_at_idx ON wicket_private.strangers (noted_at);
+CALL wicket_private.register_table('wicket_private.strangers');
+CALL wicket_private.stamp_rows('wicket_private.strangers');
+
+CREATE FUNCTION wicket_private.keep_user(kept_id text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF EXISTS (SELECT FROM wicket_private.strangers WHERE user_id = kept_id) THEN
+        PERFORM wicket_private.pin('{}', ARRAY[kept_id]);
+        DELETE FROM wicket_private.strangers WHERE user_id = kept_id;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.keep_user IS 'a user whom the application adds is no stranger, even if a message came first';
+
 CREATE FUNCTION wicket_private.prepare_user() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -20,6 +41,8 @@ BEGIN
             MESSAGE = 'user id must have the form <channel>:<handle>',
             HINT = 'Write it like "slack:ana", or use wicket.ensure_user().';
     END IF;
+    -- This fires for an insert that ON CONFLICT then skips, too.
+    PERFORM wicket_private.keep_user(NEW.id);
     NEW.kind := coalesce(NEW.kind, split_part(NEW.id, ':', 1));
     NEW.display_name := nullif(NEW.display_name, '');
     RETURN NEW;
@@ -30,8 +53,8 @@ COMMENT ON FUNCTION wicket_private.prepare_user IS 'trigger: checks a new user''
 CREATE TRIGGER prepare BEFORE INSERT ON wicket.users FOR EACH ROW
 EXECUTE FUNCTION wicket_private.prepare_user();
 
-CREATE FUNCTION wicket_private.record_user(user_id text, display_name text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.record_user(user_id text, display_name text) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     new_name constant text := nullif(wicket_private.trim_space(display_name), '');
     old_name text;
@@ -40,12 +63,14 @@ BEGIN
     SELECT u.display_name INTO old_name FROM wicket.users AS u WHERE u.id = user_id;
     IF NOT FOUND THEN
         INSERT INTO wicket.users (id, display_name) VALUES (user_id, new_name) ON CONFLICT DO NOTHING;
+        RETURN FOUND;
     ELSIF new_name IS DISTINCT FROM old_name AND new_name IS NOT NULL THEN
         UPDATE wicket.users SET display_name = new_name WHERE id = user_id;
     END IF;
+    RETURN false;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.record_user IS 'adds a user if it is new, and keeps its name up to date';
+COMMENT ON FUNCTION wicket_private.record_user IS 'adds a user if it is new, and keeps its name up to date; true if it was new';
 
 CREATE FUNCTION wicket.ensure_user(channel_type text, handle text, display_name text DEFAULT NULL) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -53,6 +78,7 @@ DECLARE
     user_id text;
 BEGIN
     EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('user_of_handle')) INTO user_id USING channel_type, handle;
+    PERFORM wicket_private.keep_user(user_id);
     PERFORM wicket_private.record_user(user_id, display_name);
     RETURN user_id;
 END

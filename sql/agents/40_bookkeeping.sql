@@ -10,6 +10,7 @@ CREATE TABLE wicket.dropped_messages (
 );
 COMMENT ON TABLE wicket.dropped_messages IS 'how many messages routing has refused, by chat, sender and reason';
 CREATE INDEX dropped_messages_user_id_idx ON wicket.dropped_messages (user_id);
+CREATE INDEX dropped_messages_last_seen_idx ON wicket.dropped_messages (last_seen);
 CALL wicket_private.register_table('wicket.dropped_messages');
 CALL wicket_private.stamp_rows('wicket.dropped_messages');
 
@@ -27,6 +28,7 @@ CREATE TABLE wicket_private.declined_senders (
 );
 COMMENT ON TABLE wicket_private.declined_senders IS 'when each sender was last told no in each chat';
 CREATE INDEX declined_senders_user_id_idx ON wicket_private.declined_senders (user_id);
+CREATE INDEX declined_senders_declined_at_idx ON wicket_private.declined_senders (declined_at);
 CALL wicket_private.register_table('wicket_private.declined_senders');
 CALL wicket_private.stamp_rows('wicket_private.declined_senders');
 
@@ -38,6 +40,7 @@ CREATE TABLE wicket_private.sent_fyis (
 );
 COMMENT ON TABLE wicket_private.sent_fyis IS 'when each approver was lately told about strangers';
 CREATE INDEX sent_fyis_user_id_idx ON wicket_private.sent_fyis (user_id, topic);
+CREATE INDEX sent_fyis_sent_at_idx ON wicket_private.sent_fyis (sent_at);
 CALL wicket_private.register_table('wicket_private.sent_fyis', 'WHERE false');
 
 CREATE TABLE wicket_private.sticky_threads (
@@ -55,11 +58,16 @@ CREATE TABLE wicket_private.deliveries (
 );
 COMMENT ON TABLE wicket_private.deliveries IS 'the messages that came with an id, to know a second delivery by';
 COMMENT ON COLUMN wicket_private.deliveries.digest IS 'of the chat''s address and the id, which may name a person';
+CREATE INDEX deliveries_expires_at_idx ON wicket_private.deliveries (expires_at);
 CALL wicket_private.register_table('wicket_private.deliveries');
 CALL wicket_private.stamp_rows('wicket_private.deliveries');
 
+CREATE FUNCTION wicket_private.decline_period() RETURNS interval
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN interval '24 hours';
+COMMENT ON FUNCTION wicket_private.decline_period IS 'for how long a decline, or word of one, counts';
+
 CREATE FUNCTION wicket_private.decline_is_recent(declined_at timestamptz) RETURNS boolean
-LANGUAGE sql RETURN declined_at > clock_timestamp() - interval '24 hours';
+LANGUAGE sql RETURN declined_at > clock_timestamp() - wicket_private.decline_period();
 COMMENT ON FUNCTION wicket_private.decline_is_recent IS 'is it too soon to tell the sender no again?';
 
 -- Locked rows are skipped, so that pruning never waits for a message.
@@ -67,25 +75,28 @@ CREATE FUNCTION wicket_private.prune_routing(keep_for interval DEFAULT '30 days'
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
+    declined_by constant timestamptz := clock_timestamp() - wicket_private.decline_period();
     pruned bigint;
 BEGIN
     WITH counts AS (
         DELETE FROM wicket.dropped_messages
-        WHERE id IN (SELECT id FROM wicket.dropped_messages WHERE last_seen < cutoff LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket.dropped_messages WHERE last_seen < cutoff
+                              ORDER BY last_seen LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), declines AS (
         DELETE FROM wicket_private.declined_senders
-        WHERE id IN (SELECT id FROM wicket_private.declined_senders
-                     WHERE NOT wicket_private.decline_is_recent(declined_at) LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.declined_senders WHERE declined_at <= declined_by
+                              ORDER BY declined_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), fyis AS (
         DELETE FROM wicket_private.sent_fyis
-        WHERE id IN (SELECT id FROM wicket_private.sent_fyis
-                     WHERE NOT wicket_private.decline_is_recent(sent_at) LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.sent_fyis WHERE sent_at <= declined_by
+                              ORDER BY sent_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), deliveries AS (
         DELETE FROM wicket_private.deliveries
-        WHERE digest IN (SELECT digest FROM wicket_private.deliveries WHERE expires_at <= now() LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE digest = ANY (ARRAY(SELECT digest FROM wicket_private.deliveries WHERE expires_at <= now()
+                                  ORDER BY expires_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), threads AS (
         -- A thread stays sticky for as long as the session that it feeds is active.

@@ -71,7 +71,7 @@ BEGIN
     IF EXISTS (SELECT FROM wicket.approvals AS a
                WHERE a.actor_user_id = sender_id AND a.action = 'senders.admit' AND a.payload = hold_sender.payload
                  AND NOT a.is_orphaned AND wicket_private.status_now(a.status, a.expires_at) = 'rejected'
-                 AND coalesce(a.resolved_at, a.expires_at) > clock_timestamp() - interval '7 days')
+                 AND coalesce(a.resolved_at, a.expires_at) > clock_timestamp() - wicket_private.rejection_period(a.action))
     THEN
         RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
     END IF;

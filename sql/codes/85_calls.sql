@@ -25,3 +25,22 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.record_call IS 'records a use by the bound visitor; raises if its session has ended meanwhile';
+
+CREATE FUNCTION wicket.prune_capability_calls(before timestamptz) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    removed bigint;
+BEGIN
+    PERFORM wicket_private.require_operator('prune capability calls');
+    IF before IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'before must not be null', HINT = 'Pass the time from which calls are to be kept.';
+    END IF;
+    DELETE FROM wicket.capability_calls WHERE called_at < before;
+    GET DIAGNOSTICS removed = ROW_COUNT;
+    PERFORM wicket_private.audit('capability_calls.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
+    RETURN removed;
+END
+$$;
+COMMENT ON FUNCTION wicket.prune_capability_calls IS 'removes the calls made before a time, records that, and returns how many';
+GRANT EXECUTE ON FUNCTION wicket.prune_capability_calls TO wicket_admin;

@@ -1,3 +1,6 @@
+CREATE INDEX visitor_sessions_ends_at_idx ON wicket_private.visitor_sessions (ends_at);
+CREATE INDEX approvals_visitor_idx ON wicket.approvals (((actor).session_id)) WHERE (actor).kind = 'visitor';
+
 -- A session is kept for a while after it times out, so that record_usage can
 -- still charge it. One that ended sooner has its ends_at within the hour. Locked
 -- rows are skipped: callers neither wait for each other nor for a visitor.
@@ -9,13 +12,12 @@ DECLARE
 BEGIN
     -- Only its session ties a request to a member, who may yet be erased.
     DELETE FROM wicket_private.visitor_sessions
-    WHERE id IN (
+    WHERE id = ANY (ARRAY(
         SELECT v.id FROM wicket_private.visitor_sessions AS v
         WHERE v.ends_at < cutoff
-          AND (v.member_id IS NULL OR NOT EXISTS (
-              SELECT FROM wicket.approvals AS a
-              WHERE a.actor = ROW('visitor', NULL, NULL, v.id::text, v.owner_id, v.code_id)::wicket.actor))
-        LIMIT max_rows FOR UPDATE SKIP LOCKED);
+          AND (v.member_id IS NULL OR (SELECT true FROM wicket.approvals AS a
+                                       WHERE (a.actor).kind = 'visitor' AND (a.actor).session_id = v.id::text LIMIT 1) IS NULL)
+        ORDER BY v.ends_at LIMIT max_rows FOR UPDATE SKIP LOCKED));
     GET DIAGNOSTICS sessions_pruned = ROW_COUNT;
 
     -- A role's latest stays, as the next public session may be about to reuse it.
@@ -41,11 +43,12 @@ DECLARE
     pruned bigint;
 BEGIN
     DELETE FROM wicket_private.code_turns
-    WHERE (code_id, number) IN (
-        SELECT t.code_id, t.number
-        FROM wicket_private.code_turns AS t JOIN wicket.access_codes AS c ON c.id = t.code_id
-        WHERE t.taken_at < now() - interval '1 day' - greatest(c.period, interval '31 days')
-        LIMIT max_rows FOR UPDATE OF t SKIP LOCKED);
+    WHERE ctid = ANY (ARRAY(
+        SELECT due.ctid FROM wicket.access_codes AS c, LATERAL (
+            SELECT t.ctid FROM wicket_private.code_turns AS t
+            WHERE t.code_id = c.id AND t.taken_at < now() - interval '1 day' - greatest(c.period, interval '31 days')
+            ORDER BY t.taken_at LIMIT max_rows FOR UPDATE SKIP LOCKED) AS due
+        WHERE EXISTS (SELECT FROM wicket_private.code_turns) LIMIT max_rows));
     GET DIAGNOSTICS pruned = ROW_COUNT;
     RETURN pruned;
 END

@@ -189,8 +189,8 @@ LANGUAGE sql
 BEGIN ATOMIC
     WITH pruned AS (
         DELETE FROM wicket_private.tokens
-        WHERE hash IN (SELECT hash FROM wicket_private.tokens WHERE expires_at < (SELECT clock_timestamp())
-                       LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE hash = ANY (ARRAY(SELECT hash FROM wicket_private.tokens WHERE expires_at < (SELECT clock_timestamp())
+                                ORDER BY expires_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1)
     SELECT count(*) FROM pruned;
 END;

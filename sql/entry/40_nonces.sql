@@ -34,8 +34,8 @@ LANGUAGE sql
 BEGIN ATOMIC
     WITH pruned AS (
         DELETE FROM wicket_private.nonces
-        WHERE hash IN (SELECT hash FROM wicket_private.nonces WHERE kept_until < (SELECT clock_timestamp())
-                       LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE hash = ANY (ARRAY(SELECT hash FROM wicket_private.nonces WHERE kept_until < (SELECT clock_timestamp())
+                                ORDER BY kept_until LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1)
     SELECT count(*) FROM pruned;
 END;

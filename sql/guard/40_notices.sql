@@ -95,6 +95,11 @@ BEGIN
             HINT = 'Leave them out for 100 notices and one minute.';
     END IF;
 
+    -- Hosts claim more often than they sweep, so this keeps approvals.status close to the clock.
+    IF wicket_private.is_unbound_host() THEN
+        PERFORM wicket_private.close_expired_approvals('100 ms', 100);
+    END IF;
+
     -- One at a time, so that a card that is passed on comes in the same batch.
     WHILE wanted > 0 LOOP
         SELECT * INTO notice FROM wicket.notices

@@ -20,6 +20,7 @@ COMMENT ON COLUMN wicket_private.standing_approvals.operation IS 'the approved p
 CREATE INDEX standing_approvals_actor_idx ON wicket_private.standing_approvals (actor, action);
 CREATE INDEX standing_approvals_session_idx ON wicket_private.standing_approvals (((actor).session_id));
 CREATE INDEX standing_approvals_approval_id_idx ON wicket_private.standing_approvals (approval_id);
+CREATE INDEX standing_approvals_expires_at_idx ON wicket_private.standing_approvals (expires_at);
 CREATE INDEX standing_approvals_approved_by_idx ON wicket_private.standing_approvals (approved_by);
 
 CALL wicket_private.register_table('wicket_private.standing_approvals');
@@ -122,24 +123,29 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.let_stand IS 'makes the bound user''s approval a standing one';
 
--- With no actor, anyone's.
-CREATE FUNCTION wicket_private.end_lapsed_standing_approvals(actor wicket.actor DEFAULT NULL, max_rows integer DEFAULT NULL) RETURNS bigint
+CREATE FUNCTION wicket_private.end_lapsed_standing_approvals(actor wicket.actor) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    candidates constant uuid[] := CASE
-        WHEN actor IS NULL THEN ARRAY(SELECT id FROM wicket_private.standing_approvals)
-        ELSE ARRAY(SELECT id FROM wicket_private.standing_approvals AS s WHERE s.actor = end_lapsed_standing_approvals.actor) END;
-    ended bigint;
 BEGIN
     DELETE FROM wicket_private.standing_approvals
-    WHERE id IN (SELECT s.id FROM wicket_private.standing_approvals AS s
-                 WHERE s.id = ANY (candidates) AND NOT wicket_private.still_stands(s) LIMIT max_rows FOR UPDATE SKIP LOCKED);
-    GET DIAGNOSTICS ended = ROW_COUNT;
-    RETURN ended;
+    WHERE id = ANY (ARRAY(SELECT s.id FROM wicket_private.standing_approvals AS s
+                          WHERE s.actor = end_lapsed_standing_approvals.actor AND NOT wicket_private.still_stands(s)
+                          FOR UPDATE SKIP LOCKED));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.end_lapsed_standing_approvals IS
-    'removes the standing approvals that have expired or lost their approver, and returns how many';
+    'removes an actor''s standing approvals that have expired or lost their approver';
+
+CREATE FUNCTION wicket_private.prune_standing_approvals(max_rows integer) RETURNS bigint
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH pruned AS (
+        DELETE FROM wicket_private.standing_approvals
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.standing_approvals WHERE expires_at <= (SELECT clock_timestamp())
+                              ORDER BY expires_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1)
+    SELECT count(*) FROM pruned;
+END;
+COMMENT ON FUNCTION wicket_private.prune_standing_approvals IS 'removes expired standing approvals, and returns how many';
 
 -- A right can run out with no write, but it takes one to come back. The arguments name
 -- the columns with the user and the group that the write concerns; '' is any.

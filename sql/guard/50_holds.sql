@@ -163,6 +163,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.mark_spent IS 'spends a grant that the caller has locked';
 
+CREATE FUNCTION wicket_private.rejection_period(action text) RETURNS interval
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE action WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END;
+COMMENT ON FUNCTION wicket_private.rejection_period IS 'for how long a rejection keeps its requester from asking again';
+
 -- A rejection counts even if the requester cancelled while its reason was awaited.
 CREATE FUNCTION wicket_private.was_just_rejected(draft wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -172,13 +176,14 @@ BEGIN
     RETURN EXISTS (
         SELECT FROM wicket.approvals AS a
         WHERE a.actor = draft.actor AND jsonb_hash_extended(coalesce(a.original_payload, a.payload), 0) = payload_hash
-          AND a.rejected_by IS NOT NULL AND coalesce(a.resolved_at, a.expires_at) > draft.created_at - interval '1 hour'
+          AND a.rejected_by IS NOT NULL
+          AND coalesce(a.resolved_at, a.expires_at) > draft.created_at - wicket_private.rejection_period(draft.action)
           AND wicket_private.status_now(a.status, a.expires_at) <> 'awaiting_reason'
           AND coalesce(a.original_payload, a.payload) = draft.payload
           AND a.action = draft.action AND NOT a.is_orphaned);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.was_just_rejected IS 'was the same request rejected within the last hour?';
+COMMENT ON FUNCTION wicket_private.was_just_rejected IS 'was the same request rejected too lately to ask again?';
 
 CREATE FUNCTION wicket_private.judge_hold(draft wicket.approvals) RETURNS wicket.decision
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

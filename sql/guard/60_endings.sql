@@ -11,9 +11,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.end_approval IS 'cancels an approval, or closes it if its time is up; returns the status';
 
--- One whose on_resolved would wait for a lock stays as it is, for the next call. The order is random so that
--- such approvals cannot keep the others waiting. Each takes memory until the commit, hence the limit.
-CREATE FUNCTION wicket_private.close_expired_approvals(time_allowed interval DEFAULT '5 seconds') RETURNS bigint
+-- One whose on_resolved would wait for a lock stays as it is, for the next call. A batch is a random part of
+-- the oldest, so that such approvals cannot keep the others waiting. Each takes memory until the commit.
+CREATE FUNCTION wicket_private.close_expired_approvals(time_allowed interval DEFAULT '5 seconds', max_count integer DEFAULT 5000)
+RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
 DECLARE
     started_at constant timestamptz := clock_timestamp();
@@ -21,8 +22,9 @@ DECLARE
     closed bigint := 0;
 BEGIN
     FOR due_id IN
-        SELECT id FROM wicket.approvals WHERE wicket_private.is_live(status) AND expires_at <= started_at
-        ORDER BY random() LIMIT 5000
+        SELECT id FROM (SELECT id FROM wicket.approvals WHERE wicket_private.is_live(status) AND expires_at <= started_at
+                        ORDER BY expires_at LIMIT max_count * 10) AS oldest
+        ORDER BY random() LIMIT max_count
     LOOP
         BEGIN
             PERFORM FROM wicket.approvals AS a

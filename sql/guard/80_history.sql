@@ -25,12 +25,11 @@ BEGIN
             MESSAGE = 'before must not be null', HINT = 'Pass the time from which ended approvals are to be kept.';
     END IF;
 
-    -- A rejection keeps its requester from asking again: for an hour, or a chat's sender for a week.
     DELETE FROM wicket.approvals AS a
     WHERE NOT wicket_private.is_live(a.status)
       AND CASE a.status WHEN 'expired' THEN a.expires_at ELSE coalesce(a.spent_at, a.resolved_at) END < before
-      AND NOT (a.status = 'rejected' AND a.resolved_at > clock_timestamp() - CASE a.action
-               WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END)
+      AND NOT ((a.status = 'rejected' OR a.rejected_by IS NOT NULL)
+               AND a.resolved_at > clock_timestamp() - wicket_private.rejection_period(a.action))
       AND NOT EXISTS (SELECT FROM wicket.notices AS n WHERE n.approval_id = a.id AND n.kind = 'replay_message')
       AND NOT EXISTS (SELECT FROM wicket_private.standing_approvals AS s
                       WHERE s.approval_id = a.id AND s.expires_at > clock_timestamp());

@@ -52,28 +52,74 @@ $$;
 COMMENT ON FUNCTION wicket_private.prune_in_batches IS
     'runs a pruning function until it is done, has used its time or would wait; returns how many rows it removed';
 
+CREATE TABLE wicket_private.charges_bookmark (
+    counter_id uuid PRIMARY KEY,
+    subject text COLLATE "C" NOT NULL,
+    at timestamptz NOT NULL
+);
+COMMENT ON TABLE wicket_private.charges_bookmark IS 'the key at which the last sweep ran out of time, if it did';
+CALL wicket_private.register_table('wicket_private.charges_bookmark', 'WHERE false');
+
 -- A charge stays an hour past its period, for a transaction that is that old. Turns stay a
 -- month whatever the period, as the owner may set or lengthen one. In a counter that
 -- has no period, a row is needed only while the latest row lists it.
-CREATE FUNCTION wicket_private.prune_charges(max_rows integer DEFAULT NULL) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    pruned bigint;
+CREATE FUNCTION wicket_private.charges_needed_from(counter uuid, of_subject text) RETURNS timestamptz
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    DELETE FROM wicket_private.charges
-    WHERE ctid = ANY (ARRAY(SELECT c.ctid FROM wicket_private.charges AS c WHERE coalesce(
-        c.at < now() - interval '1 hour' - (SELECT b.period FROM wicket.budgets AS b WHERE b.id = c.counter_id),
-        c.at < now() - interval '1 hour' - (SELECT greatest(k.period, interval '31 days') FROM wicket.access_codes AS k
-                                            WHERE k.id = c.counter_id AND c.subject = 'turns'),
-        c.at < (SELECT latest.pending_at[1] FROM wicket_private.charges AS latest
-                WHERE (latest.counter_id, latest.subject) = (c.counter_id, c.subject)
-                ORDER BY latest.at DESC LIMIT 1))
-        LIMIT max_rows));
-    GET DIAGNOSTICS pruned = ROW_COUNT;
-    RETURN pruned;
+    RETURN coalesce(
+        now() - interval '1 hour' - (SELECT period FROM wicket.budgets WHERE id = counter),
+        now() - interval '1 hour' - (SELECT greatest(period, interval '31 days') FROM wicket.access_codes
+                                     WHERE id = counter AND of_subject = 'turns'),
+        (SELECT pending_at[1] FROM wicket_private.charges WHERE counter_id = counter AND subject = of_subject ORDER BY at DESC LIMIT 1));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.prune_charges IS 'removes the charges that no sum needs any more, and returns how many';
+COMMENT ON FUNCTION wicket_private.charges_needed_from IS 'the time of the oldest charge that a subject''s sum may need';
+
+-- When a charge lapses depends on its counter, so no index can list those that are due. This walks the
+-- primary key from subject to subject, and reads only the front of each, whatever the statistics say.
+CREATE FUNCTION wicket_private.prune_charges(time_allowed interval) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_sort = off
+SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    batch_size constant integer := 2000;
+    stop_at constant timestamptz := clock_timestamp() + time_allowed;
+    place wicket_private.charges_bookmark;
+    needed_from timestamptz;
+    pruned bigint;
+    total bigint := 0;
+BEGIN
+    DELETE FROM wicket_private.charges_bookmark WHERE true RETURNING * INTO place;
+    IF NOT FOUND THEN
+        place := ROW('00000000-0000-0000-0000-000000000000', '', '-infinity');
+    END IF;
+    LOOP
+        SELECT counter_id, subject, at INTO place FROM wicket_private.charges
+        WHERE (counter_id, subject, at) > (place.counter_id, place.subject, place.at) ORDER BY counter_id, subject, at LIMIT 1;
+        IF NOT FOUND THEN
+            RETURN total;
+        END IF;
+
+        needed_from := wicket_private.charges_needed_from(place.counter_id, place.subject COLLATE "default");
+        IF place.at < needed_from THEN
+            WITH removed AS (
+                DELETE FROM wicket_private.charges WHERE ctid = ANY (ARRAY(
+                    SELECT ctid FROM wicket_private.charges
+                    WHERE counter_id = place.counter_id AND subject = place.subject AND at >= place.at AND at < needed_from
+                    ORDER BY at LIMIT batch_size FOR UPDATE SKIP LOCKED))
+                RETURNING at)
+            SELECT count(*), CASE count(*) WHEN batch_size THEN max(at) ELSE 'infinity' END INTO pruned, place.at FROM removed;
+            total := total + pruned;
+        ELSE
+            place.at := 'infinity';
+        END IF;
+        EXIT WHEN clock_timestamp() >= stop_at;
+    END LOOP;
+    INSERT INTO wicket_private.charges_bookmark VALUES (place.*);
+    RETURN total;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.prune_charges IS
+    'removes the charges that no sum needs any more, going on from where it last stopped; returns how many';
 
 CREATE FUNCTION wicket.sweep(
     OUT approvals bigint, OUT visitor_sessions bigint, OUT tokens bigint, OUT nonces bigint, OUT bookkeeping bigint)
@@ -102,8 +148,9 @@ BEGIN
         nonces := wicket_private.prune_in_batches('prune_nonces($1)');
         bookkeeping := wicket_private.prune_in_batches('prune_routing(max_rows => $1)')
                        + wicket_private.prune_in_batches('prune_turns($1)')
-                       + wicket_private.prune_in_batches('prune_charges($1)')
-                       + wicket_private.prune_in_batches('end_lapsed_standing_approvals(max_rows => $1)');
+                       + wicket_private.prune_charges(wicket_private.time_for_sweep() / 10)
+                       + wicket_private.prune_in_batches('prune_standing_approvals($1)')
+                       + wicket_private.prune_strangers(wicket_private.time_for_sweep() / 10);
     END IF;
 
     -- A session that has made a check since the previous sweep keeps its cache.

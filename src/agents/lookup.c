@@ -48,6 +48,7 @@ static const CoveringIndex chats =
 static const CoveringIndex wirings =
 	COVERING_INDEX("messaging_group_agents_pair_key");
 static const IndexName direct_chats = {PRIVATE_SCHEMA, "direct_chats_pkey"};
+static const IndexName strangers = {PRIVATE_SCHEMA, "strangers_pkey"};
 static const IndexName sticky_threads = {PRIVATE_SCHEMA, "sticky_threads_pkey"};
 static const IndexName chat_sessions = {PUBLIC_SCHEMA,
 										"sessions_active_in_chat_key"};
@@ -157,6 +158,20 @@ sender_is_recorded(Message *message)
 
 	probe_end(&probe);
 	return is_recorded;
+}
+
+/* A sweep removes a stranger who seems silent. One write a day prevents it. */
+bool
+stranger_needs_noting(Message *message)
+{
+	Probe probe;
+	RowScan *scan = probe_begin(&probe, &strangers, 1, &message->user_id);
+	bool is_due = next_for(message, scan) &&
+				  DatumGetTimestampTz(scan_value(scan, "noted_at")) <
+					  GetCurrentTimestamp() - USECS_PER_DAY;
+
+	probe_end(&probe);
+	return is_due;
 }
 
 bool

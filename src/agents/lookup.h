@@ -43,6 +43,7 @@ typedef struct SessionKey
 extern bool sender_is_recorded(Message *message);
 
 /* Perhaps too late to give one. */
+extern bool stranger_needs_noting(Message *message);
 extern bool sender_owes_reason(const Message *message);
 
 extern Chat find_chat(Message *message);

@@ -51,14 +51,14 @@ resolve_sender(Routing *routing)
 
 	if (message->user_id.data == NULL)
 		return NULL;
-	if (!sender_is_recorded(message))
+	if (!sender_is_recorded(message) || stranger_needs_noting(message))
 	{
 		if (is_turned_away(routing))
 		{
 			message->user_id = NULL_BYTES;
 			return "too_many_pending";
 		}
-		WRITE(routing, "record_user", text_argument(message->user_id),
+		WRITE(routing, "record_sender", text_argument(message->user_id),
 			  text_argument(message->sender_name));
 	}
 	cache_refresh();

@@ -28,14 +28,13 @@ SELECT is(deliver(), 'card_closed t:admin cancelled, approval_resolved cancelled
 
 SELECT ask() AS id \gset
 UPDATE wicket.approvals SET expires_at = now() WHERE id = :'id';
-SELECT is(deliver(), '', 'an expired request''s card is not handed out before the sweep');
-SELECT approvals FROM wicket.sweep() \gset
-SELECT is(deliver(), 'approval_resolved expired', 'the sweep closes no card that was never sent');
+SELECT is(deliver(), 'approval_resolved expired', 'a claim hands out the end of an expired request, and not its card');
+SELECT is(status, 'expired', 'a claim writes the status of an expired request') FROM wicket.approvals WHERE id = :'id';
 
 SELECT ask() AS id \gset
 SELECT answer('t:admin', 'await_reason(%L)', :'id') \gset
 UPDATE wicket.approvals SET expires_at = now() WHERE id = :'id';
-SELECT is(deliver(), '', 'a reason prompt is not handed out once its time is up');
+SELECT is(deliver(), 'approval_resolved rejected', 'a reason prompt is not handed out once its time is up');
 SELECT approvals FROM wicket.sweep() \gset
 SELECT deliver() \gset
 

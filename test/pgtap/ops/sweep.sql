@@ -38,6 +38,23 @@ SELECT is_empty('TABLE wicket_private.locks');
 SELECT results_eq('SELECT seq, pruned_below > ' || :last_change || ' FROM wicket_private.cache_changes', 'VALUES (0, true)',
                   'the second sweep leaves only its mark in the change log');
 
+-- Three subjects, each with 2,500 lapsed charges and 10,000 that count.
+SELECT wicket.define_budget('daily', 'long', 1e6, 'user', '1 day') \gset
+INSERT INTO wicket_private.charges
+SELECT id, subject, at, 1, n - 1, ARRAY[at], '{1}', '-infinity', 0
+FROM wicket.budgets, unnest('{a,b,c}'::text[]) AS subject, generate_series(1, 12500) AS n,
+     LATERAL (SELECT now() - CASE WHEN n <= 2500 THEN interval '2 days' ELSE interval '1 hour' END + n * interval '1 ms') AS made (at);
+SELECT results_eq($$SELECT wicket_private.prune_charges('0') FROM generate_series(1, 7)$$, ARRAY[2000, 500, 2000, 500, 2000, 500, 0]::bigint[],
+                  'pruning that has no time does one batch, and goes on from there');
+CREATE VIEW charges_read AS
+SELECT seq_tup_read + idx_tup_fetch AS tuples FROM pg_stat_xact_all_tables WHERE relid = 'wicket_private.charges'::regclass;
+BEGIN;
+SELECT tuples FROM charges_read \gset
+SELECT FROM wicket.sweep() \gset
+SELECT cmp_ok(tuples - :tuples, '<', 100::bigint, 'a sweep does not read the charges that count') FROM charges_read;
+COMMIT;
+SELECT is(count(*), 30000::bigint, 'the charges that count are kept') FROM wicket_private.charges;
+
 BEGIN;
 DELETE FROM wicket.agent_group_members;
 SELECT lives_ok('SELECT wicket.sweep() FROM generate_series(1, 3)', 'sweeps can share a transaction with a change');
