@@ -35,8 +35,6 @@ SELECT ask() AS id \gset
 SELECT answer('t:admin', 'await_reason(%L)', :'id') \gset
 UPDATE wicket.approvals SET expires_at = now() WHERE id = :'id';
 SELECT is(deliver(), 'approval_resolved rejected', 'a reason prompt is not handed out once its time is up');
-SELECT approvals FROM wicket.sweep() \gset
-SELECT deliver() \gset
 
 CREATE FUNCTION after_loss(change text, is_delivered boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

@@ -45,7 +45,7 @@ sql('BEGIN;' . ask('slow', 60) . 'COMMIT; UPDATE wicket.approvals SET expires_at
 is(sql(q{SET statement_timeout = '2s'; SELECT approvals BETWEEN 1 AND 59 FROM wicket.sweep()}),
 	't', 'a sweep with more work than its timeout allows does a part');
 
-sql(q{DELETE FROM wicket.notices; INSERT INTO wicket.notices (kind) VALUES ('failing');
+sql(q{DELETE FROM wicket.approvals; DELETE FROM wicket.notices; INSERT INTO wicket.notices (kind) VALUES ('failing');
 	UPDATE wicket.notices SET attempts = 5;
 	INSERT INTO wicket.notices (kind, body)
 	VALUES ('huge', ('[' || repeat('1e131071,', 9000) || '0]')::jsonb),
