@@ -18,4 +18,4 @@ INSERT INTO wicket_private.deliveries SELECT int8send(n), bench.ends(n), now() F
 INSERT INTO wicket.approvals (action, actor, payload, agent_group_id, actor_group_id, status, expires_at, stored_at)
 SELECT 'pay', '(agent,,spare,,,)', jsonb_build_object('order', n), 'spare', 'spare',
        CASE n % 11 WHEN 0 THEN 'pending' ELSE 'cancelled' END, bench.ends(n), now()
-FROM generate_series(1, bench.scaled(22000)) AS n;
+FROM generate_series(1, bench.scaled(11000)) AS n;

@@ -52,8 +52,9 @@ COMMENT ON FUNCTION wicket_private.prompt_is_live IS 'could the user still answe
 
 -- Notices go first: that waits for a racing ack_notice(), whose row the second
 -- statement then sees. A card that was ever claimed may have been sent.
+-- The queue is usually empty when it is analyzed, and a plan that read all of it would make a sweep quadratic.
 CREATE FUNCTION wicket_private.withdraw_prompts(approval wicket.approvals, only_user_id text DEFAULT NULL) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     claimed wicket_private.prompts[];
 BEGIN

@@ -1,7 +1,7 @@
 -- A step of an approval writes rows that refer to its groups, its requester and those who were asked.
 
 CREATE FUNCTION wicket_private.parties_to(approval wicket.approvals) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
     RETURN ARRAY[approval.actor_user_id, approval.approver_user_id]
         || ARRAY(SELECT user_id FROM wicket_private.prompts WHERE approval_id = approval.id);

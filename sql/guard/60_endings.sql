@@ -13,7 +13,7 @@ COMMENT ON FUNCTION wicket_private.end_approval IS 'cancels an approval, or clos
 
 -- One whose on_resolved would wait for a lock stays as it is, for the next call. A batch is a random part of
 -- the oldest, so that such approvals cannot keep the others waiting. Each takes memory until the commit.
-CREATE FUNCTION wicket_private.close_expired_approvals(time_allowed interval DEFAULT '5 seconds', max_count integer DEFAULT 5000)
+CREATE FUNCTION wicket_private.close_expired_approvals(time_allowed interval DEFAULT '5 seconds', max_count integer DEFAULT 1000)
 RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
 DECLARE

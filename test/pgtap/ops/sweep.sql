@@ -38,6 +38,17 @@ SELECT is_empty('TABLE wicket_private.locks');
 SELECT results_eq('SELECT seq, pruned_below > ' || :last_change || ' FROM wicket_private.cache_changes', 'VALUES (0, true)',
                   'the second sweep leaves only its mark in the change log');
 
+CREATE VIEW notices_read AS SELECT seq_tup_read AS tuples FROM pg_stat_xact_all_tables WHERE relid = 'wicket.notices'::regclass;
+SELECT tests.run('agent a', $$SELECT count(wicket.guard_decide('brief', jsonb_build_object('n', n))) FROM generate_series(1, 90) AS n$$) \gset
+SELECT pg_sleep(0.002) \gset
+DELETE FROM wicket.notices;
+VACUUM ANALYZE wicket.notices;
+BEGIN;
+SELECT tuples FROM notices_read \gset
+SELECT is(approvals, 90::bigint, 'a sweep closes a backlog') FROM wicket.sweep();
+SELECT cmp_ok(tuples - :tuples, '<', 500::bigint, 'closing an approval does not read the whole queue of notices') FROM notices_read;
+COMMIT;
+
 -- Three subjects, each with 2,500 lapsed charges and 10,000 that count.
 SELECT wicket.define_budget('daily', 'long', 1e6, 'user', '1 day') \gset
 INSERT INTO wicket_private.charges
