@@ -204,6 +204,7 @@ INSERT INTO calls (call) VALUES
     ($$INSERT INTO orders SELECT pick(5) FROM wicket.act_as_agent($2)$$),
     ($$SELECT wicket.prune_audit(now() - interval '1 second')$$),
     ($$SELECT wicket.prune_approvals(now() - interval '1 second')$$),
+    ($$SELECT wicket.prune_capability_calls(now() - interval '1 second')$$),
     ($$SELECT wicket.erase_user($1)$$),
     ($$SELECT wicket.erase_visitor(any_member())$$),
     ($$SELECT before_invalidation(), wicket.invalidate_credentials(), after_invalidation()$$);
