@@ -491,20 +491,13 @@ admits_operator(const List *predicates)
 	return false;
 }
 
-static void
-add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
-					  RangeTblEntry *rte)
+void
+add_group_index_paths(PlannerInfo *root, RelOptInfo *rel)
 {
 	RestrictInfo *restriction = NULL;
 	List *predicates = NIL;
 	ListCell *cell;
 
-	if (next_pathlist_hook != NULL)
-		next_pathlist_hook(root, rel, rti, rte);
-
-	if (rel->indexlist == NIL || rte->inh || rte->tablesample != NULL ||
-		IS_DUMMY_REL(rel))
-		return;
 	for (int i = 0; i < list_length(rel->baserestrictinfo) && predicates == NIL;
 		 i++)
 	{
@@ -536,11 +529,20 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 						&(Substitution){root, restriction, lfirst_oid(cell)});
 }
 
+static void
+add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	if (next_pathlist_hook != NULL)
+		next_pathlist_hook(root, rel, rti, rte);
+	if (may_scan_by_index(rel, rte))
+		add_group_index_paths(root, rel);
+}
+
 void
 group_index_init(void)
 {
 	next_pathlist_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = add_group_index_paths;
+	set_rel_pathlist_hook = add_paths;
 	next_support_hook = predicate_support_hook;
 	predicate_support_hook = support_group_predicate;
 	next_binding_hook = binding_hook;

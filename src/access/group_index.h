@@ -16,6 +16,9 @@ extern ImpliedArrayHook implied_array_hook;
 
 extern void group_index_init(void);
 
+/* For a later hook that has changed what the relation's indexes may answer. */
+extern void add_group_index_paths(PlannerInfo *root, RelOptInfo *rel);
+
 /* Is it a predicate whose last argument names a group? */
 extern bool is_group_predicate(Oid function_oid);
 

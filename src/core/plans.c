@@ -15,6 +15,7 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
+#include "parser/parsetree.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
@@ -168,6 +169,27 @@ contains_predicate(Node *node, void *context)
 		return false;
 	return is_predicate_call(node) ||
 		   expression_tree_walker(node, contains_predicate, context);
+}
+
+bool
+may_scan_by_index(RelOptInfo *rel, const RangeTblEntry *rte)
+{
+	return rel->indexlist != NIL && !rte->inh && rte->tablesample == NULL &&
+		   !IS_DUMMY_REL(rel);
+}
+
+const RangeTblEntry *
+protected_source(const PlannerInfo *root, Index rti)
+{
+	while (!contains_predicate(
+		(Node *) planner_rt_fetch(rti, root)->securityQuals, NULL))
+	{
+		if (root->append_rel_array == NULL ||
+			root->append_rel_array[rti] == NULL)
+			return NULL;
+		rti = root->append_rel_array[rti]->parent_relid;
+	}
+	return planner_rt_fetch(rti, root);
 }
 
 static void

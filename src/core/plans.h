@@ -49,6 +49,14 @@ extern const Actor *actor_for_bound_plan(void);
 extern Selectivity share_of_values(const SupportRequestSelectivity *request,
 								   Node *column, double count);
 
+/* Is the relation one that the planner makes index paths for? */
+extern bool may_scan_by_index(RelOptInfo *rel, const RangeTblEntry *rte);
+
+/* The relation, or the ancestor of it, whose policies call a predicate; or
+ * NULL. */
+extern const RangeTblEntry *protected_source(const PlannerInfo *root,
+											 Index rti);
+
 /* Is this a call of a policy predicate? */
 extern bool is_predicate_call(Node *clause);
 

@@ -165,8 +165,7 @@ add_parent_index_paths(PlannerInfo *root, RelOptInfo *rel, Index rti,
 		next_pathlist_hook(root, rel, rti, rte);
 
 	/* Under a view with its owner's rights, the policy sees other parents. */
-	if (rel->indexlist == NIL || rte->inh || rte->tablesample != NULL ||
-		IS_DUMMY_REL(rel) || OidIsValid(rel->userid) ||
+	if (!may_scan_by_index(rel, rte) || OidIsValid(rel->userid) ||
 		!bms_is_empty(rel->lateral_relids) || !actor_is_bound())
 		return;
 	foreach(policy, rel->baserestrictinfo)
