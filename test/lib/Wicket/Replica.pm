@@ -136,6 +136,7 @@ sub writing_calls
 			q{open_owner_session('f:signer', '192.0.2.1')},
 			q{open_public_session('f:signer', '192.0.2.1')},
 			q{prune_approvals(now())},
+			q{prune_capability_calls(now())},
 			q{record_usage((SELECT id FROM wicket_private.visitor_sessions WHERE gas_metered LIMIT 1), 1)},
 			'redeem_code(' . kept('visitor code') . ", '192.0.2.1')",
 			$embedded =~ s/^wicket\.//r,
