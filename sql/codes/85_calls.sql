@@ -36,7 +36,8 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'before must not be null', HINT = 'Pass the time from which calls are to be kept.';
     END IF;
-    DELETE FROM wicket.capability_calls WHERE called_at < before;
+    DELETE FROM wicket.capability_calls
+    WHERE id IN (SELECT id FROM wicket.capability_calls WHERE called_at < before FOR UPDATE SKIP LOCKED);
     GET DIAGNOSTICS removed = ROW_COUNT;
     PERFORM wicket_private.audit('capability_calls.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
     RETURN removed;

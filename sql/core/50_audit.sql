@@ -105,7 +105,11 @@ BEGIN
             HINT = 'Pass the time of the oldest row to keep.';
     END IF;
 
-    WITH removed AS (DELETE FROM wicket.audit_log WHERE at < before RETURNING id)
+    -- A locked row is being pruned or erased, in an order of its own.
+    WITH removed AS (
+        DELETE FROM wicket.audit_log
+        WHERE at < before AND (id, at) IN (SELECT id, at FROM wicket.audit_log WHERE at < before FOR UPDATE SKIP LOCKED)
+        RETURNING id)
     INSERT INTO wicket.audit_log (event, detail)
     SELECT 'audit_log.prune',
            jsonb_build_object('before', before, 'removed', count(*), 'xid', pg_current_xact_id())

@@ -25,14 +25,21 @@ BEGIN
             MESSAGE = 'before must not be null', HINT = 'Pass the time from which ended approvals are to be kept.';
     END IF;
 
-    DELETE FROM wicket.approvals AS a
-    WHERE NOT wicket_private.is_live(a.status)
-      AND CASE a.status WHEN 'expired' THEN a.expires_at ELSE coalesce(a.spent_at, a.resolved_at) END < before
-      AND NOT ((a.status = 'rejected' OR a.rejected_by IS NOT NULL)
-               AND a.resolved_at > clock_timestamp() - wicket_private.rejection_period(a.action))
-      AND NOT EXISTS (SELECT FROM wicket.notices AS n WHERE n.approval_id = a.id AND n.kind = 'replay_message')
-      AND NOT EXISTS (SELECT FROM wicket_private.standing_approvals AS s
-                      WHERE s.approval_id = a.id AND s.expires_at > clock_timestamp());
+    -- One that is busy, or whose group or user is being deleted, is left for the next call.
+    DELETE FROM wicket.approvals WHERE id IN (
+        SELECT a.id FROM wicket.approvals AS a
+        WHERE NOT wicket_private.is_live(a.status)
+          AND CASE a.status WHEN 'expired' THEN a.expires_at ELSE coalesce(a.spent_at, a.resolved_at) END < before
+          AND NOT ((a.status = 'rejected' OR a.rejected_by IS NOT NULL)
+                   AND a.resolved_at > clock_timestamp() - wicket_private.rejection_period(a.action))
+          AND NOT EXISTS (SELECT FROM wicket.notices AS n WHERE n.approval_id = a.id AND n.kind = 'replay_message')
+          AND NOT EXISTS (SELECT FROM wicket_private.standing_approvals AS s
+                          WHERE s.approval_id = a.id AND s.expires_at > clock_timestamp())
+          AND wicket_private.try_pin(
+              ARRAY[a.agent_group_id, a.actor_group_id],
+              wicket_private.parties_to(a) || ARRAY(SELECT live_user_id FROM wicket.approval_answers WHERE approval_id = a.id
+                                                    UNION ALL SELECT user_id FROM wicket.notices WHERE approval_id = a.id))
+        FOR UPDATE OF a SKIP LOCKED);
     GET DIAGNOSTICS removed = ROW_COUNT;
 
     PERFORM wicket_private.audit('approvals.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
