@@ -5,7 +5,7 @@
 #ifndef WICKET_GROUP_INDEX_H
 #define WICKET_GROUP_INDEX_H
 
-#include "nodes/primnodes.h"
+#include "nodes/pathnodes.h"
 
 /*
  * For a later room's predicate that implies "first argument = ANY (array)" for
