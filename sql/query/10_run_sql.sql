@@ -13,7 +13,7 @@ CREATE FUNCTION wicket_private.measured_support(internal) RETURNS internal
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_measured_support';
 COMMENT ON FUNCTION wicket_private.measured_support IS 'removes measured() from a constant, and from an index''s key';
 
-CREATE FUNCTION wicket_private.measured(value anyelement, function oid, place integer, is_of_operator boolean) RETURNS anyelement
+CREATE FUNCTION wicket_private.measured(value anyelement, function oid, place integer, may_be_key boolean) RETURNS anyelement
 LANGUAGE c STABLE STRICT SUPPORT wicket_private.measured_support AS 'MODULE_PATHNAME', 'wicket_measured';
 COMMENT ON FUNCTION wicket_private.measured IS 'the value, unless it is too large beside the function''s other arguments';
 

@@ -4,7 +4,7 @@
  *
  * Whatever is not listed is refused. expected/query/admitted.out shows all that
  * these rules admit. A minor release adds nothing to the catalog, and
- *releases.h refuses a new major one until someone has read that file for it.
+ * releases.h refuses a new major one until someone has read its file.
  */
 #include "postgres.h"
 

@@ -17,6 +17,7 @@
 #include "access/detoast.h"
 #include "access/genam.h"
 #include "access/relation.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -51,7 +52,7 @@ enum
 	ARGUMENT_VALUE,
 	ARGUMENT_FUNCTION,
 	ARGUMENT_PLACE,
-	ARGUMENT_IS_OF_OPERATOR,
+	ARGUMENT_MAY_BE_KEY,
 	ARGUMENT_COUNT
 };
 
@@ -63,10 +64,10 @@ typedef struct Sizes
 
 /* These take linear time, or look for a cancel. */
 static const char prompt_operators[] =
-	" = <> < <= > >= || -> ->> ~ ~* !~ !~* @@ ";
+	" = <> < <= > >= || -> ->> #> #>> ~ ~* !~ !~* @@ ";
 static const char prompt_functions[] =
 	" array_append array_cat array_prepend concat concat_ws format json_build_array json_build_object"
-	" jsonb_build_array jsonb_build_object jsonb_insert jsonb_set regexp_replace ";
+	" jsonb_build_array jsonb_build_object jsonb_extract_path jsonb_extract_path_text jsonb_insert jsonb_set regexp_replace ";
 
 static Sizes sizes[MAX_FUNCTIONS];
 static int function_count = 0;
@@ -127,7 +128,7 @@ may_be_large(const Node *operand)
 }
 
 static Expr *
-measured(Expr *operand, Oid function, int place, bool is_of_operator)
+measured(Expr *operand, Oid function, int place, bool may_be_key)
 {
 	Oid collation = exprCollation((Node *) operand);
 
@@ -139,13 +140,45 @@ measured(Expr *operand, Oid function, int place, bool is_of_operator)
 							 ObjectIdGetDatum(function), false, true),
 				   makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
 							 Int32GetDatum(place), false, true),
-				   makeBoolConst(is_of_operator, false)),
+				   makeBoolConst(may_be_key, false)),
 		collation, collation, COERCE_EXPLICIT_CALL);
 }
 
-/* An operator is InvalidOid for a call by name. */
+/* The table that has all of the operand's columns, or NULL. */
+static const RangeTblEntry *
+table_of(Node *operand, const Query *query, int *varno)
+{
+	const RangeTblEntry *source;
+	ListCell *cell;
+
+	*varno = 0;
+	foreach(cell, pull_vars_of_level(operand, 0))
+	{
+		const Var *column = lfirst(cell);
+
+		if (!IsA(column, Var) || (*varno != 0 && column->varno != *varno))
+			return NULL;
+		*varno = column->varno;
+	}
+	if (*varno < 1 || *varno > list_length(query->rtable))
+		return NULL;
+
+	/* ON CONFLICT's "excluded" is a composite type, whose row is not stored. */
+	source = rt_fetch(*varno, query->rtable);
+	return source->rtekind == RTE_RELATION &&
+				   source->relkind != RELKIND_COMPOSITE_TYPE
+			   ? source
+			   : NULL;
+}
+
+/*
+ * An operator is InvalidOid for a call by name. convert_EXISTS_to_ANY()
+ * simplifies a subquery's condition against the outer query's tables, so
+ * directly under EXISTS we check here that an operand is stored.
+ */
 static void
-measure_call(Oid function, Oid operator_id, List *arguments)
+measure_call(Oid function, Oid operator_id, List *arguments,
+			 const Query *exists)
 {
 	List *operands = NIL; /* of Expr ** */
 	ListCell *cell;
@@ -168,32 +201,42 @@ measure_call(Oid function, Oid operator_id, List *arguments)
 	foreach(cell, list_length(operands) > 1 ? operands : NIL)
 	{
 		Expr **operand = (Expr **) lfirst(cell);
+		int varno;
+		bool may_be_key = OidIsValid(operator_id) &&
+						  (exists == NULL ||
+						   table_of((Node *) *operand, exists, &varno) != NULL);
 
 		*operand = measured(*operand, function, foreach_current_index(cell),
-							OidIsValid(operator_id));
+							may_be_key);
 	}
 }
 
 /* Operands come first, so that the walk does not meet what it has added. */
 static bool
-measure_node(Node *node, void *context)
+measure_node(Node *node, void *exists)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, measure_node, context, 0);
+		return query_tree_walker((Query *) node, measure_node, NULL, 0);
+	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK)
+	{
+		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
 
-	(void) expression_tree_walker(node, measure_node, context);
+		return query_tree_walker(subquery, measure_node, subquery, 0);
+	}
+
+	(void) expression_tree_walker(node, measure_node, exists);
 	if (IsA(node, FuncExpr))
 		measure_call(((FuncExpr *) node)->funcid, InvalidOid,
-					 ((FuncExpr *) node)->args);
+					 ((FuncExpr *) node)->args, exists);
 	else if (IsA(node, OpExpr))
 		measure_call(get_opcode(((OpExpr *) node)->opno),
-					 ((OpExpr *) node)->opno, ((OpExpr *) node)->args);
+					 ((OpExpr *) node)->opno, ((OpExpr *) node)->args, exists);
 	else if (IsA(node, ScalarArrayOpExpr))
 		measure_call(get_opcode(((ScalarArrayOpExpr *) node)->opno),
 					 ((ScalarArrayOpExpr *) node)->opno,
-					 ((ScalarArrayOpExpr *) node)->args);
+					 ((ScalarArrayOpExpr *) node)->args, exists);
 	return false;
 }
 
@@ -234,27 +277,19 @@ index_has_key(Oid index_oid, Node *key)
 	return has_key;
 }
 
-/* A parent's column counts, since its children may have indexes of their own.
- */
+/* The planner asks again for each child, which has indexes of its own. */
 static bool
 is_indexed(PlannerInfo *root, Node *operand)
 {
-	List *columns = pull_vars_of_level(operand, 0);
-	const RangeTblEntry *source;
-	Relation table;
-	bool found;
-	Node *key;
 	int varno;
+	const RangeTblEntry *source =
+		root != NULL ? table_of(operand, root->parse, &varno) : NULL;
+	Relation table;
+	bool found = false;
+	Node *key;
 	ListCell *cell;
 
-	if (root == NULL || columns == NIL || !IsA(linitial(columns), Var))
-		return false;
-	varno = linitial_node(Var, columns)->varno;
-	source = rt_fetch(varno, root->parse->rtable);
-	foreach(cell, columns)
-		if (!IsA(lfirst(cell), Var) || lfirst_node(Var, cell)->varno != varno)
-			return false;
-	if (source->rtekind != RTE_RELATION)
+	if (source == NULL)
 		return false;
 
 	key = copyObjectImpl(IsA(operand, RelabelType)
@@ -262,7 +297,6 @@ is_indexed(PlannerInfo *root, Node *operand)
 							 : operand);
 	ChangeVarNodes(key, varno, 1, 0);
 	table = relation_open(source->relid, AccessShareLock);
-	found = IsA(key, Var) && table->rd_rel->relhassubclass;
 	foreach(cell, RelationGetIndexList(table))
 		found = found || index_has_key(lfirst_oid(cell), key);
 	relation_close(table, AccessShareLock);
@@ -282,7 +316,7 @@ simplify(PlannerInfo *root, List *arguments)
 		given[i] = list_nth_node(Const, arguments, i)->constvalue;
 	}
 	if (get_typlen(exprType(value)) != -1 ||
-		!(IsA(value, Const) || (DatumGetBool(given[ARGUMENT_IS_OF_OPERATOR]) &&
+		!(IsA(value, Const) || (DatumGetBool(given[ARGUMENT_MAY_BE_KEY]) &&
 								is_indexed(root, value))))
 		return NULL;
 

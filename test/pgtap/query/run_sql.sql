@@ -45,7 +45,13 @@ SELECT is(outcome($$SELECT length(string_agg(repeat('x', 1000000) || n, '')) FRO
 CREATE TABLE texts (id integer, plain text, indexed text);
 INSERT INTO texts VALUES (1, repeat('a', 3000000), 'a');
 CREATE INDEX ON texts (indexed);
-GRANT SELECT ON texts TO wicket_client;
+CREATE TABLE keyed (name text UNIQUE, meta jsonb);
+CREATE UNIQUE INDEX ON keyed ((meta #>> '{a,b}'));
+INSERT INTO keyed VALUES (repeat('a', 100000), '{"a": {"b": 1}}');
+CREATE TABLE parts (id integer, body text) PARTITION BY LIST (id);
+CREATE TABLE other_parts PARTITION OF parts DEFAULT;
+INSERT INTO parts SELECT id, plain FROM texts;
+GRANT ALL ON texts, keyed, parts TO wicket_client;
 SELECT is(outcome(format('SELECT %s FROM texts', format(call, hay, needle))), 'too-large', format('%s is refused for %s', call, hay))
 FROM unnest(ARRAY[$$%s LIKE '%%' || %s$$, $$%s ILIKE ANY (ARRAY['%%' || %s])$$, 'strpos(%s, %s)', $$translate(%s, %s, '')$$,
                   'btrim(%s, %s)', 'position(%2$s::bytea IN %1$s::bytea)', 'string_to_table(%s, %s)',
@@ -57,6 +63,15 @@ SELECT is(outcome($$SELECT strpos(lower(plain), 'a needle of more than sixteen b
           '[[0, 6000000, true]]', 'a large value can be searched for a short one, joined and compared');
 SELECT is(outcome($$SELECT upper(replace(subject, team, subject)), count(*) FROM tickets WHERE id = 2 GROUP BY replace(subject, team, subject)$$),
           '[["LLATE PARCELTE PLATE PARCELRCEL", 1]]', 'a grouped expression is still recognised');
+SELECT is(outcome($$SELECT EXISTS (SELECT FROM tickets a, tickets b, tickets c, tickets d, tickets e, tickets f, tickets g, tickets h
+                                   WHERE h.subject LIKE g.subject AND h.id = texts.id) FROM texts$$),
+          '[[true]]', 'a search under EXISTS may use more tables than the outer query has');
+SELECT is(outcome($$INSERT INTO keyed VALUES ('a', '{"a": {"b": 1}}') ON CONFLICT ((meta #>> '{a,b}')) DO NOTHING$$, ', allow_writes => true'),
+          '[]', 'an index on a JSON path is still recognised');
+SELECT is(outcome($$INSERT INTO keyed VALUES (repeat('a', 100000)) ON CONFLICT (name) DO UPDATE SET meta = NULL
+                    WHERE excluded.name LIKE '%' || repeat('a', 20000) || 'b'$$, ', allow_writes => true'),
+          'too-large', 'a proposed row does not count as indexed');
+SELECT is(outcome($$SELECT body LIKE '%' || repeat('a', 2000) || 'b' FROM parts$$), 'too-large', 'nor does a partitioned table''s column');
 
 \set writes ', allow_writes => true'
 SELECT is(reply($$UPDATE tickets SET subject = 'Lamp' WHERE id = 1$$, :'writes' || ', max_changed_rows => 1') ->> 'changed', '1',
