@@ -11,13 +11,17 @@
 #include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_statistic_ext_data.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 
 #include "core/actor.h"
 #include "core/cache.h"
@@ -34,6 +38,8 @@
 #define PRIVATE 2
 #define TAINTED (UNTRUSTED | PRIVATE)
 
+#define MARKS_SETTING "wicket.uncommitted_marks"
+
 typedef struct Label
 {
 	Oid table; /* InvalidOid ends an array */
@@ -47,6 +53,9 @@ static ExecutorCheckPerms_hook_type next_check_hook;
 
 /* Added to some session by this transaction, and so perhaps not committed. */
 static int uncommitted_marks = 0;
+
+/* The same as a setting, which reaches parallel workers. */
+static int leaders_marks = 0;
 
 static bool is_noting = false;
 static int noted_marks = 0;
@@ -158,17 +167,26 @@ note_read(const Actor *agent, const Label *label)
 	MemoryContextSwitchTo(caller);
 }
 
+/* Statistics hold values from every table. */
+static bool
+shows_rows_of(Oid table, Oid labelled)
+{
+	return table == StatisticRelationId ||
+		   table == StatisticExtDataRelationId || shares_rows(table, labelled);
+}
+
 static void
 check_read(const Actor *agent, Oid table)
 {
 	for (const Label *label = cache_get(&labels_kind, bytes_of_cstring(""));
 		 OidIsValid(label->table); label++)
 	{
-		if (!shares_rows(table, label->table))
+		if (!shows_rows_of(table, label->table))
 			continue;
 		if (is_noting)
 			note_read(agent, label);
-		else if ((marks_of(agent) & ~uncommitted_marks & label->mark) == 0)
+		else if ((marks_of(agent) & ~(uncommitted_marks | leaders_marks) &
+				  label->mark) == 0)
 			ereport(
 				ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg(
@@ -196,8 +214,19 @@ check_direct_write(Oid table_oid)
 				errhint("Write with wicket.run_sql(), which asks a person."));
 }
 
-/* A foreign key's own queries show nothing, and follow a write that was
- * checked. */
+/*
+ * When an update breaks a constraint, the error's detail shows the whole row,
+ * unless row-level security applies. run_sql() leaves the detail out.
+ */
+static bool
+may_show_rows(const PlanPermission *needed)
+{
+	return (needed->requiredPerms & ACL_SELECT) != 0 ||
+		   ((needed->requiredPerms & ACL_UPDATE) != 0 && !is_noting &&
+			check_enable_rls(needed->relid, InvalidOid, true) != RLS_ENABLED);
+}
+
+/* A foreign key's own queries show nothing, and follow a checked write. */
 static bool
 check_permissions(CHECK_PERMISSIONS_PARAMETERS)
 {
@@ -208,7 +237,7 @@ check_permissions(CHECK_PERMISSIONS_PARAMETERS)
 	{
 		const PlanPermission *needed = lfirst(cell);
 
-		if ((needed->requiredPerms & ACL_SELECT) != 0)
+		if (may_show_rows(needed))
 			check_read(agent, needed->relid);
 		if ((needed->requiredPerms & (ACL_INSERT | ACL_UPDATE | ACL_DELETE)) !=
 				0 &&
@@ -320,6 +349,9 @@ wicket_note_new_marks(PG_FUNCTION_ARGS)
 		marks ^=
 			marks_of_array(slot_getattr(data->tg_newslot, column, &isnull));
 	uncommitted_marks |= marks;
+	(void) set_config_option(MARKS_SETTING, psprintf("%d", uncommitted_marks),
+							 PGC_SUSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
+							 ERROR, false);
 	return PointerGetDatum(NULL);
 }
 
@@ -333,6 +365,13 @@ end_transaction(XactEvent event, void *arg)
 void
 marks_init(void)
 {
+	DefineCustomIntVariable(
+		MARKS_SETTING,
+		"Holds the marks that the transaction has added to sessions.", NULL,
+		&leaders_marks, 0, 0, TAINTED, PGC_SUSET,
+		GUC_NO_SHOW_ALL | GUC_NO_RESET_ALL | GUC_NOT_IN_SAMPLE |
+			GUC_DISALLOW_IN_FILE | GUC_SUPERUSER_ONLY,
+		NULL, NULL, NULL);
 	cache_register_kind(&labels_kind);
 	cache_register_kind(&marks_kind);
 	RegisterXactCallback(end_transaction, NULL);

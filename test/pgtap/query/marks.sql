@@ -51,7 +51,7 @@ SELECT tests.gives('agent a plain', 'SELECT amount FROM salaries', '4711', 'it s
 
 SELECT format('SELECT tests.gives(''agent a clean'', %L, ''ERROR 42501'')', sql)
 FROM unnest(ARRAY['TABLE salaries', 'TABLE payroll', 'TABLE other_salaries', 'SELECT top_salary()',
-                  'DELETE FROM salaries RETURNING amount']) AS sql \gexec
+                  'DELETE FROM salaries RETURNING amount', 'UPDATE salaries SET amount = 0', 'TABLE pg_stats', 'TABLE pg_stats_ext']) AS sql \gexec
 BEGIN;
 SELECT FROM set_config(CASE WHEN current_setting('server_version_num')::integer < 160000
                             THEN 'force_parallel_mode' ELSE 'debug_parallel_query' END, 'on', true);
@@ -65,6 +65,13 @@ SELECT tests.run('agent a undone', 'TABLE salaries') AS early \gset
 ROLLBACK;
 SELECT is(:'early'::text, 'ERROR 42501', 'a mark that a rollback could take back opens nothing');
 SELECT tests.gives('agent a undone', 'TABLE salaries', 'ERROR 42501', 'nor does it after the rollback');
+BEGIN;
+SELECT FROM wicket.mark_session('undone', 'private');
+SELECT FROM set_config(CASE WHEN current_setting('server_version_num')::integer < 160000
+                            THEN 'force_parallel_mode' ELSE 'debug_parallel_query' END, 'on', true);
+SELECT tests.run('agent a undone', 'DO $$ BEGIN PERFORM top_salary(); END $$') AS early \gset
+ROLLBACK;
+SELECT is(:'early'::text, 'ERROR 42501', 'an uncommitted mark opens nothing to a parallel worker');
 SELECT FROM outcome('undone', 'SELECT FROM tickets, salaries');
 BEGIN;
 SELECT FROM outcome('undone', :'theft');
