@@ -116,8 +116,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.mask_time IS 'a time, or what stands for it if it came from the clock';
 
--- A new id is one that a default drew from a sequence or at random: not one that the statement
--- gave, nor that of a row which moved to another partition. It is followed into the foreign keys
+-- A new id is one drawn from a sequence by a default, or at random: not one that the statement
+-- chose, nor that of a row which moved to another partition. It is followed into the foreign keys
 -- that refer to it, and into what a trigger wrote: an audit table's row_id, or a row's copy as JSON.
 CREATE FUNCTION wicket_private.mask_generated(changes jsonb, given_columns jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off SET enable_nestloop = off AS $$
@@ -127,17 +127,21 @@ BEGIN
             SELECT n, wicket_private.root_table("table") AS tbl, before, after
             FROM ROWS FROM (jsonb_to_recordset(changes) AS ("table" oid, before jsonb, after jsonb))
                  WITH ORDINALITY AS c ("table", before, after, n)),
+        given AS MATERIALIZED (
+            SELECT wicket_private.root_table(g."table")::oid AS attrelid, g.key AS attname, bool_and(g.is_random) AS is_random
+            FROM jsonb_to_recordset(given_columns) AS g ("table" oid, key name, is_random boolean) GROUP BY 1, 2),
         col AS MATERIALIZED (
             SELECT a.attrelid AS tbl, a.attname::text COLLATE "default" AS key,
-                   a.attidentity <> '' OR pg_get_expr(d.adbin, d.adrelid) ~ '(nextval|uuid|random)[a-z0-9_]*[(]' AS draws_id,
+                   g.is_random OR a.attidentity <> ''
+                       OR pg_get_expr(d.adbin, d.adrelid) ~ '(nextval|uuid|random)[a-z0-9_]*[(]' AS draws_id,
                    ARRAY[t.oid, t.typbasetype] && ARRAY['timestamptz'::regtype, 'timestamp'::regtype]::oid[] AS is_time,
-                   (a.attrelid, a.attname) IN (SELECT wicket_private.root_table(g."table"), g.key
-                                               FROM jsonb_to_recordset(given_columns) AS g ("table" oid, key name)) AS is_given,
+                   g.is_random IS FALSE AS is_given,
                    ARRAY(SELECT k.confrelid || '.' || (wicket_private.column_names(
                                     k.confrelid, ARRAY[k.confkey[array_position(k.conkey, a.attnum)]]))[1]
                          FROM pg_constraint AS k
                          WHERE k.conrelid = a.attrelid AND k.contype = 'f' AND a.attnum = ANY (k.conkey)) AS refers_to
             FROM pg_attribute AS a JOIN pg_type AS t ON t.oid = a.atttypid
+            LEFT JOIN given AS g USING (attrelid, attname)
             LEFT JOIN pg_attrdef AS d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
             WHERE a.attrelid = ANY (ARRAY(SELECT DISTINCT tbl::oid FROM change)) AND a.attnum > 0),
         cell AS MATERIALIZED (
@@ -188,7 +192,9 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.describe_holds IS 'what decides who may approve the held rows of guarded tables';
 
--- The requester reads its request, so a row that it may not read is given as a digest.
+-- The requester reads its request, so that cannot show a row which it may not read, and no one
+-- approves a row unseen. Only an owner's own records, which no client can read and which the
+-- statement did not write itself, are given as a digest.
 CREATE FUNCTION wicket_private.describe_effect(sql text, changes jsonb, given_columns jsonb, drafts wicket.approvals[])
 RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -196,7 +202,16 @@ DECLARE
     masked constant jsonb := wicket_private.mask_generated(changes, given_columns);
     hidden constant text[] := wicket_private.unreadable_tables(NULL, masked);
     digest_key constant text := (SELECT key FROM wicket_private.effect_key);
+    unseen regclass;
 BEGIN
+    SELECT tbl INTO unseen FROM unnest(hidden::regclass[]) AS tbl
+    WHERE has_any_column_privilege('wicket_client', tbl, 'SELECT, UPDATE') OR has_table_privilege('wicket_client', tbl, 'DELETE')
+       OR tbl IN (SELECT wicket_private.root_table(g."table") FROM jsonb_to_recordset(given_columns) AS g ("table" oid));
+    IF FOUND THEN
+        RAISE SQLSTATE 'WK002' USING
+            MESSAGE = format('the statement changes rows of table %s that cannot be shown for approval', unseen),
+            HINT = 'Change only rows that you can read in full.';
+    END IF;
     RETURN (
         SELECT jsonb_build_object('sql', sql, 'changes', coalesce(jsonb_agg(entry ORDER BY entry::text COLLATE "C"), '[]'),
                                   'holds', wicket_private.describe_holds(drafts))

@@ -25,6 +25,7 @@
 #include "storage/bufmgr.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
@@ -291,6 +292,43 @@ changes_to_jsonb(const Changes *changes)
 	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json.data));
 }
 
+/*
+ * Does an INSERT take this straight from gen_random_uuid()? A statement could
+ * choose among values that it sorts or filters, and so hide data in them.
+ */
+static bool
+is_random_id(const Query *insert, const Expr *value)
+{
+	const Var *column = (const Var *) value;
+	const RangeTblEntry *source;
+	ListCell *cell;
+
+	if (insert->commandType != CMD_INSERT)
+		return false;
+	if (IsA(value, FuncExpr))
+		return ((const FuncExpr *) value)->funcid == F_GEN_RANDOM_UUID;
+	if (!IsA(value, Var) || column->varattno < 1)
+		return false;
+
+	source = rt_fetch(column->varno, insert->rtable);
+	if (source->rtekind == RTE_SUBQUERY)
+	{
+		const TargetEntry *output =
+			get_tle_by_resno(source->subquery->targetList, column->varattno);
+
+		return output->ressortgroupref == 0 && IsA(output->expr, FuncExpr) &&
+			   is_random_id(insert, output->expr);
+	}
+	foreach(cell, source->values_lists)
+	{
+		const Expr *item = list_nth(lfirst(cell), column->varattno - 1);
+
+		if (!IsA(item, FuncExpr) || !is_random_id(insert, item))
+			return false;
+	}
+	return source->rtekind == RTE_VALUES;
+}
+
 static void
 append_given_columns(StringInfo json, const Query *query)
 {
@@ -324,7 +362,8 @@ append_given_columns(StringInfo json, const Query *query)
 						 json->len > 1 ? ", " : "", RelationGetRelid(table));
 		escape_json(json,
 					get_attname(RelationGetRelid(table), target->resno, false));
-		appendStringInfoChar(json, '}');
+		appendStringInfo(json, ", \"is_random\": %s}",
+						 is_random_id(query, target->expr) ? "true" : "false");
 	}
 	relation_close(table, NoLock);
 }

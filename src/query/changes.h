@@ -26,8 +26,8 @@ extern Changes find_changes(void);
 extern Datum changes_to_jsonb(const Changes *changes);
 
 /*
- * A jsonb array of {"table": oid, "key": column}: those that a rewritten
- * statement sets to something other than their default.
+ * A jsonb array of {"table": oid, "key": column, "is_random": boolean}: those
+ * that a rewritten statement sets to something other than their default.
  */
 extern Datum columns_given_by(const Query *query);
 

@@ -92,9 +92,24 @@ SELECT is(:'result' || ' ' || (card(:'id') #>> '{0,after,ticket_id}'), '1 7', 'a
 CALL round_trip('DELETE FROM tickets WHERE id = 1') \gset
 SELECT is(:'result'::text, '3', 'an approved cascade is kept');
 SELECT is(jsonb_path_query_array(card(:'id'), '$[*].before.body'), '["first", "second"]', 'the card shows the rows of the cascade');
-CALL round_trip('DELETE FROM tickets WHERE id = 2', $$UPDATE comments SET body = 'edited' WHERE ticket_id = 2$$) \gset
-SELECT ok(card(:'id')::text !~ 'for staff' AND card(:'id') @? '$[*].digest', 'a row that the requester cannot read is a digest');
-SELECT is(:'result'::text, :'other_effect', 'which notices a change');
+\set unseen 'refused: the statement changes rows of table % that cannot be shown for approval'
+SELECT alike(outcome(write('DELETE FROM tickets WHERE id = 2')), :'unseen', 'a row that a policy hides is not approved unseen');
+CREATE TABLE ledger (ticket_id integer REFERENCES tickets ON DELETE CASCADE, body text);
+INSERT INTO ledger VALUES (8, 'for staff');
+GRANT INSERT ON ledger TO wicket_client;
+SELECT alike(outcome(write('INSERT INTO ledger VALUES (8)')), :'unseen', 'nor is what the statement puts in a table that no one reads');
+CALL round_trip('DELETE FROM tickets WHERE id = 8', $$UPDATE ledger SET body = 'edited'$$) \gset
+SELECT ok(card(:'id')::text !~ 'for staff' AND card(:'id') @? '$[*].digest', 'a cascade into a table that no client reads is a digest');
+SELECT is(:'result'::text, :'other_effect', 'a digest notices a change');
+
+CREATE TABLE tags (id uuid PRIMARY KEY, n integer);
+GRANT ALL ON tags TO wicket_client;
+CALL round_trip('INSERT INTO tags SELECT gen_random_uuid(), n FROM generate_series(1, 2) AS n') \gset
+SELECT is(:'result'::text, '2', 'random ids that a query draws are generated ids');
+CALL round_trip('INSERT INTO history (id) VALUES (gen_random_uuid()), (gen_random_uuid())') \gset
+SELECT is(:'result'::text, '2', 'so are those in VALUES');
+CALL round_trip('INSERT INTO tags SELECT u FROM gen_random_uuid() AS u WHERE u IS NOT NULL') \gset
+SELECT is(:'result'::text, :'other_effect', 'a random id that the statement could choose must be the approved one');
 
 CREATE FUNCTION log_ticket() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
