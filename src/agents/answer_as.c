@@ -12,11 +12,13 @@ PG_FUNCTION_INFO_V1(wicket_give_answer_as);
 Datum
 wicket_give_answer_as(PG_FUNCTION_ARGS)
 {
-	int nest_level =
-		actor_push(&(Actor){.kind = ACTOR_USER, .user_id = PG_GETARG_BYTES(0)});
-	NullableDatum status =
-		call_workflow("give_answer", PG_NARGS() - 1, &fcinfo->args[1]);
+	Actor user = {.kind = ACTOR_USER, .user_id = PG_GETARG_BYTES(0)};
+	NullableDatum status;
+	int nest_level;
 
+	actor_check_impersonation(&user);
+	nest_level = actor_push(&user);
+	status = call_workflow("give_answer", PG_NARGS() - 1, &fcinfo->args[1]);
 	actor_pop(nest_level);
 	fcinfo->isnull = status.isnull;
 	return status.value;

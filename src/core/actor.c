@@ -208,16 +208,6 @@ actor_is_bound(void)
 	return bound != NULL;
 }
 
-const Actor *
-actor_stand_in(const Actor *actor)
-{
-	const Actor *earlier = bound;
-
-	bound = actor;
-	cache_generation++;
-	return earlier;
-}
-
 bool
 session_is_client(void)
 {
@@ -348,16 +338,20 @@ actor_bind(const Actor *actor)
 	}
 }
 
-int
-actor_push(const Actor *actor)
+void
+actor_check_impersonation(const Actor *actor)
 {
-	int nest_level;
-
 	if (actor_current()->kind != ACTOR_OPERATOR)
 		elog(ERROR, "only the operator can act in another's name");
 	check_not_restricted();
 	check_valid(actor);
-	nest_level = NewGUCNestLevel();
+}
+
+int
+actor_push(const Actor *actor)
+{
+	int nest_level = NewGUCNestLevel();
+
 	set_binding(actor);
 	return nest_level;
 }
@@ -370,7 +364,6 @@ actor_pop(int nest_level)
 	binding_now = true;
 	AtEOXact_GUC(false, nest_level);
 	binding_now = false;
-	Assert(bound == NULL);
 }
 
 PG_FUNCTION_INFO_V1(wicket_current_actor);

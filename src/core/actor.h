@@ -45,18 +45,15 @@ extern bool actor_is_bound(void);
 /* Is the session's role below the host's, and bound or able to bind? */
 extern bool session_is_client(void);
 
-/*
- * Makes another actor the current one, and returns what to pass to undo that,
- * which the caller must do on an error too. No setting changes.
- */
-extern const Actor *actor_stand_in(const Actor *actor);
-
 /* Binds for the rest of the transaction; raises if the actor is not valid. */
 extern void actor_bind(const Actor *actor);
 
+/* Raises unless the current actor is the operator, and this one is valid. */
+extern void actor_check_impersonation(const Actor *actor);
+
 /*
- * For the operator: binds until actor_pop() is given the result, or an error
- * is raised. The caller's own SQL must not run in between.
+ * Binds, over any other binding and with no check, until actor_pop() is given
+ * the result or an error is raised. The caller's own SQL must not run between.
  */
 extern int actor_push(const Actor *actor);
 extern void actor_pop(int nest_level);

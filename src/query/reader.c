@@ -41,24 +41,17 @@ wicket_client_finds_any(PG_FUNCTION_ARGS)
 		PG_ARGISNULL(1) ? "" : text_to_cstring(PG_GETARG_TEXT_PP(1));
 	Query *query = parse_query(sql);
 	Rows *rows = rows_create(0);
-	const Actor *earlier;
+	int nest_level;
 	int security;
 	Oid caller;
 
 	GetUserIdAndSecContext(&caller, &security);
 	SetUserIdAndSecContext(get_role_oid(CLIENT_ROLE, false),
 						   security | SECURITY_RESTRICTED_OPERATION);
-	earlier =
-		actor_stand_in(user.user_id.data != NULL ? &user : actor_require());
-	PG_TRY();
-	{
-		read_rows(linitial(pg_rewrite_query(query)), sql, rows);
-	}
-	PG_FINALLY();
-	{
-		(void) actor_stand_in(earlier);
-	}
-	PG_END_TRY();
+	nest_level =
+		actor_push(user.user_id.data != NULL ? &user : actor_require());
+	read_rows(linitial(pg_rewrite_query(query)), sql, rows);
+	actor_pop(nest_level);
 	SetUserIdAndSecContext(caller, security);
 	PG_RETURN_BOOL(rows->is_truncated);
 }
