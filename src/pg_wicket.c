@@ -36,9 +36,11 @@
 #include "tables/row_counts.h"
 #include "tables/upsert.h"
 #include "tables/exemption.h"
+#include "tables/nearest.h"
 #include "tables/orphans.h"
 #include "tables/parent_index.h"
 #include "tables/registry.h"
+#include "tables/search_index.h"
 
 PG_MODULE_MAGIC;
 
@@ -84,6 +86,8 @@ _PG_init(void)
 	orphans_init();
 	exemption_init();
 	parent_index_init();
+	search_index_init();
+	nearest_path_init();
 	row_counts_init();
 	client_locks_init();
 	registry_init();

@@ -1,14 +1,13 @@
 """Needs a database in which setup.sql has just run, and a superuser as PGUSER."""
 
 import unittest
-from unittest import mock
 from uuid import uuid4
 
 import psycopg
 
-import recall
 import retrieval
 from demo import NOTES
+from embedding import embed
 from notes import Owner, RefusedError, Visitor, connect
 from retrieval import Chunk
 
@@ -81,53 +80,38 @@ class SharingTest(unittest.TestCase):
         self.assertEqual(self.visitor.search("rewrites"), [("notes://work/billing", "I led the billing rewrite.")])
         self.assertEqual(self.visitor.search("salary"), [])
 
-    def test_the_search_function_gives_no_hidden_id_away(self) -> None:
-        with self.visitor.acting():
-            ids = self.db.execute("SELECT matching_chunks(plainto_tsquery('english', 'rewrite'))").fetchall()
-        self.assertEqual(len(ids), 1)
-
     def test_no_one_bound_is_an_error_whether_or_not_a_word_occurs(self) -> None:
         for word in ("salary", "zebra"):
             with self.assertRaises(psycopg.errors.InvalidAuthorizationSpecification):
-                self.db.execute("SELECT matching_chunks(plainto_tsquery('english', %s))", (word,))
+                retrieval.matching(self.db, word, 10)
 
 
 class LargeCorpusTest(unittest.TestCase):
-    superuser: psycopg.Connection
+    """5,000 chunks in 100 folders."""
+
     owner: Owner
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.superuser = cls.enterClassContext(psycopg.connect(autocommit=True))
         cls.owner = Owner.sign_up(cls.enterClassContext(connect()), uuid4().hex)
-        recall.load_corpus(cls.superuser, cls.owner, 20_000)
+        with psycopg.connect(autocommit=True) as superuser, superuser.cursor() as cursor:
+            with cursor.copy("COPY chunks (owner_id, uri, body, embedding) FROM STDIN") as copy:
+                for number in range(5000):
+                    body = f"topic{number % 37} word{number} word{number // 7}"
+                    copy.write_row((cls.owner.id, f"notes://{number % 100:02}/{number}", body, embed(body)))
+            superuser.execute("VACUUM ANALYZE chunks")
 
-    def test_the_recipe_keeps_recall_at_95_percent_where_the_index_alone_does_not(self) -> None:
-        for share in recall.SHARES:
-            with self.subTest(share.name):
-                searches = (retrieval.nearest, retrieval.nearest_by_index)
-                recipe, default = recall.measure(self.superuser, self.owner, share, searches)
-                self.assertGreaterEqual(recipe.recall, 0.95)
-                if share.name != "100%":
-                    self.assertLess(default.recall, 0.6)
+    def visitor(self, glob: str) -> Visitor:
+        return Visitor.redeem(self.owner.db, self.owner.share([glob]).secret, IP)
 
-    def test_the_recipe_answers_from_the_index_when_enough_is_visible(self) -> None:
+    def test_a_visitor_gets_as_many_chunks_as_it_asks_for_however_few_it_may_read(self) -> None:
+        for glob in ("notes://07/**", "notes://?7/**", "notes://**"):
+            with self.subTest(glob):
+                self.assertEqual(len(self.visitor(glob).ask("topic3", count=10)), 10)
+
+    def test_full_text_search_uses_its_index(self) -> None:
         db = self.owner.db
-        visitor = Visitor.redeem(db, self.owner.share(["notes://*/0??/*"]).secret, IP)
-        with visitor.acting(), mock.patch("retrieval.nearest_exactly") as exact:
-            before = index_scans(db, "chunks_embedding")
-            self.assertEqual(len(retrieval.nearest(db, "t7w7", 3)), 3)
-            self.assertEqual(index_scans(db, "chunks_embedding"), before + 1)
-        exact.assert_not_called()
-
-    def test_only_the_search_function_uses_the_full_text_index(self) -> None:
-        db = self.owner.db
-        visitor = Visitor.redeem(db, self.owner.share(["notes://*/0??/*"]).secret, IP)
-        with visitor.acting():
+        with self.visitor("notes://**").acting():
             before = index_scans(db, "chunks_words")
-            plain = db.execute("SELECT uri FROM chunks WHERE words @@ plainto_tsquery('english', 't7w7')").fetchall()
-            self.assertEqual(index_scans(db, "chunks_words"), before)
-            found = retrieval.matching(db, "t7w7", 1000)
+            self.assertEqual(uris(retrieval.matching(db, "word4321", 10)), {"notes://21/4321"})
             self.assertEqual(index_scans(db, "chunks_words"), before + 1)
-        self.assertTrue(plain)
-        self.assertEqual(uris(found), {uri for (uri,) in plain})

@@ -31,11 +31,14 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
-#define begin_index_scan(table, index, snapshot, nkeys) \
-	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#define begin_index_scan(table, index, snapshot, nkeys, norderbys) \
+	index_beginscan(table, index, snapshot, NULL, nkeys, norderbys)
 #else
-#define begin_index_scan(table, index, snapshot, nkeys) \
-	index_beginscan(table, index, snapshot, nkeys, 0)
+#define begin_index_scan index_beginscan
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
 #endif
 
 /* From 18, SQL and PL/pgSQL share one cache of compiled functions. */

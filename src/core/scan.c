@@ -318,7 +318,7 @@ begin_with_strategy(RowScan *scan, Reader *reader, const IndexName *name,
 	scan->row = NULL;
 	scan->visibility_page = InvalidBuffer;
 	scan->descriptor =
-		begin_index_scan(scan->table, scan->index, SnapshotAny, nkeys);
+		begin_index_scan(scan->table, scan->index, SnapshotAny, nkeys, 0);
 	scan->descriptor->xs_want_itup = name->is_covering;
 	index_rescan(scan->descriptor, scan->keys, nkeys, NULL, 0);
 }

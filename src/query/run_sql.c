@@ -29,6 +29,7 @@
 #include "query/marks.h"
 #include "query/reply.h"
 #include "query/statement.h"
+#include "tables/search_index.h"
 
 #define MAX_SQL_BYTES (256 * 1024)
 #define MAX_TIMEOUT_SECONDS 3600
@@ -88,6 +89,7 @@ run_as_client(Call *call, Rows *rows)
 	else
 		call->given_columns = columns_given_by(query);
 	note_reads_of(query);
+	statement_is_vetted = true;
 	read_rows(query, call->sql, rows);
 
 	PopActiveSnapshot();
@@ -279,6 +281,7 @@ attempt(void (*step)(Call *), Call *call)
 	}
 	PG_END_TRY();
 	running = NULL;
+	statement_is_vetted = false;
 	held_row_hook = NULL;
 	end_noting_reads();
 

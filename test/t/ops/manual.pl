@@ -25,5 +25,7 @@ run_steps(
 	map { ({ sql => "BEGIN;\n" }, @$_, { sql => "ROLLBACK;\n" }) } @examples);
 
 run_steps($node, 'the multi-tenant app', steps_in(slurp_file('docs/multi-tenant.md')));
+$node->safe_psql('postgres', 'CREATE DATABASE searching');
+run_steps($node, 'searching', { sql => "\\connect searching\n" }, steps_in(slurp_file('docs/retrieval.md')));
 
 done_testing();

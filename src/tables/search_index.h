@@ -1,0 +1,14 @@
+/*
+ * search_index.h
+ *		Lets a protected table's indexes answer conditions that are not
+ *leakproof.
+ */
+#ifndef WICKET_SEARCH_INDEX_H
+#define WICKET_SEARCH_INDEX_H
+
+/* While set, the statement being planned is trusted as a host's is. */
+extern bool statement_is_vetted;
+
+extern void search_index_init(void);
+
+#endif
