@@ -16,14 +16,25 @@ COMMENT ON FUNCTION wicket_private.pin IS 'keeps these groups and users from bei
 
 CREATE FUNCTION wicket_private.try_pin(agent_group_ids text[], user_ids text[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted text;
 BEGIN
     PERFORM wicket_private.join_writers();
-    RETURN NOT EXISTS (SELECT id FROM wicket.agent_groups WHERE id = ANY (agent_group_ids)
-                       EXCEPT SELECT * FROM (
-                           SELECT id FROM wicket.agent_groups WHERE id = ANY (agent_group_ids) FOR KEY SHARE SKIP LOCKED) AS pinned)
-       AND NOT EXISTS (SELECT id FROM wicket.users WHERE id = ANY (user_ids)
-                       EXCEPT SELECT * FROM (
-                           SELECT id FROM wicket.users WHERE id = ANY (user_ids) FOR KEY SHARE SKIP LOCKED) AS pinned);
+    FOREACH wanted IN ARRAY array_remove(agent_group_ids, NULL) LOOP
+        PERFORM FROM wicket.agent_groups WHERE id = wanted FOR KEY SHARE SKIP LOCKED;
+        CONTINUE WHEN FOUND;
+        IF EXISTS (SELECT FROM wicket.agent_groups WHERE id = wanted) THEN
+            RETURN false;
+        END IF;
+    END LOOP;
+    FOREACH wanted IN ARRAY array_remove(user_ids, NULL) LOOP
+        PERFORM FROM wicket.users WHERE id = wanted FOR KEY SHARE SKIP LOCKED;
+        CONTINUE WHEN FOUND;
+        IF EXISTS (SELECT FROM wicket.users WHERE id = wanted) THEN
+            RETURN false;
+        END IF;
+    END LOOP;
+    RETURN true;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.try_pin IS 'pins with no wait; false if another transaction is deleting one of them';

@@ -27,9 +27,11 @@ WHEN (NEW.at >= now() AND starts_with(NEW.event, 'agent_groups.')) EXECUTE FUNCT
 CREATE FUNCTION wicket_private.place_audit_row() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    NEW.organisation_id := coalesce(
-        wicket_private.organisation_of(NEW.agent_group_id),
-        (SELECT organisation_id FROM wicket.audit_log WHERE agent_group_id = NEW.agent_group_id ORDER BY at DESC LIMIT 1));
+    NEW.organisation_id := wicket_private.organisation_of(NEW.agent_group_id);
+    IF NEW.organisation_id IS NULL THEN
+        NEW.organisation_id := (SELECT organisation_id FROM wicket.audit_log
+                                WHERE agent_group_id = NEW.agent_group_id ORDER BY at DESC LIMIT 1);
+    END IF;
     RETURN NEW;
 END
 $$;

@@ -4,6 +4,13 @@
 CREATE FUNCTION wicket_private.settle_senders(sender_ids text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- Every grant comes here, and an UPDATE is costly to start.
+    IF NOT EXISTS (SELECT FROM wicket.approvals
+                   WHERE actor_user_id = ANY (sender_ids) AND action = 'senders.admit' AND status = 'pending')
+    THEN
+        RETURN;
+    END IF;
+
     UPDATE wicket.approvals SET status = 'approved'
     WHERE id = ANY (ARRAY(
         SELECT a.id FROM wicket.approvals AS a
