@@ -31,3 +31,27 @@ COMMENT ON FUNCTION bench.group_id IS 'the nth agent group''s id';
 CREATE TABLE bench.unrelated (n bigint);
 INSERT INTO wicket.users (id) VALUES ('spare:1');
 INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('spare', 'Spare', 'spare');
+
+-- For hand-written SQL that writes the same rows as a workflow.
+CREATE PROCEDURE bench.copy_tables(VARIADIC originals regclass[]) LANGUAGE plpgsql AS $$
+DECLARE
+    original record;
+    foreign_key text;
+BEGIN
+    FOR original IN SELECT oid::regclass AS tbl, relname FROM pg_class WHERE oid = ANY (originals)
+                    ORDER BY array_position(originals, oid::regclass) LOOP
+        EXECUTE format('CREATE TABLE bench.%I (LIKE %s INCLUDING ALL EXCLUDING CONSTRAINTS)', original.relname, original.tbl);
+        IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = original.tbl AND attname = 'stored_at') THEN
+            EXECUTE format('ALTER TABLE bench.%I ALTER stored_at SET DEFAULT now()', original.relname);
+        END IF;
+        FOR foreign_key IN
+            SELECT replace(pg_get_constraintdef(k.oid), k.confrelid::regclass || '(',
+                           coalesce(to_regclass('bench.' || c.relname), k.confrelid::regclass) || '(')
+            FROM pg_constraint AS k JOIN pg_class AS c ON c.oid = k.confrelid WHERE k.conrelid = original.tbl AND k.contype = 'f'
+        LOOP
+            EXECUTE format('ALTER TABLE bench.%I ADD %s', original.relname, foreign_key);
+        END LOOP;
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE bench.copy_tables IS 'makes empty copies, with their indexes and foreign keys but no trigger, check or policy';

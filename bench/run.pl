@@ -19,6 +19,9 @@ use Bench::Settings qw($SEED $SCALE $IDS $ONLY $ROUNDS $PREPARED $WRITES);
 # A load must run this long for its rate to mean something.
 my $MIN_LOAD_SECONDS = 1;
 
+# A baseline that takes so many times as long as another is timed only once.
+my $OUTCLASSED = 10;
+
 # What WRITES=1 runs beside every row that has no load of its own.
 my @STEADY_WRITES = (
 	{ rate => 1000, sql => 'INSERT INTO bench.unrelated VALUES (:n)' },
@@ -57,6 +60,14 @@ sub print_ratio
 
 	print_line($row->{name}, duration($baseline), duration($ours), three_digits($ratio) . '×',
 		$target ? ("$target×", $ratio >= $target ? 'met' : 'MISSED') : ());
+	return;
+}
+
+sub print_limit
+{
+	my ($limit, $ours) = @_;
+
+	print_line('    the limit', duration($limit), '', three_digits($limit / $ours) . '×');
 	return;
 }
 
@@ -108,6 +119,15 @@ sub run_side
 	return ($seconds / $side->{calls} / $side->{per}, $row->{expect} ? () : $answer);
 }
 
+sub is_outclassed
+{
+	my ($sides, $times, $i) = @_;
+	my @baselines = grep { defined $sides->[$_]{label} } keys @$sides;
+
+	return defined $sides->[$i]{label}
+	  && min(@{ $times->[$i] }) > $OUTCLASSED * min(map { @{ $times->[$_] } } @baselines);
+}
+
 sub measure
 {
 	my ($row) = @_;
@@ -124,6 +144,8 @@ sub measure
 
 		for my $i (map { ($_ + $round) % @sides } keys @sides)
 		{
+			next if $round > 1 && is_outclassed(\@sides, \@times, $i);
+
 			my ($seconds, @answer) = run_side($row, $sides[$i], $sessions[$i], $round);
 
 			push @{ $times[$i] }, $seconds if $round > 0;
@@ -138,13 +160,17 @@ sub measure
 	$sides[$_]{seconds} = @loads || $sides[$_]{pgbench} ? median(@{ $times[$_] }) : min(@{ $times[$_] })
 	  for keys @sides;
 
-	my $ours = pop @sides;
-	$row->{seconds} = [ min(map { $_->{seconds} } @sides), $ours->{seconds} ];
+	my $ours = (pop @sides)->{seconds};
+	$row->{limit_seconds} = (pop @sides)->{seconds} if $row->{limit};
+	$row->{seconds} = [ min(map { $_->{seconds} } @sides), $ours ];
 	print_ratio($row, @{ $row->{seconds} });
 	if (@sides > 1)
 	{
-		print_line("    $_->{label}", duration($_->{seconds})) for @sides;
+		print_line("    $_->{label}", duration($_->{seconds}), '', three_digits($_->{seconds} / $ours) . '×') for @sides;
 	}
+	print_limit($row->{limit_seconds}, $ours) if $row->{limit};
+	print_line('    its time', '', duration($ours), '', duration($row->{under}), $ours < $row->{under} ? 'met' : 'MISSED')
+	  if $row->{under};
 	print_line('    writes a second: ' . join ' and ', @rates) if @rates;
 	print_memory($sessions[-1], $memory_when_warm) if $row->{memory};
 	return;
@@ -152,9 +178,9 @@ sub measure
 
 sub geometric_mean
 {
-	my @sides = @_;
+	my @numbers = @_;
 
-	return exp(sum(map { log $_->{seconds} } @sides) / @sides);
+	return exp(sum(map { log } @numbers) / @numbers);
 }
 
 sub summarize
@@ -168,10 +194,11 @@ sub summarize
 		my ($worst) = sort { $a->[0] / $a->[1] <=> $b->[0] / $b->[1] } map { $_->{seconds} } @rows;
 		return print_ratio($summary, @$worst);
 	}
-	return print_ratio(
-		$summary,
-		geometric_mean(grep { ($_->{label} // '') eq $summary->{against} } map { @{ $_->{sides} } } @rows),
-		geometric_mean(map { $_->{sides}[-1] } @rows));
+
+	my $ours = geometric_mean(map { $_->{seconds}[1] } @rows);
+	print_ratio($summary, geometric_mean(map { $_->{seconds}[0] } @rows), $ours);
+	print_limit(geometric_mean(map { $_->{limit_seconds} } @rows), $ours) if all { $_->{limit} } @rows;
+	return;
 }
 
 my @declared = Bench::declared_rows();
@@ -200,4 +227,5 @@ for my $row (@rows)
 	print "$row->{name}: FAILED: $@";
 	$failures++;
 }
+printf STDERR "\nTook %d s\n", time - $^T;
 exit($failures > 0);

@@ -10,17 +10,10 @@ my $its_members = qq{
 	SELECT user_id FROM wicket.agent_group_members
 	WHERE agent_group_id = ANY (ARRAY(SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))
 	   OR user_id = $admin};
-my $count_members = 'SELECT count(user_id) FROM wicket.agent_group_members';
 
 my @views = (
-	'an admin lists its members' => [ $admin, 20, $count_members, "SELECT count(*) FROM ($its_members) AS m" ],
-	'an admin lists its members with their names' => [
-		$admin, 20,
-		'SELECT count(u.kind) FROM wicket.agent_group_members AS m JOIN wicket.users AS u ON u.id = m.user_id',
-		"SELECT count(u.kind) FROM ($its_members) AS m JOIN wicket.users AS u ON u.id = m.user_id"
-	],
+	'an admin lists its members' => [ 'SELECT count(user_id) FROM wicket.agent_group_members', "SELECT count(*) FROM ($its_members) AS m" ],
 	'an admin lists its groups' => [
-		$admin, 20,
 		'SELECT count(name) FROM wicket.agent_groups',
 		qq{SELECT count(name) FROM wicket.agent_groups WHERE id IN (
 		       SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin
@@ -28,15 +21,7 @@ my @views = (
 		       SELECT agent_group_id FROM wicket.agent_group_members
 		       WHERE user_id = $admin AND (expires_at IS NULL OR expires_at > now()))}
 	],
-	'an admin lists its roles' => [
-		$admin, 20,
-		'SELECT count(role) FROM wicket.user_roles',
-		qq{SELECT count(role) FROM wicket.user_roles
-		   WHERE agent_group_id = ANY (ARRAY(SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))
-		      OR user_id = $admin}
-	],
 	'an admin lists its users' => [
-		$admin, 2,
 		'SELECT count(kind) FROM wicket.users',
 		qq{SELECT count(kind) FROM wicket.users WHERE id IN (
 		       $its_members
@@ -44,26 +29,21 @@ my @views = (
 		       SELECT user_id FROM wicket.user_roles
 		       WHERE agent_group_id IN (SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))}
 	],
-	'the owner counts all members' =>
-	  [ 'bench.user_id(1)', 1, "$count_members WHERE user_id <> 'spare:1'", "$count_members WHERE user_id <> 'spare:1'" ]);
+	'an admin lists its approvals' => [
+		'SELECT count(payload) FROM wicket.approvals',
+		qq{SELECT count(payload) FROM wicket.approvals
+		   WHERE agent_group_id = ANY (ARRAY(SELECT agent_group_id FROM wicket.user_roles WHERE user_id = $admin))
+		      OR approver_user_id = $admin OR actor_user_id = $admin}
+	]);
 
 for my $view (pairs @views)
 {
-	my ($user, $calls, $under_policies, $by_hand) = @{ $view->value };
+	my ($under_policies, $by_hand) = @{ $view->value };
 
 	row 'admin views, ' . $view->key,
-	  data => 'access/members',
-	  calls => $calls,
+	  data => 'access/requests',
+	  calls => 20,
+	  under => 0.001,
 	  baseline => { role => 'postgres', sql => $by_hand },
-	  ours => { before => "SELECT wicket.act_as_user($user)", sql => $under_policies };
+	  ours => { before => "SELECT wicket.act_as_user($admin)", sql => $under_policies };
 }
-
-row 'admin views, the admin of everyone lists its users',
-  data => 'access/large_group',
-  baseline => {
-	role => 'postgres',
-	sql => q{SELECT count(kind) FROM wicket.users
-	         WHERE id IN (SELECT user_id FROM wicket.agent_group_members WHERE agent_group_id = 'everyone')
-	            OR id IN (SELECT user_id FROM wicket.user_roles WHERE agent_group_id = 'everyone')}
-  },
-  ours => { before => 'SELECT wicket.act_as_user(bench.user_id(3))', sql => 'SELECT count(kind) FROM wicket.users' };

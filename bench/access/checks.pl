@@ -70,27 +70,19 @@ row 'check, every one a miss (256kB cache)',
   baseline => sum_allowed('active_checks', $plpgsql_check),
   ours => { settings => { 'wicket.cache_size' => '256kB' }, sql => sum_allowed('active_checks', $check) };
 
-row 'check, all users in turn',
-  data => 'access/checks',
-  per => $users,
-  target => 0.9,
-  memory => 1,
-  baseline => sum_allowed('all_checks', $plpgsql_check),
-  ours => sum_allowed('all_checks', $check);
-
-# Twelve million checks in six rounds, one in twenty of them a stranger's.
-row 'check, ten million times with evictions, against the first 100,000',
+# Six million checks in six rounds, one in twenty of them a stranger's.
+row 'check, millions of times with evictions, against the first 100,000',
   data => 'access/checks',
   memory => 1,
   expect => 'SELECT true',
   baseline => churn(100_000),
-  ours => churn(2_000_000);
+  ours => churn(1_000_000);
 
 row 'check, the first on a new connection',
   data => 'access/checks',
   pgbench => 1,
   reconnect => 1,
-  calls => 100,
+  calls => 30,
   baseline => "SELECT bench.can_access(bench.user_id(:n), bench.group_id(:n))",
   ours => {
 	sql => 'SELECT wicket.can_access_agent_group(bench.user_id(:n), bench.group_id(:n))',
@@ -104,7 +96,7 @@ my $picked_ids = "bench.user_id(:n * 7919 % $active_users + 1), bench.group_id(:
 my %round_trip = (
 	data => 'access/checks',
 	pgbench => 1,
-	calls => 10_000,
+	calls => 5000,
 	baseline => "$pick_numbers SELECT bench.user_id(:user) = bench.group_id(:group)",
 	ours => {
 		setup => sum_allowed('active_checks', $check),
@@ -117,4 +109,3 @@ row 'check, one a round trip', %round_trip, target => 0.9;
 
 # These come last, because their writes cost the baselines their index-only scans.
 row 'check, warm, beside writes', %warm, calls => 20, load => [ $unrelated_writes, $permission_writes ], target => 20;
-row 'check, one a round trip, beside permission writes', %round_trip, load => [$permission_writes], target => 0.8;

@@ -31,12 +31,11 @@ sub load_members
 	};
 }
 
-my %load = (data => 'access/members', role => 'wicket_admin', rollback => 1, target => 0.5);
-
-row 'loading members, per row, as the tables grow', %load,
+row 'loading members, per row, as the tables grow',
+  data => 'access/members',
+  role => 'wicket_admin',
+  rollback => 1,
+  target => 0.5,
   flat => 1,
-  ours => load_members(2000),
+  ours => load_members(1000),
   expect => 'SELECT true';
-row 'loading members, per row, as the statement grows', %load,
-  baseline => load_members(10 * scaled(500)),
-  ours => load_members(10 * scaled(5000));

@@ -28,21 +28,3 @@ SELECT id, agent_group_id, id, now() + interval '1 day', now() FROM chats;
 -- The baseline's table has no trigger, policy or second index.
 CREATE TABLE bench.sessions (id text PRIMARY KEY, last_active timestamptz);
 INSERT INTO bench.sessions SELECT id, now() FROM chats;
-
--- Only the reads of a member's message, with no other rule.
-CREATE FUNCTION bench.route(channel text, platform text, sender text) RETURNS SETOF text
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    sender_id constant text := channel || ':' || sender;
-BEGIN
-    PERFORM FROM wicket.users WHERE id = sender_id AND disabled_at IS NULL;
-    RETURN QUERY
-    SELECT s.id
-    FROM wicket.messaging_groups AS chat
-    JOIN wicket.messaging_group_agents AS w ON w.messaging_group_id = chat.id
-    JOIN wicket.sessions AS s ON (s.messaging_group_id, s.agent_group_id, s.status) = (chat.id, w.agent_group_id, 'active')
-    WHERE (chat.platform_id, chat.channel_type, chat.instance) = (platform, channel, channel)
-      AND wicket.can_access_agent_group(sender_id, w.agent_group_id)
-    ORDER BY w.priority DESC;
-END
-$$;

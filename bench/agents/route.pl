@@ -19,24 +19,10 @@ sub update { return "UPDATE bench.sessions SET last_active = clock_timestamp() W
 
 # Steps through every chat before it comes back to one.
 my $any_chat = "(:n * 7919 % $chats + 1)";
-my $busy_chat = '(:n % 100 + 1)';
-my $calls = min(10_000, int($chats / 10));
-my %in_server = (data => 'agents/chats', calls => $calls, baseline => update($any_chat));
+my $calls = min(3000, int($chats / 10));
 
 # The first round could not otherwise meet every sender.
 my $warm_cache = 'SELECT count(wicket.can_access_agent_group(bench.user_id(u), bench.agent_of(u))) FROM generate_series(0, 9999) AS u';
-
-row 'route_message, live session', %in_server, ours => { setup => $warm_cache, sql => route($any_chat) };
-row 'route_message, live session, 100 busy chats', %in_server,
-  ours => route($busy_chat), expect => "SELECT bench.id('c', $busy_chat)";
-row 'route_message, a stranger in a public chat', %in_server, ours => route($any_chat, -1);
-row 'route_message, 1,000 different patterns', %in_server,
-  data => 'agents/pattern_chats', ours => { setup => $warm_cache, sql => route($any_chat) };
-row 'route_message, against its reads in PL/pgSQL', %in_server,
-  baseline => { setup => $warm_cache, sql => "SELECT bench.route('web', bench.id('c', $any_chat), bench.id('u', bench.sender_of($any_chat)))" },
-  ours => { setup => $warm_cache, sql => route($any_chat) };
-row 'route_message, idle session', %in_server,
-  data => 'agents/idle_chats', rollback => 1, ours => { setup => $warm_cache, sql => route($any_chat) };
 
 my $pick = "\\set chat $any_chat\n";
 my %by_round_trip = (

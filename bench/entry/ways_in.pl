@@ -1,4 +1,5 @@
 # Each way in costs the same beside a million sessions and nonces as beside none.
+# The commonest is also compared with SQL.
 use strict;
 use warnings;
 use Bench;
@@ -37,3 +38,13 @@ with_credentials('verify_sigv1', 'request', "(wicket.verify_sigv1(credential, 'G
 with_credentials('redeem_embed_token', 'jwt', "(wicket.redeem_embed_token(credential, 'https://site.example', $ip)).status");
 with_credentials('open_envelope', 'envelope',
 	q{wicket.open_envelope((SELECT secret FROM bench.signers WHERE kind = 'envelope'), credential)});
+
+# The tables start empty, and are to be read as they would be once they have grown.
+row 'redeem_code, against SQL',
+  data => 'entry/by_hand',
+  settings => { enable_seqscan => 'off' },
+  calls => 200,
+  rollback => 1,
+  target => 1,
+  baseline => "SELECT (bench.redeem_code(c.code, $ip)).status FROM bench.codes AS c WHERE c.n = :n % 200",
+  ours => "SELECT (wicket.redeem_code(c.code, $ip)).status FROM bench.codes AS c WHERE c.n = :n % 200";

@@ -7,7 +7,7 @@ INSERT INTO wicket.approvals (
 SELECT 'pay', '(agent,,shop,,,)', jsonb_build_object('order', -n), 'shop', 'shop',
        CASE n % 10 WHEN 0 THEN 'pending' ELSE 'spent' END, now() - n * interval '1 second',
        CASE WHEN n % 10 > 0 THEN (n + 1e9)::bigint::text::xid8 END, now()
-FROM generate_series(1, bench.scaled(1000000)) AS n;
+FROM generate_series(1, bench.scaled(250000)) AS n;
 
 INSERT INTO wicket.approval_answers (approval_id, user_id, answer, stored_at)
 SELECT id, bench.user_id(1), 'approve', now() FROM wicket.approvals WHERE status = 'spent';

@@ -10,7 +10,7 @@ use Bench::Settings qw($BENCH_DIR $SCALE $PREPARED);
 
 our @EXPORT = qw(row geometric_mean worst_row scaled);
 
-my @ROW_KEYS = qw(target ours baseline baselines flat expect load memory);
+my @ROW_KEYS = qw(target under ours baseline baselines limit flat expect load memory);
 my %SIDE_DEFAULTS = (
 	data => undef,
 	sql => undef,
@@ -24,6 +24,7 @@ my %SIDE_DEFAULTS = (
 	calls => 1,
 	per => 1,
 	prepared => $PREPARED,
+	clients => 1,
 	reconnect => 0,
 	rollback => 0,
 	warm_up => 0,
@@ -56,10 +57,11 @@ sub row
 	  $row{flat}
 	  ? { %$ours, label => 'a tenth of the data', scale => $SCALE / 10 }
 	  : pairmap { side($name, \%shared, $b, label => $a) } @{ $row{baselines} // [ '', $row{baseline} ] };
+	my @limit = $row{limit} ? side($name, \%shared, $row{limit}, is_limit => 1) : ();
 
 	die "$name: a pgbench script needs an \"answer\"\n"
-	  if grep { $_->{pgbench} && !$_->{answer} && ($_->{is_ours} || !$row{expect}) } $ours, @baselines;
-	push @rows, { %row, sides => [ @baselines, $ours ] };
+	  if grep { $_->{pgbench} && !$_->{answer} && ($_->{is_ours} || !$row{expect}) } $ours, @baselines, @limit;
+	push @rows, { %row, sides => [ @baselines, @limit, $ours ] };
 	return $rows[-1];
 }
 

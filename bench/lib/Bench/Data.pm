@@ -3,6 +3,7 @@ package Bench::Data;
 
 use strict;
 use warnings;
+use Time::HiRes 'time';
 
 use Bench::Settings qw($BENCH_DIR $SEED $IDS);
 
@@ -32,11 +33,13 @@ sub load
 	my $parent = parent_of($name);
 	my $template = $parent ? database($parent, $scale) : 'template0';
 	my $database = "$name at $scale";
+	my $start = time;
 
-	print STDERR "Loading $database\n" if $parent;
+	print STDERR "Loading $database" if $parent;
 	psql('postgres', '-c', qq{CREATE DATABASE "$database" TEMPLATE "$template" STRATEGY file_copy});
 	psql($database, '-v', "scale=$scale", '-v', "seed=$SEED", '-v', "ids=$IDS",
 		'-f', "$BENCH_DIR/$name.sql", '-c', 'RESET ALL', '-c', 'RESET ROLE', '-c', 'VACUUM (FREEZE, ANALYZE)');
+	printf STDERR ": %.1f s\n", time - $start if $parent;
 	return $database;
 }
 

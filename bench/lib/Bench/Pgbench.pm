@@ -4,6 +4,7 @@ package Bench::Pgbench;
 use strict;
 use warnings;
 use File::Temp;
+use List::Util 'max';
 
 use Bench::Session;
 use Bench::Settings qw($SEED);
@@ -26,6 +27,7 @@ sub start
 }
 
 # Returns the mean seconds from the end of one transaction to the end of the next.
+# The clock starts when every client has ended its first.
 sub finish
 {
 	my ($self) = @_;
@@ -34,9 +36,18 @@ sub finish
 
 	close $self->{out} or die "pgbench failed\n", @summary;
 	open my $log, '<', "$self->{folder}/log.$pid" or die "cannot read pgbench's log: $!\n";
-	my @ends = map { my @field = split; $field[4] - $^T + $field[5] / 1e6 } <$log>;
-	die "pgbench ran too briefly to be timed\n" if @ends < 2;
-	return ($ends[-1] - $ends[0]) / $#ends;
+	my (%first_end, @ends);
+	while (my $line = <$log>)
+	{
+		my ($client, undef, undef, undef, $seconds, $microseconds) = split ' ', $line;
+
+		push @ends, $seconds - $^T + $microseconds / 1e6;
+		$first_end{$client} //= $ends[-1];
+	}
+	my $start = max(values %first_end);
+	@ends = grep { $_ > $start } @ends;
+	die "pgbench ran too briefly to be timed\n" unless @ends;
+	return ($ends[-1] - $start) / @ends;
 }
 
 # The alarm is how pgbench learns that its time is up.
@@ -74,10 +85,11 @@ sub time_calls
 	my ($side, $first, $last) = @_;
 	my $before_first = $first - 1;
 	my ($setup, $script) = map { s/([^;\s])\s*\z/$1;/r =~ s/(\\gset\w*);\z/$1/r } @$side{qw(setup sql)};
+	my $pin = $side->{clients} == 1 ? pinning_commands() : '';
 
 	return __PACKAGE__->start(
-		$side, "\\if :n = $before_first\n" . pinning_commands() . "$setup\n\\else\n$script\n\\endif",
-		'--define=n=' . ($before_first - 1), $side->{reconnect} ? '--connect' : (),
+		$side, "\\if :n = $before_first\n$pin$setup\n\\else\n$script\n\\endif",
+		'--define=n=' . ($before_first - 1), "--client=$side->{clients}", $side->{reconnect} ? '--connect' : (),
 		'--transactions=' . ($last - $before_first + 1))->finish * ($last - $before_first);
 }
 

@@ -1,0 +1,2 @@
+-- extends: guard/approvals
+-- A copy that no other row has written to.
