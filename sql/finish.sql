@@ -12,6 +12,8 @@ GRANT EXECUTE ON FUNCTION
     wicket.can_write_corpus,
     wicket_private.permitted_keys,
     wicket_private.actor_tenants,
+    wicket_private.visited_site,
+    wicket_private.uri_bound,
     wicket_private.protection_installed(),
     wicket_private.is_exempt,
     wicket_private.is_unrestricted,

@@ -14,6 +14,14 @@ CREATE FUNCTION wicket_private.actor_tenants(permission text) RETURNS text[]
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_actor_tenants';
 COMMENT ON FUNCTION wicket_private.actor_tenants IS 'the sites whose documents the bound actor might reach, for an index scan';
 
+CREATE FUNCTION wicket_private.visited_site() RETURNS text
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_visited_site';
+COMMENT ON FUNCTION wicket_private.visited_site IS 'the bound visitor''s site, for an index scan of ranges of its URIs';
+
+CREATE FUNCTION wicket_private.uri_bound(range integer, range_count integer, is_end boolean) RETURNS bytea
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_uri_bound';
+COMMENT ON FUNCTION wicket_private.uri_bound IS 'a bound of one of the ranges that hold the bound visitor''s URIs, for an index scan';
+
 CREATE FUNCTION wicket_private.refuse_corpus_row() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_refuse_corpus_row';
 COMMENT ON FUNCTION wicket_private.refuse_corpus_row IS 'false; raises instead, with the fix, for a user who may write in no site';

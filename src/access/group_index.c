@@ -12,6 +12,9 @@
  * The predicate of the extension's own tables, holds(), takes the same way. It
  * stands in an OR with their other policies, so the plan is a BitmapOr.
  *
+ * A corpus predicate only implies its array test, so it stays in the filter.
+ * For some actors it implies ranges of the URI too, which get a third round.
+ *
  * The actor at planning time informs only the estimates. When one with a very
  * different number of groups is bound, cached plans are made again.
  */
@@ -19,6 +22,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -54,28 +58,30 @@ static BindingHook next_binding_hook;
 static PredicateSupportHook next_support_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* A predicate, and the test against an array that stands for it. */
+/* A predicate, and one of the tests that stand for it. */
 typedef struct Substitute
 {
 	RestrictInfo *predicate;
-	Expr *array_test;
+	Expr *test;
 } Substitute;
+
+/* A predicate, and the narrower tests that take its array test's place. */
+typedef struct Ranges
+{
+	Expr *predicate;
+	List *tests;
+} Ranges;
 
 typedef struct Substitution
 {
 	PlannerInfo *root;
 	RestrictInfo *restriction; /* a predicate, or an OR with some */
 	Oid collation;
+	List *ranges;
 	List *substitutes;
 } Substitution;
 
-static FuncExpr *
-no_implied_array(const FuncExpr *predicate)
-{
-	return NULL;
-}
-
-ImpliedArrayHook implied_array_hook = no_implied_array;
+ImplicationHooks implication_hooks;
 
 static int
 current_size_class(void)
@@ -205,7 +211,7 @@ has_array_form(const FuncExpr *call)
 		return false;
 	if (is_group_predicate(call->funcid))
 		return IsA(permission_argument(call->args), Const);
-	return implied_array_hook(call) != NULL;
+	return implication_hooks.array(call) != NULL;
 }
 
 static Node *
@@ -253,7 +259,7 @@ make_array_test(const FuncExpr *predicate, Oid collation)
 	Oid type = exprType(key_argument(predicate));
 	FuncExpr *array = is_group_predicate(predicate->funcid)
 						  ? array_of_groups(predicate, type)
-						  : implied_array_hook(predicate);
+						  : implication_hooks.array(predicate);
 
 	array->funccollid = collation;
 	test->opno = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
@@ -265,32 +271,61 @@ make_array_test(const FuncExpr *predicate, Oid collation)
 	return (Expr *) test;
 }
 
-static Expr *
-substitute_in(Substitution *substitution, Expr *clause)
+/* Records that the test, or each that it is made of, stands for the predicate.
+ */
+static void
+record_test(Substitution *substitution, RestrictInfo *predicate, Expr *test)
 {
 	Substitute *substitute;
-	List *arguments = NIL;
+	ListCell *cell;
+
+	if (IsA(test, BoolExpr))
+	{
+		foreach(cell, ((BoolExpr *) test)->args)
+			record_test(substitution, predicate, lfirst(cell));
+		return;
+	}
+	substitute = palloc(sizeof(Substitute));
+	*substitute = (Substitute){predicate, test};
+	substitution->substitutes = lappend(substitution->substitutes, substitute);
+}
+
+/* The clause with tests for its predicates, as a list of ANDed conditions. */
+static List *
+substitute_in(Substitution *substitution, Expr *clause)
+{
+	List *tests = NIL;
 	ListCell *cell;
 
 	if (predicates_in((Node *) clause) == NIL)
-		return clause;
-	if (IsA(clause, BoolExpr))
+		return make_ands_implicit(clause);
+	if (is_andclause(clause))
 	{
 		foreach(cell, ((BoolExpr *) clause)->args)
-			arguments =
-				lappend(arguments, substitute_in(substitution, lfirst(cell)));
-		return makeBoolExpr(((BoolExpr *) clause)->boolop, arguments, -1);
+			tests =
+				list_concat(tests, substitute_in(substitution, lfirst(cell)));
+		return tests;
+	}
+	if (is_orclause(clause))
+	{
+		foreach(cell, ((BoolExpr *) clause)->args)
+			tests = lappend(tests, make_ands_explicit(substitute_in(
+									   substitution, lfirst(cell))));
+		return list_make1(make_orclause(tests));
 	}
 
-	substitute = palloc(sizeof(Substitute));
-	substitute->predicate =
-		clause == substitution->restriction->clause
-			? substitution->restriction
-			: make_simple_restrictinfo(substitution->root, clause);
-	substitute->array_test =
-		make_array_test((FuncExpr *) clause, substitution->collation);
-	substitution->substitutes = lappend(substitution->substitutes, substitute);
-	return substitute->array_test;
+	foreach(cell, substitution->ranges)
+		if (((Ranges *) lfirst(cell))->predicate == clause)
+			tests = ((Ranges *) lfirst(cell))->tests;
+	if (tests == NIL)
+		tests = list_make1(
+			make_array_test((FuncExpr *) clause, substitution->collation));
+	record_test(substitution,
+				clause == substitution->restriction->clause
+					? substitution->restriction
+					: make_simple_restrictinfo(substitution->root, clause),
+				make_ands_explicit(tests));
+	return tests;
 }
 
 static RestrictInfo *
@@ -299,9 +334,20 @@ predicate_behind(const Substitution *substitution, const RestrictInfo *test)
 	ListCell *cell;
 
 	foreach(cell, substitution->substitutes)
-		if (((Substitute *) lfirst(cell))->array_test == test->clause)
+		if (((Substitute *) lfirst(cell))->test == test->clause)
 			return ((Substitute *) lfirst(cell))->predicate;
 	return NULL;
+}
+
+static Selectivity
+array_share(PlannerInfo *root, RestrictInfo *predicate)
+{
+	const FuncExpr *call = castNode(FuncExpr, predicate->clause);
+
+	return is_group_predicate(call->funcid)
+			   ? clause_selectivity(root, (Node *) predicate, 0, JOIN_INNER,
+									NULL)
+			   : implication_hooks.array_share(root, call);
 }
 
 /* Left to itself, the planner would estimate each element of an array in turn.
@@ -318,35 +364,64 @@ copy_estimates(const Substitution *substitution, Node *node)
 			copy_estimates(substitution, lfirst(cell));
 	else if (test->orclause != NULL)
 		copy_estimates(substitution, (Node *) test->orclause);
-	else if ((predicate = predicate_behind(substitution, test)) != NULL)
+	else if (IsA(test->clause, ScalarArrayOpExpr) &&
+			 (predicate = predicate_behind(substitution, test)) != NULL)
 	{
-		test->norm_selec = clause_selectivity(
-			substitution->root, (Node *) predicate, 0, JOIN_INNER, NULL);
+		test->norm_selec = array_share(substitution->root, predicate);
 		test->outer_selec = test->norm_selec;
 		cost_qual_eval_node(&test->eval_cost, (Node *) predicate,
 							substitution->root);
 	}
 }
 
-static void
-replace_in_list(List *clauses, RestrictInfo *from, RestrictInfo *to)
+/* The restrictions that stand for the original, and together cost as much. */
+static List *
+make_stand_ins(Substitution *substitution)
 {
+	const RestrictInfo *original = substitution->restriction;
+	List *stand_ins = NIL;
+	ListCell *cell;
+
+	foreach(cell, substitute_in(substitution, original->clause))
+	{
+		RestrictInfo *stand_in =
+			make_simple_restrictinfo(substitution->root, lfirst(cell));
+
+		copy_estimates(substitution, (Node *) stand_in);
+		stand_in->eval_cost =
+			stand_ins == NIL ? original->eval_cost : (QualCost){0, 0};
+		stand_ins = lappend(stand_ins, stand_in);
+	}
+	return stand_ins;
+}
+
+static List *
+replace_in_list(List *clauses, const List *from, const List *to)
+{
+	List *replaced = NIL;
 	ListCell *cell;
 
 	foreach(cell, clauses)
-		if (lfirst(cell) == from)
-			lfirst(cell) = to;
+		if (lfirst(cell) == linitial(from))
+			replaced = list_concat(replaced, to);
+		else if (!list_member_ptr(from, lfirst(cell)))
+			replaced = lappend(replaced, lfirst(cell));
+	return replaced;
 }
 
 static void
-replace_clause(RelOptInfo *rel, RestrictInfo *from, RestrictInfo *to)
+replace_clauses(RelOptInfo *rel, const List *from, const List *to)
 {
 	ListCell *cell;
 
-	replace_in_list(rel->baserestrictinfo, from, to);
+	rel->baserestrictinfo = replace_in_list(rel->baserestrictinfo, from, to);
 	foreach(cell, rel->indexlist)
-		replace_in_list(lfirst_node(IndexOptInfo, cell)->indrestrictinfo, from,
-						to);
+	{
+		IndexOptInfo *index = lfirst_node(IndexOptInfo, cell);
+
+		index->indrestrictinfo =
+			replace_in_list(index->indrestrictinfo, from, to);
+	}
 }
 
 /* Ids are compared as bytes; such a collation finds more. */
@@ -356,7 +431,7 @@ is_inexact(Oid collation)
 	return OidIsValid(collation) && !get_collation_isdeterministic(collation);
 }
 
-/* Makes the path's array searches stand for their predicates. Has it any? */
+/* Makes the path's index searches stand for their predicates. Has it any? */
 static bool
 credit_predicates(Path *path, const Substitution *substitution)
 {
@@ -413,23 +488,19 @@ add_array_paths(RelOptInfo *rel, Substitution *substitution)
 {
 	PlannerInfo *root = substitution->root;
 	RestrictInfo *restriction = substitution->restriction;
-	RestrictInfo *array_form = make_simple_restrictinfo(
-		root, substitute_in(substitution, restriction->clause));
+	List *stand_ins = make_stand_ins(substitution);
 	List *partial_paths = rel->partial_pathlist;
 	List *target = rel->reltarget->exprs;
 	List *new_partial_paths;
 	List *plain_scans = NIL;
 	ListCell *cell;
 
-	copy_estimates(substitution, (Node *) array_form);
-	array_form->eval_cost = restriction->eval_cost;
-
 	/* An index-only scan must also supply a predicate's other columns. */
 	rel->reltarget->exprs = lappend(list_copy(target), restriction->clause);
 	rel->partial_pathlist = NIL;
-	replace_clause(rel, restriction, array_form);
+	replace_clauses(rel, list_make1(restriction), stand_ins);
 	create_index_paths(root, rel);
-	replace_clause(rel, array_form, restriction);
+	replace_clauses(rel, stand_ins, list_make1(restriction));
 	rel->reltarget->exprs = target;
 	new_partial_paths = rel->partial_pathlist;
 	rel->partial_pathlist = partial_paths;
@@ -491,11 +562,32 @@ admits_operator(const List *predicates)
 	return false;
 }
 
+static List *
+implied_ranges(PlannerInfo *root, RelOptInfo *rel, const List *predicates,
+			   Oid collation)
+{
+	List *all_ranges = NIL;
+	ListCell *cell;
+
+	foreach(cell, predicates)
+	{
+		Ranges *ranges = palloc(sizeof(Ranges));
+
+		ranges->predicate = lfirst(cell);
+		ranges->tests =
+			implication_hooks.ranges(root, rel, lfirst(cell), collation);
+		if (ranges->tests != NIL)
+			all_ranges = lappend(all_ranges, ranges);
+	}
+	return all_ranges;
+}
+
 void
 add_group_index_paths(PlannerInfo *root, RelOptInfo *rel)
 {
 	RestrictInfo *restriction = NULL;
 	List *predicates = NIL;
+	List *collations;
 	ListCell *cell;
 
 	for (int i = 0; i < list_length(rel->baserestrictinfo) && predicates == NIL;
@@ -511,22 +603,35 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel)
 		return;
 
 	mark_tuned_to_actor(root);
+	collations = collations_indexed(rel, predicates);
 	if (admits_operator(predicates))
 	{
 		ActorKind kind = actor_current()->kind;
-
-		if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
-			return;
 
 		/*
 		 * Even a path that searches no array may rest on it: the array form
 		 * proves a partial index's "column IS NOT NULL".
 		 */
-		plan_mark(root, PLAN_NOT_FOR_OPERATOR);
+		if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
+			collations = NIL;
+		else
+			plan_mark(root, PLAN_NOT_FOR_OPERATOR);
 	}
-	foreach(cell, collations_indexed(rel, predicates))
+	foreach(cell, collations)
 		add_array_paths(rel,
 						&(Substitution){root, restriction, lfirst_oid(cell)});
+
+	/* Ranges may be searched where no index has the key. */
+	if (collations == NIL)
+		collations = list_make1_oid(C_COLLATION_OID);
+	foreach(cell, collations)
+	{
+		List *ranges = implied_ranges(root, rel, predicates, lfirst_oid(cell));
+
+		if (ranges != NIL)
+			add_array_paths(rel, &(Substitution){root, restriction,
+												 lfirst_oid(cell), ranges});
+	}
 }
 
 static void

@@ -7,12 +7,28 @@
 
 #include "nodes/pathnodes.h"
 
-/*
- * For a later room's predicate that implies "first argument = ANY (array)" for
- * every bound actor, a call that computes the array. NULL for other functions.
- */
-typedef FuncExpr *(*ImpliedArrayHook)(const FuncExpr *predicate);
-extern ImpliedArrayHook implied_array_hook;
+/* What a later room's predicates imply, in terms that an index can answer. */
+typedef struct ImplicationHooks
+{
+	/*
+	 * For a predicate that implies "first argument = ANY (array)" for every
+	 * bound actor, a call that computes the array. NULL for other functions.
+	 */
+	FuncExpr *(*array)(const FuncExpr *predicate);
+
+	/* The share of rows that pass that test. */
+	Selectivity (*array_share)(PlannerInfo *root, const FuncExpr *predicate);
+
+	/*
+	 * Narrower conditions that it implies for the current actor, comparing the
+	 * first argument under the collation; or NIL. The hook keeps the plan from
+	 * actors for whom they do not hold.
+	 */
+	List *(*ranges)(PlannerInfo *root, RelOptInfo *rel,
+					const FuncExpr *predicate, Oid collation);
+} ImplicationHooks;
+
+extern ImplicationHooks implication_hooks;
 
 extern void group_index_init(void);
 

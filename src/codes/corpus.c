@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "utils/memutils.h"
 
 #include "codes/columns.h"
@@ -23,9 +24,11 @@
 typedef struct Scope
 {
 	uint64 serial; /* tells a value that was loaded again from the last */
+	uint64 grants_hash;
 	bool published_only;
 	uint32 granted_offset;
-	uint32 denied_offset; /* 0 if nothing is denied */
+	uint32 denied_offset;	/* 0 if nothing is denied */
+	uint32 prefixes_offset; /* 0 if some grant has no prefix */
 } Scope;
 
 /* The bound visitor's scope, so that a scan looks it up once. */
@@ -55,13 +58,33 @@ grants_compile(const List *globs)
 }
 
 static uint32
-append_set(StringInfo value, const GlobSet *set)
+append_aligned(StringInfo value, const void *part, Size size)
 {
 	uint32 offset = MAXALIGN(value->len);
 
 	appendStringInfoSpaces(value, (int) offset - value->len);
-	appendBinaryStringInfo(value, (const char *) set, (int) glob_set_size(set));
+	appendBinaryStringInfo(value, part, (int) size);
 	return offset;
+}
+
+static uint32
+append_set(StringInfo value, const GlobSet *set)
+{
+	return append_aligned(value, set, glob_set_size(set));
+}
+
+static void
+append_grants(StringInfo value, Scope *scope, const List *globs)
+{
+	const GlobSet *set = grants_compile(globs);
+	const PrefixSet *prefixes = prefix_set_build(globs);
+
+	scope->granted_offset = append_set(value, set);
+	scope->grants_hash =
+		hash_bytes_extended((const uint8 *) set, (int) glob_set_size(set), 0);
+	if (prefixes != NULL)
+		scope->prefixes_offset =
+			append_aligned(value, prefixes, prefix_set_size(prefixes));
 }
 
 static bool
@@ -77,8 +100,7 @@ load_scope(Reader *reader, Bytes snapshot_id, StringInfo value)
 		return false;
 	appendStringInfoSpaces(value, sizeof(scope));
 	scope.published_only = DatumGetBool(scan_value(&scan, "published_only"));
-	scope.granted_offset =
-		append_set(value, grants_compile(column_array(&scan, "corpus_uris")));
+	append_grants(value, &scope, column_array(&scan, "corpus_uris"));
 	denied = column_array(&scan, "denied_corpus");
 	if (denied != NIL)
 		scope.denied_offset = append_set(value, denials_compile(denied));
@@ -108,6 +130,14 @@ look_up_scope(const Actor *actor)
 {
 	bound.scope = scope_of(visitor_snapshot_id(actor));
 	bound.generation = cache_generation;
+}
+
+static inline const Scope *
+visitor_scope(const Actor *actor)
+{
+	if (unlikely(bound.generation != cache_generation))
+		look_up_scope(actor);
+	return bound.scope;
 }
 
 static inline const GlobSet *
@@ -152,16 +182,21 @@ create_matchers(const Scope *scope)
 }
 
 static inline bool
+scope_grants(const Scope *scope, Bytes uri)
+{
+	if (unlikely(matchers.serial != scope->serial))
+		create_matchers(scope);
+	return glob_set_matches(set_at(scope, scope->granted_offset),
+							matchers.granted, uri);
+}
+
+static inline bool
 scope_allows(const Scope *scope, Bytes uri, bool published)
 {
 	if (scope == NULL || uri.data == NULL ||
 		(scope->published_only && !published))
 		return false;
-	if (unlikely(matchers.serial != scope->serial))
-		create_matchers(scope);
-
-	return glob_set_matches(set_at(scope, scope->granted_offset),
-							matchers.granted, uri) &&
+	return scope_grants(scope, uri) &&
 		   (scope->denied_offset == 0 ||
 			!denials_hide(set_at(scope, scope->denied_offset), matchers.denied,
 						  uri)) &&
@@ -172,6 +207,38 @@ bool
 snapshot_opens(const pg_uuid_t *snapshot_id, Bytes uri, bool published)
 {
 	return scope_allows(scope_of(snapshot_id), uri, published);
+}
+
+bool
+visitor_is_granted(const Actor *actor, Bytes uri)
+{
+	const Scope *scope = visitor_scope(actor);
+
+	return scope != NULL && scope_grants(scope, uri);
+}
+
+const PrefixSet *
+visitor_prefixes(const Actor *actor)
+{
+	const Scope *scope =
+		actor->kind == ACTOR_VISITOR ? visitor_scope(actor) : NULL;
+
+	if (scope == NULL || scope->prefixes_offset == 0)
+		return NULL;
+	return (const PrefixSet *) ((const char *) scope + scope->prefixes_offset);
+}
+
+uint64
+visitor_fingerprint(const Actor *actor)
+{
+	const Scope *scope =
+		actor->kind == ACTOR_VISITOR ? visitor_scope(actor) : NULL;
+
+	if (scope == NULL)
+		return 0;
+	return hash_bytes_extended((const uint8 *) actor->owner_id.data,
+							   actor->owner_id.length, scope->grants_hash) |
+		   1;
 }
 
 PG_FUNCTION_INFO_V1(wicket_can_read_uri);
@@ -187,9 +254,7 @@ wicket_can_read_uri(PG_FUNCTION_ARGS)
 		PG_RETURN_BOOL(holds_in_site(actor, PERMISSION_READ, owner_id));
 	if (!id_fits(owner_id) || !bytes_equal(owner_id, actor->owner_id))
 		PG_RETURN_BOOL(false);
-	if (unlikely(bound.generation != cache_generation))
-		look_up_scope(actor);
-	PG_RETURN_BOOL(scope_allows(bound.scope, PG_GETARG_BYTES(1),
+	PG_RETURN_BOOL(scope_allows(visitor_scope(actor), PG_GETARG_BYTES(1),
 								!PG_ARGISNULL(2) && PG_GETARG_BOOL(2)));
 }
 

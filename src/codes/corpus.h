@@ -8,7 +8,8 @@
 #include "fmgr.h"
 #include "utils/uuid.h"
 
-#include "core/bytes.h"
+#include "codes/glob_prefix.h"
+#include "core/identity.h"
 
 extern void corpus_init(void);
 extern void corpus_index_init(void);
@@ -16,6 +17,20 @@ extern void corpus_index_init(void);
 /* What a visitor on this snapshot is told. Needs a refreshed cache. */
 extern bool snapshot_opens(const pg_uuid_t *snapshot_id, Bytes uri,
 						   bool published);
+
+/*
+ * For the planner. Pass what actor_current() or actor_require() has just
+ * returned.
+ */
+
+/* Does one of the visitor's grants match, whatever its denials say? */
+extern bool visitor_is_granted(const Actor *actor, Bytes uri);
+
+/* In the cache. NULL for other actors, and if some grant has no prefix. */
+extern const PrefixSet *visitor_prefixes(const Actor *actor);
+
+/* A hash of the visitor's site and grants. Only other actors have 0. */
+extern uint64 visitor_fingerprint(const Actor *actor);
 
 /* The policy predicates. Each takes the owner first. */
 extern PGDLLEXPORT Datum wicket_can_read_uri(PG_FUNCTION_ARGS);

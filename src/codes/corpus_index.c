@@ -1,15 +1,33 @@
 /*
  * corpus_index.c
- *		Lets a corpus predicate use an index on the owner's column.
+ *		Lets a corpus predicate use indexes on the owner and the URI.
  *
- * For a bound actor the predicates imply "column = ANY (the sites that it
- * reaches)". access/group_index.c makes index paths of that. The sites are
- * looked up when the scan starts, and the predicate still judges every row.
+ * For a bound actor the predicates imply "owner = ANY (the sites that it
+ * reaches)". For a visitor whose globs all have a prefix, can_read_uri() also
+ * implies that the URI lies in one of some ranges. access/group_index.c makes
+ * index paths of both. The sites and the ranges are looked up when the scan
+ * starts, and the predicate still judges every row.
+ *
+ * No range holds a NULL URI, which a site's owner may read, and the best plan
+ * differs from one set of globs to the next. So such plans are dropped when an
+ * actor with another site or other globs is bound.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/plancat.h"
+#include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
+#include "utils/selfuncs.h"
 
 #include "access/group_index.h"
 #include "codes/corpus.h"
@@ -17,8 +35,22 @@
 #include "core/actor.h"
 #include "core/plans.h"
 
+/*
+ * A scan gets one range for each so many tuple costs of its best path without
+ * any. That keeps the time to plan them well below the time that they can save.
+ */
+#define COST_PER_RANGE 5000
+#define MAX_RANGES 1000
+
+/* The share of URIs assumed for globs that match none in the statistics. */
+#define RARE_URI_SHARE 0.001
+
 static PredicateSupportHook next_support_hook;
-static ImpliedArrayHook next_array_hook;
+static BindingHook next_binding_hook;
+
+/* The visitor_fingerprint() that all PLAN_FOR_ONE_VISITOR plans are for. */
+static uint64 planned_fingerprint;
+static bool has_marked_plans = false;
 
 /* The permission that a corpus predicate asks for; NULL for other functions. */
 static const char *
@@ -30,31 +62,83 @@ permission_of_predicate(Oid function_oid)
 }
 
 static Selectivity
-estimate_share_of_sites(SupportRequestSelectivity *request,
-						const char *permission)
+estimate_share_of_sites(const SupportRequestSelectivity *request)
 {
+	const char *permission = permission_of_predicate(request->funcid);
 	const Actor *actor = actor_current();
+	Node *owner = linitial(request->args);
 	List *sites;
 
 	if (actor->kind == ACTOR_OPERATOR)
 		return 1;
+	if (actor->kind == ACTOR_VISITOR)
+		return restriction_selectivity(
+			request->root, TextEqualOperator,
+			list_make2(owner, makeConst(TEXTOID, -1, InvalidOid, -1,
+										bytes_to_datum(actor->owner_id), false,
+										false)),
+			C_COLLATION_OID, request->varRelid);
 	sites =
 		actor_sites(actor, permission_named(bytes_of_cstring(permission)).bit);
-	return share_of_values(request, linitial(request->args),
-						   Max(list_length(sites), 1));
+	return share_of_values(request, owner, Max(list_length(sites), 1));
+}
+
+/* Tries the visitor's grants on a column's common values and its histogram. */
+static Selectivity
+share_of_sample(HeapTuple statistics)
+{
+	Selectivity uncommon =
+		1 - ((Form_pg_statistic) GETSTRUCT(statistics))->stanullfrac;
+	const Actor *actor = actor_current();
+	Selectivity share = 0;
+	AttStatsSlot slot;
+
+	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
+							ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
+	for (int i = 0; i < slot.nvalues; i++)
+	{
+		uncommon -= slot.numbers[i];
+		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
+			share += slot.numbers[i];
+	}
+	free_attstatsslot(&slot);
+
+	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM,
+							InvalidOid, ATTSTATSSLOT_VALUES);
+	for (int i = 0; i < slot.nvalues; i++)
+		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
+			share += uncommon / slot.nvalues;
+	free_attstatsslot(&slot);
+	return Min(Max(share, RARE_URI_SHARE), 1);
+}
+
+static Selectivity
+estimate_share_of_uris(const SupportRequestSelectivity *request)
+{
+	VariableStatData uris;
+	Selectivity share = 1;
+
+	if (!is_function(request->funcid, wicket_can_read_uri) ||
+		actor_current()->kind != ACTOR_VISITOR)
+		return share;
+	examine_variable(request->root, lsecond(request->args), request->varRelid,
+					 &uris);
+	if (HeapTupleIsValid(uris.statsTuple))
+		share = share_of_sample(uris.statsTuple);
+	ReleaseVariableStats(uris);
+	return share;
 }
 
 static Node *
 support_corpus_predicate(Node *node)
 {
 	SupportRequestSelectivity *request = (SupportRequestSelectivity *) node;
-	const char *permission = IsA(node, SupportRequestSelectivity)
-								 ? permission_of_predicate(request->funcid)
-								 : NULL;
 
-	if (permission == NULL)
+	if (!IsA(node, SupportRequestSelectivity) ||
+		permission_of_predicate(request->funcid) == NULL)
 		return next_support_hook(node);
-	request->selectivity = estimate_share_of_sites(request, permission);
+	request->selectivity =
+		estimate_share_of_sites(request) * estimate_share_of_uris(request);
 	return node;
 }
 
@@ -64,7 +148,7 @@ array_of_tenants(const FuncExpr *predicate)
 	const char *permission = permission_of_predicate(predicate->funcid);
 
 	if (permission == NULL)
-		return next_array_hook(predicate);
+		return NULL;
 	return makeFuncExpr(
 		private_function_oid("actor_tenants", 1), TEXTARRAYOID,
 		list_make1(makeConst(TEXTOID, -1, InvalidOid, -1,
@@ -72,11 +156,235 @@ array_of_tenants(const FuncExpr *predicate)
 		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
+static Selectivity
+share_of_tenants(PlannerInfo *root, const FuncExpr *predicate)
+{
+	return estimate_share_of_sites(&(SupportRequestSelectivity){
+		.root = root, .funcid = predicate->funcid, .args = predicate->args});
+}
+
+static void
+forget_plans_for_others(void)
+{
+	if (has_marked_plans &&
+		planned_fingerprint != visitor_fingerprint(actor_current()))
+	{
+		plans_forget(PLAN_FOR_ONE_VISITOR);
+		has_marked_plans = false;
+	}
+}
+
+static void
+binding_changed(bool is_bound)
+{
+	next_binding_hook(is_bound);
+	if (is_bound)
+		forget_plans_for_others();
+}
+
+static void
+mark_for_current_actor(PlannerInfo *root)
+{
+	forget_plans_for_others();
+	planned_fingerprint = visitor_fingerprint(actor_current());
+	has_marked_plans = true;
+	plan_mark(root, PLAN_FOR_ONE_VISITOR);
+}
+
+/* How a btree compares one of its columns. */
+typedef struct Ordering
+{
+	Oid family;
+	Oid collation;
+} Ordering;
+
+static bool
+is_byte_order(Ordering ordering)
+{
+	return ordering.family == TEXT_PATTERN_BTREE_FAM_OID ||
+		   (ordering.family == TEXT_BTREE_FAM_OID &&
+			collation_is_c(ordering.collation));
+}
+
+/* The distinct orderings in which indexes keep the URIs' bytes sorted. */
+static List *
+byte_orderings(const RelOptInfo *rel, Node *uri)
+{
+	List *orderings = NIL;
+	List *seen = NIL;
+	ListCell *cell;
+
+	foreach(cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst_node(IndexOptInfo, cell);
+
+		for (int i = 0; i < index->nkeycolumns; i++)
+		{
+			Ordering ordering = {index->opfamily[i], index->indexcollations[i]};
+			List *key = list_make2_oid(ordering.family, ordering.collation);
+
+			if (!match_index_to_operand(uri, i, index) ||
+				!is_byte_order(ordering) || list_member(seen, key))
+				continue;
+			seen = lappend(seen, key);
+			orderings = lappend(orderings, memcpy(palloc(sizeof(ordering)),
+												  &ordering, sizeof(ordering)));
+		}
+	}
+	return orderings;
+}
+
+static int
+affordable_ranges(const RelOptInfo *rel)
+{
+	double count = MAX_RANGES;
+	ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+	{
+		const Path *path = lfirst(cell);
+
+		if (bms_is_subset(PATH_REQ_OUTER(path), rel->lateral_relids) &&
+			path->total_cost < count * COST_PER_RANGE * cpu_tuple_cost)
+			count = path->total_cost / (COST_PER_RANGE * cpu_tuple_cost);
+	}
+	return (int) count;
+}
+
+static Const *
+make_integer(int value)
+{
+	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+					 Int32GetDatum(value), false, true);
+}
+
+/* A bound may be invalid text, so only an index is shown it as text. */
+static Expr *
+compare_with_bound(Expr *uri, const Ordering *ordering, int16 strategy,
+				   int range, int range_count)
+{
+	FuncExpr *bound = makeFuncExpr(
+		private_function_oid("uri_bound", 3), BYTEAOID,
+		list_make3(make_integer(range), make_integer(range_count),
+				   makeBoolConst(strategy == BTLessStrategyNumber, false)),
+		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+
+	return make_opclause(
+		get_opfamily_member(ordering->family, TEXTOID, TEXTOID, strategy),
+		BOOLOID, false, uri,
+		(Expr *) makeRelabelType((Expr *) bound, TEXTOID, -1, InvalidOid,
+								 COERCE_EXPLICIT_CAST),
+		InvalidOid, ordering->collation);
+}
+
+/* "The URI is in one of the ranges", as a list of conditions that all hold. */
+static List *
+make_range_tests(Expr *uri, const Ordering *ordering, int count)
+{
+	List *ranges = NIL;
+
+	for (int i = 0; i < count; i++)
+		ranges = lappend(
+			ranges,
+			make_andclause(list_make2(
+				compare_with_bound(uri, ordering, BTGreaterEqualStrategyNumber,
+								   i, count),
+				compare_with_bound(uri, ordering, BTLessStrategyNumber, i,
+								   count))));
+	return count == 1 ? make_ands_implicit(linitial(ranges))
+					  : list_make1(make_orclause(ranges));
+}
+
+/* Not the array test: the planner would charge each range for ten sites. */
+static Expr *
+make_site_test(Expr *owner, Oid collation)
+{
+	FuncExpr *site =
+		makeFuncExpr(private_function_oid("visited_site", 0), TEXTOID, NIL,
+					 collation, InvalidOid, COERCE_EXPLICIT_CALL);
+
+	return make_opclause(TextEqualOperator, BOOLOID, false, owner,
+						 (Expr *) site, InvalidOid, collation);
+}
+
+static List *
+ranges_of_uris(PlannerInfo *root, RelOptInfo *rel, const FuncExpr *predicate,
+			   Oid collation)
+{
+	const PrefixSet *prefixes;
+	List *tests;
+	List *orderings;
+	ListCell *cell;
+	int count;
+
+	if (!is_function(predicate->funcid, wicket_can_read_uri))
+		return NIL;
+	orderings = byte_orderings(rel, lsecond(predicate->args));
+	count = affordable_ranges(rel);
+
+	/* A costly scan depends on the visitor's estimate, even with no range. */
+	if (orderings != NIL || count > 0)
+		mark_for_current_actor(root);
+
+	prefixes = visitor_prefixes(actor_current());
+	if (prefixes == NULL || orderings == NIL)
+		return NIL;
+	count = Max(Min(count, prefix_set_count(prefixes)), 1);
+	tests = list_make1(make_site_test(linitial(predicate->args), collation));
+	foreach(cell, orderings)
+		tests = list_concat(tests, make_range_tests(lsecond(predicate->args),
+													lfirst(cell), count));
+	return tests;
+}
+
+static const PrefixSet *
+require_prefixes(const Actor *actor)
+{
+	const PrefixSet *prefixes = visitor_prefixes(actor);
+
+	/* The actor changed between the choice of the plan and its start. */
+	if (prefixes == NULL)
+	{
+		plans_forget(PLAN_FOR_ONE_VISITOR);
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("the plan was made for a visitor with prefix globs"),
+				errhint("Run the statement again."));
+	}
+	return prefixes;
+}
+
+PG_FUNCTION_INFO_V1(wicket_visited_site);
+Datum
+wicket_visited_site(PG_FUNCTION_ARGS)
+{
+	const Actor *actor = actor_require();
+
+	(void) require_prefixes(actor);
+	return bytes_to_datum(actor->owner_id);
+}
+
+/* Arguments: a range, the number of ranges, and whether its end is wanted. */
+PG_FUNCTION_INFO_V1(wicket_uri_bound);
+Datum
+wicket_uri_bound(PG_FUNCTION_ARGS)
+{
+	const PrefixSet *prefixes = require_prefixes(actor_require());
+	Bytes start;
+	Bytes end;
+
+	if (!prefix_set_range(prefixes, PG_GETARG_INT32(0), PG_GETARG_INT32(1),
+						  &start, &end))
+		PG_RETURN_NULL();
+	return bytes_to_datum(PG_GETARG_BOOL(2) ? end : start);
+}
+
 void
 corpus_index_init(void)
 {
 	next_support_hook = predicate_support_hook;
 	predicate_support_hook = support_corpus_predicate;
-	next_array_hook = implied_array_hook;
-	implied_array_hook = array_of_tenants;
+	next_binding_hook = binding_hook;
+	binding_hook = binding_changed;
+	implication_hooks =
+		(ImplicationHooks){array_of_tenants, share_of_tenants, ranges_of_uris};
 }

@@ -41,6 +41,13 @@
 #include "commands/explain_format.h"
 #endif
 
+/* Does the collation sort by bytes? The caller includes utils/pg_locale.h. */
+#if PG_VERSION_NUM >= 180000
+#define collation_is_c(oid) (pg_newlocale_from_collation(oid)->collate_is_c)
+#else
+#define collation_is_c(oid) lc_collate_is_c(oid)
+#endif
+
 /* From 18, SQL and PL/pgSQL share one cache of compiled functions. */
 #define SQL_FUNCTIONS_ARE_CACHED (PG_VERSION_NUM >= 180000)
 #if SQL_FUNCTIONS_ARE_CACHED

@@ -23,6 +23,9 @@ typedef enum PlanMark
 	/* Right for anyone, but fast only for actors like the planner's. */
 	PLAN_TUNED_TO_ACTOR,
 
+	/* For actors with the planner's corpus globs, or like it with none. */
+	PLAN_FOR_ONE_VISITOR,
+
 	PLAN_MARK_COUNT
 } PlanMark;
 
