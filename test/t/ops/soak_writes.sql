@@ -62,7 +62,9 @@ $$;
 -- The first part's codes get new strings in the same transaction, as its model expects.
 CREATE FUNCTION before_invalidation() RETURNS void LANGUAGE sql
 AS 'LOCK TABLE codes IN EXCLUSIVE MODE; INSERT INTO journal SELECT owner_id FROM codes';
-CREATE FUNCTION after_invalidation() RETURNS void LANGUAGE sql AS 'UPDATE codes SET code = wicket.rotate_code(id)';
+
+-- In SQL, planning a call would already lock the table for writing.
+CREATE FUNCTION after_invalidation() RETURNS void LANGUAGE plpgsql AS 'BEGIN UPDATE codes SET code = wicket.rotate_code(id); END';
 
 -- The application's own upserts would wait for each other in an order of their own.
 CREATE FUNCTION bring_back(u text, g text) RETURNS void LANGUAGE plpgsql AS $$
