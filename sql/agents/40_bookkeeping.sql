@@ -71,8 +71,9 @@ LANGUAGE sql RETURN declined_at > clock_timestamp() - wicket_private.decline_per
 COMMENT ON FUNCTION wicket_private.decline_is_recent IS 'is it too soon to tell the sender no again?';
 
 -- Locked rows are skipped, so that pruning never waits for a message.
+-- A plan that was kept from when the tables were empty would join them in nested scans.
 CREATE FUNCTION wicket_private.prune_routing(keep_for interval DEFAULT '30 days', max_rows integer DEFAULT NULL) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
     declined_by constant timestamptz := clock_timestamp() - wicket_private.decline_period();
@@ -101,8 +102,8 @@ BEGIN
     ), threads AS (
         -- A thread stays sticky for as long as the session that it feeds is active.
         DELETE FROM wicket_private.sticky_threads
-        WHERE (wiring_id, thread_id) IN (
-            SELECT t.wiring_id, t.thread_id
+        WHERE ctid = ANY (ARRAY(
+            SELECT t.ctid
             FROM wicket_private.sticky_threads AS t JOIN wicket.messaging_group_agents AS w ON w.id = t.wiring_id
             WHERE t.stored_at < cutoff
               AND NOT EXISTS (SELECT FROM wicket.sessions AS s
@@ -112,20 +113,21 @@ BEGIN
                               WHERE s.status = 'active' AND s.agent_group_id = w.agent_group_id
                                 AND s.messaging_group_id = w.messaging_group_id
                                 AND coalesce(s.thread_id, '') = CASE w.session_mode WHEN 'per-thread' THEN t.thread_id ELSE '' END)
-            LIMIT max_rows FOR UPDATE OF t SKIP LOCKED)
+            LIMIT max_rows FOR UPDATE OF t SKIP LOCKED))
         RETURNING 1
     ), messages AS (
         -- Left behind if it was locked when its approval ended, or the action has lost its on_resolved.
         DELETE FROM wicket_private.held_messages
-        WHERE approval_id IN (SELECT h.approval_id
-                              FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id
-                              WHERE NOT wicket_private.is_open(a.status) LIMIT max_rows FOR UPDATE OF h SKIP LOCKED)
+        WHERE approval_id = ANY (ARRAY(
+            SELECT h.approval_id FROM wicket_private.held_messages AS h
+            WHERE (SELECT NOT wicket_private.is_open(a.status) FROM wicket.approvals AS a WHERE a.id = h.approval_id)
+            LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), contents AS (
         DELETE FROM wicket_private.held_contents
-        WHERE id IN (SELECT c.id FROM wicket_private.held_contents AS c
-                     WHERE NOT EXISTS (SELECT FROM wicket_private.held_messages WHERE content_id = c.id)
-                     LIMIT max_rows FOR UPDATE SKIP LOCKED)
+        WHERE id = ANY (ARRAY(SELECT c.id FROM wicket_private.held_contents AS c
+                              WHERE NOT EXISTS (SELECT FROM wicket_private.held_messages WHERE content_id = c.id)
+                              LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     )
     SELECT count(*) INTO pruned

@@ -8,11 +8,13 @@ CREATE TABLE wicket.code_members (
     created_at timestamptz NOT NULL DEFAULT now(),
     stored_at timestamptz NOT NULL,
     blocked_at timestamptz,
+    returned_at timestamptz,
     UNIQUE (code_id, key_hash),
     FOREIGN KEY (owner_id, code_id) REFERENCES wicket.access_codes (owner_id, id) ON DELETE CASCADE
 );
 COMMENT ON TABLE wicket.code_members IS 'the visitors who hold a seat on a code; deleting one ends its sessions';
 COMMENT ON COLUMN wicket.code_members.blocked_at IS 'since when it has kept its seat and been refused entry';
+COMMENT ON COLUMN wicket.code_members.returned_at IS 'when it last came back with its key, to within a day';
 CREATE INDEX code_members_owner_id_idx ON wicket.code_members (owner_id, code_id);
 CALL wicket_private.register_table('wicket.code_members');
 CALL wicket_private.stamp_rows('wicket.code_members');
@@ -24,7 +26,7 @@ GRANT UPDATE (display_name), DELETE ON wicket.code_members TO wicket_client;
 
 -- Every turn updates its member. Only block_member() changes its rights, and records that.
 CREATE OR REPLACE TRIGGER audit_change AFTER INSERT OR DELETE ON wicket.code_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.audit_change('code_id', 'display_name', 'turns_taken', 'key_hash');
+EXECUTE FUNCTION wicket_private.audit_change('code_id', 'display_name', 'turns_taken', 'key_hash', 'returned_at');
 
 CREATE FUNCTION wicket_private.free_seats() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -110,6 +110,9 @@ BEGIN
     ELSIF given_name IS NOT NULL AND given_name IS DISTINCT FROM member.display_name THEN
         UPDATE wicket.code_members SET display_name = given_name WHERE id = member.id;
     END IF;
+    IF greatest(member.returned_at, member.created_at) < clock_timestamp() - interval '1 day' THEN
+        UPDATE wicket.code_members SET returned_at = clock_timestamp() WHERE id = member.id;
+    END IF;
 
     visit.mode := 'code';
     visit.snapshot_id := code_id;

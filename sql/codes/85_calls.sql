@@ -31,11 +31,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     removed bigint;
 BEGIN
-    PERFORM wicket_private.require_operator('prune capability calls');
-    IF before IS NULL THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'before must not be null', HINT = 'Pass the time from which calls are to be kept.';
-    END IF;
+    PERFORM wicket_private.begin_pruning('capability calls', before);
     DELETE FROM wicket.capability_calls
     WHERE id IN (SELECT id FROM wicket.capability_calls WHERE called_at < before FOR UPDATE SKIP LOCKED);
     GET DIAGNOSTICS removed = ROW_COUNT;

@@ -5,7 +5,7 @@ CREATE INDEX approvals_visitor_idx ON wicket.approvals (((actor).session_id)) WH
 -- still charge it. One that ended sooner has its ends_at within the hour. Locked
 -- rows are skipped: callers neither wait for each other nor for a visitor.
 CREATE FUNCTION wicket_private.prune_visits(keep_for interval DEFAULT '1 day', max_rows integer DEFAULT NULL) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
     sessions_pruned bigint;
@@ -21,15 +21,16 @@ BEGIN
     GET DIAGNOSTICS sessions_pruned = ROW_COUNT;
 
     -- A role's latest stays, as the next public session may be about to reuse it.
+    -- A join would compare each of a role's snapshots with all the others.
     DELETE FROM wicket_private.snapshots
-    WHERE id IN (
+    WHERE id = ANY (ARRAY(
         SELECT s.id FROM wicket_private.snapshots AS s
-        WHERE s.code_id IS NULL
-          AND NOT EXISTS (SELECT FROM wicket_private.visitor_sessions AS v WHERE v.snapshot_id = s.id)
-          AND EXISTS (SELECT FROM wicket_private.snapshots AS newer
-                      WHERE newer.role_id = s.role_id AND newer.code_id IS NULL
-                        AND newer.frozen_at > s.frozen_at AND newer.frozen_at < cutoff)
-        LIMIT max_rows FOR UPDATE SKIP LOCKED);
+        WHERE s.code_id IS NULL AND s.frozen_at < cutoff
+          AND (SELECT true FROM wicket_private.visitor_sessions AS v WHERE v.snapshot_id = s.id LIMIT 1) IS NULL
+          AND s.frozen_at < (SELECT newer.frozen_at FROM wicket_private.snapshots AS newer
+                             WHERE newer.role_id = s.role_id AND newer.code_id IS NULL AND newer.frozen_at < cutoff
+                             ORDER BY newer.frozen_at DESC LIMIT 1)
+        LIMIT max_rows FOR UPDATE SKIP LOCKED));
     RETURN sessions_pruned;
 END
 $$;
@@ -54,3 +55,29 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.prune_turns IS 'removes the turns that no limit counts any more, and returns how many';
+
+-- Anyone with such a code can come as a new member, so no limit rests on the row.
+-- One with a visit or a call on record stays, since erase_visitor() finds those by it.
+CREATE FUNCTION wicket.prune_code_members(before timestamptz) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    due uuid[];
+    removed bigint;
+BEGIN
+    PERFORM wicket_private.begin_pruning('members', before);
+    due := ARRAY(SELECT m.id FROM wicket.code_members AS m
+                 JOIN wicket.access_codes AS c ON c.id = m.code_id JOIN wicket_private.code_usage AS u ON u.code_id = c.id
+                 WHERE greatest(m.returned_at, m.created_at) < before AND m.blocked_at IS NULL AND c.max_members IS NULL
+                 FOR KEY SHARE OF c SKIP LOCKED FOR NO KEY UPDATE OF u SKIP LOCKED FOR UPDATE OF m SKIP LOCKED);
+    DELETE FROM wicket.code_members
+    WHERE id IN (SELECT unnest(due)
+                 EXCEPT SELECT wicket_private.referred_to('wicket.code_members', due)
+                 EXCEPT SELECT member_id FROM wicket.capability_calls);
+    GET DIAGNOSTICS removed = ROW_COUNT;
+    PERFORM wicket_private.audit('code_members.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
+    RETURN removed;
+END
+$$;
+COMMENT ON FUNCTION wicket.prune_code_members IS
+    'removes the members of unlimited codes who have not come since a time, records that, and returns how many';
+GRANT EXECUTE ON FUNCTION wicket.prune_code_members TO wicket_admin;

@@ -26,11 +26,11 @@ DECLARE
 BEGIN
     PERFORM pg_stat_clear_snapshot();
     DELETE FROM wicket_private.locks
-    WHERE name IN (
+    WHERE name = ANY (ARRAY(
         SELECT name FROM wicket_private.locks
         WHERE age(xmin) > (SELECT max(age(backend_xmin)) FROM pg_stat_activity
                            WHERE datname = current_database() AND backend_type <> 'autovacuum worker')
-        LIMIT max_rows FOR UPDATE SKIP LOCKED);
+        LIMIT max_rows FOR UPDATE SKIP LOCKED));
     GET DIAGNOSTICS pruned = ROW_COUNT;
     RETURN pruned;
 END

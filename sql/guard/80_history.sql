@@ -19,11 +19,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     removed bigint;
 BEGIN
-    PERFORM wicket_private.require_operator('prune approvals');
-    IF before IS NULL THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'before must not be null', HINT = 'Pass the time from which ended approvals are to be kept.';
-    END IF;
+    PERFORM wicket_private.begin_pruning('approvals', before);
 
     -- One that is busy, or whose group or user is being deleted, is left for the next call.
     DELETE FROM wicket.approvals WHERE id IN (

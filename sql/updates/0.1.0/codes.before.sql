@@ -3,3 +3,4 @@ ALTER TABLE wicket.code_members ADD COLUMN blocked_at timestamptz;
 ALTER TABLE wicket_private.visitor_sessions ADD COLUMN ip inet, ADD COLUMN turns_taken bigint NOT NULL DEFAULT 0;
 CALL wicket_update.retire('wicket.rotate_code(uuid)');
 ALTER TABLE wicket.owners ADD COLUMN max_public_turns integer DEFAULT 50;
+ALTER TABLE wicket.code_members ADD COLUMN returned_at timestamptz;
