@@ -13,10 +13,12 @@ COMMENT ON FUNCTION wicket_private.require_user IS 'pins a user; raises P0002 fo
 
 CREATE TABLE wicket_private.strangers (
     user_id text PRIMARY KEY REFERENCES wicket.users ON DELETE CASCADE,
-    noted_at timestamptz NOT NULL DEFAULT clock_timestamp()
+    noted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    display_name text
 );
 COMMENT ON TABLE wicket_private.strangers IS 'the users who exist only because they wrote a message, and whom a sweep may remove';
 COMMENT ON COLUMN wicket_private.strangers.noted_at IS 'when the user last wrote, to within a day, or was found to be still on record';
+COMMENT ON COLUMN wicket_private.strangers.display_name IS 'as a message last gave it; any other name is the application''s';
 CREATE INDEX strangers_noted_at_idx ON wicket_private.strangers (noted_at);
 CALL wicket_private.register_table('wicket_private.strangers');
 CALL wicket_private.stamp_rows('wicket_private.strangers');
@@ -80,6 +82,8 @@ BEGIN
     EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('user_of_handle')) INTO user_id USING channel_type, handle;
     PERFORM wicket_private.keep_user(user_id);
     PERFORM wicket_private.record_user(user_id, display_name);
+    -- That may have waited for the user's first message.
+    PERFORM wicket_private.keep_user(user_id);
     RETURN user_id;
 END
 $$;

@@ -2,13 +2,15 @@
 
 CREATE FUNCTION wicket_private.record_sender(sender_id text, sender_name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    given_name constant text := nullif(wicket_private.trim_space(sender_name), '');
 BEGIN
     -- The pin waits for a sweep that is removing the sender, who is then added again.
     PERFORM wicket_private.pin('{}', ARRAY[sender_id]);
     IF wicket_private.record_user(sender_id, sender_name) THEN
-        INSERT INTO wicket_private.strangers (user_id) VALUES (sender_id);
+        INSERT INTO wicket_private.strangers (user_id, display_name) VALUES (sender_id, given_name);
     ELSE
-        UPDATE wicket_private.strangers SET noted_at = clock_timestamp()
+        UPDATE wicket_private.strangers SET noted_at = clock_timestamp(), display_name = coalesce(given_name, display_name)
         WHERE user_id = (SELECT user_id FROM wicket_private.strangers WHERE user_id = sender_id FOR NO KEY UPDATE SKIP LOCKED);
     END IF;
 END
@@ -18,31 +20,21 @@ COMMENT ON FUNCTION wicket_private.record_sender IS 'adds a new sender as a stra
 CREATE INDEX audit_log_subject_idx ON wicket.audit_log (subject) WHERE event NOT IN ('users.insert', 'users.delete');
 CREATE INDEX audit_log_user_idx ON wicket.audit_log (((actor).user_id)) WHERE (actor).user_id IS NOT NULL;
 
--- The foreign keys come from the catalog, so that an application's own count too.
 CREATE FUNCTION wicket_private.users_on_record(user_ids text[]) RETURNS SETOF text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
-DECLARE
-    referrer record;
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT u.id FROM wicket.users AS u
+    SELECT u.id FROM wicket.users AS u JOIN wicket_private.strangers AS s ON s.user_id = u.id
     WHERE u.id = ANY (user_ids) AND coalesce(
-        nullif(u.disabled_at IS NOT NULL, false),
+        nullif(u.disabled_at IS NOT NULL OR u.display_name IS DISTINCT FROM s.display_name, false),
         (SELECT true FROM wicket.audit_log AS l WHERE l.subject = u.id AND l.event NOT IN ('users.insert', 'users.delete') LIMIT 1),
-        (SELECT true FROM wicket.audit_log AS l WHERE (l.actor).user_id = u.id LIMIT 1));
-
-    FOR referrer IN
-        SELECT k.conrelid::regclass AS tbl, a.attname
-        FROM pg_constraint AS k JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (k.conrelid, k.conkey[1])
-        WHERE k.confrelid = 'wicket.users'::regclass AND k.conparentid = 0
-          AND k.conrelid <> ALL (ARRAY['wicket_private.strangers', 'wicket_private.direct_chats']::regclass[])
-    LOOP
-        RETURN QUERY EXECUTE format('SELECT id FROM unnest($1) AS id WHERE EXISTS (SELECT FROM %s AS r WHERE r.%I = id.id)',
-                                    referrer.tbl, referrer.attname) USING user_ids;
-    END LOOP;
+        (SELECT true FROM wicket.audit_log AS l WHERE (l.actor).user_id = u.id LIMIT 1))
+    UNION ALL
+    SELECT wicket_private.referred_to('wicket.users', user_ids, '{wicket_private.strangers,wicket_private.direct_chats}');
 END
 $$;
-COMMENT ON FUNCTION wicket_private.users_on_record IS 'those of the users who are disabled, in the audit log or referred to by a row';
+COMMENT ON FUNCTION wicket_private.users_on_record IS
+    'those of the strangers who are disabled, renamed, in the audit log or referred to by a row';
 
 -- Each deletion checks an application's foreign keys, which may have no index, so the clock is read after each.
 CREATE FUNCTION wicket_private.prune_strangers(time_allowed interval) RETURNS bigint
@@ -68,8 +60,10 @@ BEGIN
         BEGIN
             DELETE FROM wicket.users WHERE id = stranger_id;
             pruned := pruned + 1;
-        EXCEPTION WHEN integrity_constraint_violation OR raise_exception THEN
-            -- An application's trigger wants the user kept.
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            EXIT;
+        WHEN OTHERS THEN
+            -- An application's trigger wants the user kept, and must not fail every sweep.
             UPDATE wicket_private.strangers SET noted_at = clock_timestamp() WHERE user_id = stranger_id;
         END;
         EXIT WHEN clock_timestamp() >= stop_at;
