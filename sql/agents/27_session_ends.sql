@@ -43,20 +43,37 @@ CREATE FUNCTION wicket_private.require_no_remains(session_id text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_no_remains';
 COMMENT ON FUNCTION wicket_private.require_no_remains IS 'raises 40001 if the session has any that the snapshot could not see';
 
+-- The session's own group is not pinned, as end_approval() would have it: its deletion may be waiting for the session.
+CREATE FUNCTION wicket_private.pin_sessions_parties(session_id text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    requests constant wicket.approvals[] := ARRAY(
+        SELECT a FROM wicket.approvals AS a
+        WHERE (a.actor).kind = 'agent' AND (a.actor).session_id = session_id AND wicket_private.is_live(a.status));
+BEGIN
+    PERFORM wicket_private.pin(ARRAY(SELECT nullif(a.agent_group_id, a.actor_group_id) FROM unnest(requests) AS a), '{}');
+    PERFORM wicket_private.pin('{}', ARRAY(
+        SELECT t.user_id FROM wicket_private.tokens AS t WHERE t.kind = 'agent' AND t.session_id = pin_sessions_parties.session_id
+        UNION SELECT unnest(wicket_private.parties_to(a)) FROM unnest(requests) AS a));
+END
+$$;
+COMMENT ON FUNCTION wicket_private.pin_sessions_parties IS 'pins the users and the other groups that share rows with a session';
+
 CREATE FUNCTION wicket_private.clear_session(session_id text, waits boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     if_locked constant text := CASE WHEN waits THEN '' ELSE 'SKIP LOCKED' END;
 BEGIN
+    PERFORM wicket_private.pin_sessions_parties(session_id) WHERE waits;
     EXECUTE $sql$DELETE FROM wicket_private.tokens WHERE hash IN (
         SELECT hash FROM wicket_private.tokens WHERE kind = 'agent' AND session_id = $1 FOR UPDATE $sql$ || if_locked || ')'
     USING session_id;
-    EXECUTE $sql$SELECT count(wicket_private.end_approval(id)) FROM (
+    EXECUTE $sql$UPDATE wicket.approvals SET status = wicket_private.status_if_ended(status, expires_at) WHERE id = ANY (ARRAY(
         SELECT id FROM wicket.approvals AS a
-        WHERE (actor).kind = 'agent' AND (actor).session_id = $1 AND wicket_private.is_live(status) $sql$
-        || CASE WHEN waits THEN 'ORDER BY id' ELSE 'AND wicket_private.try_pin_parties(a) FOR NO KEY UPDATE SKIP LOCKED' END
-        || ') AS live'
-    USING session_id;
+        WHERE (actor).kind = 'agent' AND (actor).session_id = $1 AND wicket_private.is_live(status)
+          AND ($2 OR wicket_private.try_pin_parties(a))
+        ORDER BY id FOR NO KEY UPDATE $sql$ || if_locked || '))'
+    USING session_id, waits;
     EXECUTE $sql$DELETE FROM wicket_private.standing_approvals WHERE id IN (
         SELECT id FROM wicket_private.standing_approvals WHERE (actor).kind = 'agent' AND (actor).session_id = $1
         FOR UPDATE $sql$ || if_locked || ')'

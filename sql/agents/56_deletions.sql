@@ -1,4 +1,4 @@
--- Deleting a chat or a wiring locks its row before any pin. These keep that from
+-- Deleting a chat, a wiring or a session locks its row before any pin. These keep that from
 -- closing a cycle; see "The lock order" in docs/architecture.md.
 
 CREATE FUNCTION wicket_private.pin_requested_chat(approval_id uuid) RETURNS void
@@ -42,17 +42,21 @@ COMMENT ON FUNCTION wicket_private.pin_chats_parties IS 'trigger: pins the group
 CREATE TRIGGER pin_parties BEFORE DELETE ON wicket.messaging_groups FOR EACH ROW
 EXECUTE FUNCTION wicket_private.pin_chats_parties();
 
-CREATE FUNCTION wicket_private.lock_groups_wirings() RETURNS trigger
+-- Argument: the table.
+CREATE FUNCTION wicket_private.lock_groups_rows() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM FROM wicket.messaging_group_agents WHERE agent_group_id = OLD.id ORDER BY id FOR UPDATE;
+    EXECUTE format('SELECT FROM wicket.%I WHERE agent_group_id = $1 ORDER BY id FOR UPDATE', TG_ARGV[0]) USING OLD.id;
     RETURN OLD;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.lock_groups_wirings IS 'trigger: a group''s deletion waits for its wirings before it cascades';
+COMMENT ON FUNCTION wicket_private.lock_groups_rows IS 'trigger: a group''s deletion waits for its sessions or wirings before it cascades';
 
+-- The name makes it fire before lock_tree: a session's deletion may be waiting for another group's, which needs the tree.
+CREATE TRIGGER lock_sessions BEFORE DELETE ON wicket.agent_groups FOR EACH ROW
+EXECUTE FUNCTION wicket_private.lock_groups_rows('sessions');
 CREATE TRIGGER lock_wirings BEFORE DELETE ON wicket.agent_groups FOR EACH ROW
-EXECUTE FUNCTION wicket_private.lock_groups_wirings();
+EXECUTE FUNCTION wicket_private.lock_groups_rows('messaging_group_agents');
 
 -- The cascade would lock each message before its approval. The group is not pinned, as
 -- end_approval() would have it: its deletion may be waiting for this wiring.

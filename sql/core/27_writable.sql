@@ -7,9 +7,19 @@ CREATE FUNCTION wicket_private.join_writers() RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_join_writers';
 COMMENT ON FUNCTION wicket_private.join_writers IS 'takes the first lock of the lock order, which writers share';
 
+CREATE FUNCTION wicket_private.outwait_writers() RETURNS void
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_outwait_writers';
+COMMENT ON FUNCTION wicket_private.outwait_writers IS 'waits for the writers that there are now, and holds up no other';
+
+-- Every writer queues behind this lock. So an idle transaction is waited for before
+-- the lock is asked for, and from then until the commit no wait is without a limit.
 CREATE FUNCTION wicket_private.exclude_writers() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM wicket_private.outwait_writers();
+    IF current_setting('lock_timeout')::interval NOT BETWEEN '1 ms' AND '10 s' THEN
+        SET LOCAL lock_timeout = '10s';
+    END IF;
     LOCK TABLE wicket.audit_log IN SHARE ROW EXCLUSIVE MODE;
 END
 $$;

@@ -51,6 +51,8 @@ COMMENT ON FUNCTION wicket_private.is_logged_as_deleted IS 'was the id deleted, 
 CREATE FUNCTION wicket_private.release_id() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- A deletion that has yet to commit would retire the id too late for this.
+    EXECUTE format('SELECT FROM %s WHERE id = $1 FOR KEY SHARE', TG_RELID::regclass) USING NEW.id;
     PERFORM FROM wicket_private.retired_ids WHERE kind = TG_ARGV[0] AND id = NEW.id FOR UPDATE;
     IF FOUND AND wicket_private.table_carrying(TG_ARGV[0], NEW.id) IS NULL THEN
         DELETE FROM wicket_private.retired_ids WHERE kind = TG_ARGV[0] AND id = NEW.id;

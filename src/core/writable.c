@@ -10,6 +10,7 @@
 
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -61,6 +62,18 @@ Datum
 wicket_join_writers(PG_FUNCTION_ARGS)
 {
 	join_writers();
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(wicket_outwait_writers);
+Datum
+wicket_outwait_writers(PG_FUNCTION_ARGS)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId,
+						 wicket_relation_oid(PUBLIC_SCHEMA, "audit_log"));
+	WaitForLockers(tag, ShareLock, false);
 	PG_RETURN_VOID();
 }
 

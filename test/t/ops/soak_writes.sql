@@ -34,7 +34,7 @@ SELECT format('ALTER TABLE %I OWNER TO worker', unnest('{orders,folders,drafts,l
 
 CREATE PROCEDURE begin_round(new_proofs text[]) LANGUAGE plpgsql AS $$
 BEGIN
-    TRUNCATE tips, proofs;
+    TRUNCATE tips, proofs, pages;
     INSERT INTO proofs SELECT unnest(new_proofs);
     PERFORM wicket.drop_budget('tips'), wicket.prune_audit(now());
     PERFORM wicket.define_budget('tips', 'tip', 3, 'agent', '1 day', 'deny');
@@ -73,11 +73,14 @@ BEGIN
     IF NOT pg_try_advisory_xact_lock(1) THEN
         RETURN;
     END IF;
-    IF NOT EXISTS (SELECT FROM wicket.agent_groups WHERE id = g) THEN
+    -- With no look first, so that it meets deletions that have yet to commit.
+    BEGIN
         PERFORM wicket.create_agent_group(g, g, admin_user_id => u, parent_id => 'org');
-        PERFORM wicket.create_team(g, g);
-        INSERT INTO wicket.sessions (id, agent_group_id) VALUES (g, g);
-    END IF;
+    EXCEPTION WHEN unique_violation THEN
+        RETURN;
+    END;
+    PERFORM wicket.create_team(g, g);
+    INSERT INTO wicket.sessions (id, agent_group_id) VALUES (g, g);
 END
 $$;
 SELECT wicket.ensure_user('c', unnest(some_of('', 6, 1)));
@@ -144,6 +147,9 @@ INSERT INTO calls VALUES
 
 INSERT INTO calls (call, weight) VALUES
     ($$DELETE FROM wicket.agent_groups WHERE id = $2$$, 2),
+    ($$DELETE FROM wicket.sessions WHERE id = $2$$, 2),
+    ($$INSERT INTO wicket.sessions (id, agent_group_id)
+       SELECT id, id FROM wicket.agent_groups WHERE id = $2 FOR KEY SHARE ON CONFLICT DO NOTHING$$, 6),
     ($$DELETE FROM wicket.users WHERE id = $1$$, 3),
     ($$DELETE FROM wicket.messaging_groups WHERE channel_type = 'c' AND platform_id = $3$$, 2),
     ($$DELETE FROM wicket.messaging_group_agents
@@ -207,6 +213,9 @@ INSERT INTO calls (call) VALUES
     ($$SELECT wicket.prune_audit(now() - interval '1 second')$$),
     ($$SELECT wicket.prune_approvals(now() - interval '1 second')$$),
     ($$SELECT wicket.prune_capability_calls(now() - interval '1 second')$$),
+    ($$SELECT wicket.prune_chats(now() - interval '1 second')$$),
+    ($$SELECT wicket.prune_code_members(now() - interval '1 second')$$),
+    ($$SELECT wicket.prune_sessions(now() - interval '1 second')$$),
     ($$SELECT wicket.erase_user($1)$$),
     ($$SELECT wicket.erase_visitor(any_member())$$),
     ($$SELECT before_invalidation(), wicket.invalidate_credentials(), after_invalidation()$$);
