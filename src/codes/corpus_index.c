@@ -37,9 +37,9 @@
 
 /*
  * A scan gets one range for each so many tuple costs of its best path without
- * any. That keeps the time to plan them well below the time that they can save.
+ * any. That keeps the time to plan them below the time that they can save.
  */
-#define COST_PER_RANGE 5000
+#define COST_PER_RANGE 2000
 #define MAX_RANGES 1000
 
 /* The share of URIs assumed for globs that match none in the statistics. */
