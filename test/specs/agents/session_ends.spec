@@ -21,6 +21,7 @@ setup { SET ROLE wicket_admin; }
 step close { UPDATE wicket.sessions SET status = 'closed'; }
 step reopen { UPDATE wicket.sessions SET status = 'active'; }
 step delete { DELETE FROM wicket.sessions; }
+step add { INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('s', 'a'); }
 step begin { BEGIN; }
 step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step end { COMMIT; }
@@ -44,5 +45,5 @@ permutation issue ask delete commit remains
 # A snapshot that misses them cannot reopen the session.
 permutation issue close repeatable reopen commit end
 
-# An agent that comes second finds its session gone.
-permutation begin delete issue end commit remains
+# An agent that comes second finds its session gone, even if the id is in use again.
+permutation begin delete add issue end commit remains
