@@ -157,6 +157,7 @@ BEGIN
             SELECT c.n, c.key, jsonb_object_agg(m.key, CASE
                        WHEN (m.key, m.value) IN (SELECT key, value FROM cell WHERE is_new_id) THEN '{"generated": "id"}'
                        WHEN m.key IN (SELECT key FROM col WHERE is_time) AND m.value #>> '{}' LIKE '____-__-__T__:__:__%'
+                            AND (m.key, m.value) NOT IN (SELECT (jsonb_each(before)).* FROM change)
                            THEN wicket_private.mask_time(m.value)
                        ELSE m.value END) AS masked_copy
             FROM cell AS c, jsonb_each(c.value) AS m
@@ -193,8 +194,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.describe_holds IS 'what decides who may approve the held rows of guarded tables';
 
 -- The requester reads its request, so that cannot show a row which it may not read, and no one
--- approves a row unseen. Only an owner's own records, which no client can read and which the
--- statement did not write itself, are given as a digest.
+-- approves a row unseen. Only an owner's own records are given as a digest: what a trigger adds,
+-- or what changes in a table that is closed to clients. A view's trigger writes for the statement.
 CREATE FUNCTION wicket_private.describe_effect(sql text, changes jsonb, given_columns jsonb, drafts wicket.approvals[])
 RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -205,8 +206,11 @@ DECLARE
     unseen regclass;
 BEGIN
     SELECT tbl INTO unseen FROM unnest(hidden::regclass[]) AS tbl
-    WHERE has_any_column_privilege('wicket_client', tbl, 'SELECT, UPDATE') OR has_table_privilege('wicket_client', tbl, 'DELETE')
-       OR tbl IN (SELECT wicket_private.root_table(g."table") FROM jsonb_to_recordset(given_columns) AS g ("table" oid));
+    WHERE ((has_any_column_privilege('wicket_client', tbl, 'SELECT, UPDATE') OR has_table_privilege('wicket_client', tbl, 'DELETE'))
+           AND EXISTS (SELECT FROM jsonb_to_recordset(masked) AS c ("table" regclass, before jsonb)
+                       WHERE c."table" = tbl AND c.before IS NOT NULL))
+       OR EXISTS (SELECT FROM jsonb_to_recordset(given_columns) AS g ("table" oid) JOIN pg_class AS c ON c.oid = g."table"
+                  WHERE c.relkind = 'v' OR wicket_private.root_table(c.oid) = tbl);
     IF FOUND THEN
         RAISE SQLSTATE 'WK002' USING
             MESSAGE = format('the statement changes rows of table %s that cannot be shown for approval', unseen),

@@ -102,6 +102,26 @@ CALL round_trip('DELETE FROM tickets WHERE id = 8', $$UPDATE ledger SET body = '
 SELECT ok(card(:'id')::text !~ 'for staff' AND card(:'id') @? '$[*].digest', 'a cascade into a table that no client reads is a digest');
 SELECT is(:'result'::text, :'other_effect', 'a digest notices a change');
 
+CREATE TABLE audit (id bigserial, at timestamptz DEFAULT now(), old_row jsonb, new_row jsonb);
+GRANT SELECT ON audit TO wicket_client;
+ALTER TABLE audit ENABLE ROW LEVEL SECURITY;
+CREATE POLICY people ON audit USING ((wicket.current_actor()).user_id IS NOT NULL);
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
+AS 'BEGIN INSERT INTO audit (old_row, new_row) VALUES (to_jsonb(OLD), to_jsonb(NEW)); RETURN NEW; END';
+CREATE TRIGGER audit AFTER UPDATE OR DELETE ON tickets FOR EACH ROW EXECUTE FUNCTION audit();
+CREATE TRIGGER audit AFTER DELETE ON comments FOR EACH ROW EXECUTE FUNCTION audit();
+INSERT INTO tickets (id, team, changed_at) VALUES (30, 'a', now() + '0.3 s');
+INSERT INTO comments (id, ticket_id) VALUES (-1, 30);
+CALL round_trip($$UPDATE tickets SET subject = 'audited' WHERE id = 30$$, 'SELECT pg_sleep(1.3)') \gset
+SELECT is(:'result'::text, '2', 'an update of a new row is kept with an audit row that the requester cannot read');
+CALL round_trip('DELETE FROM tickets WHERE id = 30') \gset
+SELECT is(:'result'::text, '4', 'so is an audited cascade');
+CREATE VIEW outbox AS SELECT text 'x' AS body;
+GRANT INSERT ON outbox TO wicket_client;
+CREATE TRIGGER audit INSTEAD OF INSERT ON outbox FOR EACH ROW EXECUTE FUNCTION audit();
+SELECT alike(outcome(write($$INSERT INTO outbox VALUES ('y')$$)), :'unseen', 'what a statement writes through a view is not approved unseen');
+DROP FUNCTION audit CASCADE;
+
 CREATE TABLE tags (id uuid PRIMARY KEY, n integer);
 GRANT ALL ON tags TO wicket_client;
 CALL round_trip('INSERT INTO tags SELECT gen_random_uuid(), n FROM generate_series(1, 2) AS n') \gset
