@@ -13,9 +13,13 @@ CREATE FUNCTION wicket_private.measured_support(internal) RETURNS internal
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_measured_support';
 COMMENT ON FUNCTION wicket_private.measured_support IS 'removes measured() from a constant, and from an index''s key';
 
-CREATE FUNCTION wicket_private.measured(value anyelement, function oid, place integer, may_be_key boolean) RETURNS anyelement
+CREATE FUNCTION wicket_private.measured(value anyelement, function oid, place integer, condition integer) RETURNS anyelement
 LANGUAGE c STABLE STRICT SUPPORT wicket_private.measured_support AS 'MODULE_PATHNAME', 'wicket_measured';
 COMMENT ON FUNCTION wicket_private.measured IS 'the value, unless it is too large beside the function''s other arguments';
+
+CREATE FUNCTION wicket_private.measured_json(value anyelement, path jsonpath, is_variable boolean) RETURNS anyelement
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_measured_json';
+COMMENT ON FUNCTION wicket_private.measured_json IS 'the value, unless the path could compare too many pairs of its items';
 
 CREATE FUNCTION wicket.describe_tables() RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -41,4 +45,4 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket.describe_tables IS 'the tables, columns, keys and comments that run_sql can read, for a prompt';
 
-GRANT EXECUTE ON FUNCTION wicket.run_sql, wicket.describe_tables, wicket_private.measured TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket.run_sql, wicket.describe_tables, wicket_private.measured, wicket_private.measured_json TO wicket_client;

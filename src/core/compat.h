@@ -84,7 +84,8 @@
 #endif
 
 /* The nodes of SQL/JSON, which came in 16 and 17. */
-#if PG_VERSION_NUM >= 170000
+#define HAS_SQL_JSON_QUERIES (PG_VERSION_NUM >= 170000)
+#if HAS_SQL_JSON_QUERIES
 #define is_json_table(function) ((function)->functype == TFT_JSON_TABLE)
 #define is_sql_json_query(node) (IsA(node, JsonExpr) || IsA(node, JsonBehavior))
 #else

@@ -10,7 +10,9 @@
  * So each such operand goes through measured(), which returns it unchanged and
  * keeps the largest size that the function has had in that place. It raises
  * once two of those multiply to too much, in whatever order they are evaluated.
- * The planner removes it from a constant, and from what an index could serve.
+ *
+ * The planner removes it from a constant, and from the side of a condition that
+ * an index could serve. That side is measured again in the finished plan.
  */
 #include "postgres.h"
 
@@ -19,6 +21,7 @@
 #include "access/relation.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
@@ -26,11 +29,13 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "core/objects.h"
 #include "query/allow_list.h"
+#include "query/json_paths.h"
 #include "query/operands.h"
 
 /* The slowest function takes a few seconds over this many pairs of bytes. */
@@ -39,7 +44,8 @@
 /* A constant this small needs no limit beyond the cap on memory. */
 #define MAX_SMALL_CONSTANT 16
 
-/* What an indexed value counts as. Two of them are within the limit. */
+/* The least that an indexed value counts as, since a long search is slow too.
+ */
 #define INDEXED_SIZE ((uint64) 1 << 15)
 
 /* Later arguments share the last place, and so are not paired with each other.
@@ -47,12 +53,19 @@
 #define PLACES 4
 #define MAX_FUNCTIONS 256
 
+/*
+ * A condition is an operator in WHERE or ON, under nothing but AND and OR. Its
+ * number is below this, and is kept as its location, which the planner copies
+ * but does not compare.
+ */
+#define NO_CONDITION (-1)
+
 enum
 {
 	ARGUMENT_VALUE,
 	ARGUMENT_FUNCTION,
 	ARGUMENT_PLACE,
-	ARGUMENT_MAY_BE_KEY,
+	ARGUMENT_CONDITION,
 	ARGUMENT_COUNT
 };
 
@@ -65,12 +78,15 @@ typedef struct Sizes
 /* These take linear time, or look for a cancel. */
 static const char prompt_operators[] =
 	" = <> < <= > >= || -> ->> #> #>> ~ ~* !~ !~* @@ ";
+static const char prompt_added_operators[] =
+	" <-> <=> <#> <+> <~> <%> <<-> <->> <<<-> <->>> ";
 static const char prompt_functions[] =
 	" array_append array_cat array_prepend concat concat_ws format json_build_array json_build_object"
 	" jsonb_build_array jsonb_build_object jsonb_extract_path jsonb_extract_path_text jsonb_insert jsonb_set regexp_replace ";
 
 static Sizes sizes[MAX_FUNCTIONS];
 static int function_count = 0;
+static int last_condition;
 
 static Sizes *
 sizes_of(Oid function)
@@ -128,7 +144,7 @@ may_be_large(const Node *operand)
 }
 
 static Expr *
-measured(Expr *operand, Oid function, int place, bool may_be_key)
+measured(Expr *operand, Oid function, int place, int condition)
 {
 	Oid collation = exprCollation((Node *) operand);
 
@@ -140,7 +156,8 @@ measured(Expr *operand, Oid function, int place, bool may_be_key)
 							 ObjectIdGetDatum(function), false, true),
 				   makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
 							 Int32GetDatum(place), false, true),
-				   makeBoolConst(may_be_key, false)),
+				   makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+							 Int32GetDatum(condition), false, true)),
 		collation, collation, COERCE_EXPLICIT_CALL);
 }
 
@@ -171,22 +188,116 @@ table_of(Node *operand, const Query *query, int *varno)
 			   : NULL;
 }
 
-/*
- * An operator is InvalidOid for a call by name. convert_EXISTS_to_ANY()
- * simplifies a subquery's condition against the outer query's tables, so
- * directly under EXISTS we check here that an operand is stored.
- */
-static void
-measure_call(Oid function, Oid operator_id, List *arguments,
-			 const Query *exists)
+static bool
+contains(Node *node, void *part)
 {
-	List *operands = NIL; /* of Expr ** */
+	return node != NULL &&
+		   (equal(node, part) || expression_tree_walker(node, contains, part));
+}
+
+/* The part's columns are those of range table entry 1. */
+static bool
+index_has_part(Oid index_oid, Node *part)
+{
+	Relation index = index_open(index_oid, AccessShareLock);
+	bool has_part =
+		contains((Node *) RelationGetIndexExpressions(index), part) ||
+		contains((Node *) RelationGetIndexPredicate(index), part);
+
+	for (int i = 0; IsA(part, Var) && i < index->rd_index->indnkeyatts; i++)
+		has_part |=
+			index->rd_index->indkey.values[i] == ((Var *) part)->varattno;
+	index_close(index, AccessShareLock);
+	return has_part;
+}
+
+/* Is it part of the keys or the predicate of one of its table's indexes? */
+static bool
+is_indexed(Node *expression, const Query *query)
+{
+	int varno;
+	const RangeTblEntry *source = table_of(expression, query, &varno);
+	Relation table;
+	bool found = false;
+	Node *part;
 	ListCell *cell;
 
-	if (list_length(arguments) < 2 ||
-		(OidIsValid(operator_id)
-			 ? is_listed(prompt_operators, get_opname(operator_id))
-			 : is_listed(prompt_functions, get_func_name(function))))
+	if (source == NULL)
+		return false;
+
+	part = copyObjectImpl(IsA(expression, RelabelType)
+							  ? (Node *) ((RelabelType *) expression)->arg
+							  : expression);
+	ChangeVarNodes(part, varno, 1, 0);
+	table = relation_open(source->relid, AccessShareLock);
+	foreach(cell, RelationGetIndexList(table))
+		found = found || index_has_part(lfirst_oid(cell), part);
+	relation_close(table, AccessShareLock);
+	return found;
+}
+
+/*
+ * An operator is InvalidOid for a call by name. A leakproof function only
+ * compares, and may run on hidden rows, whose sizes must not show.
+ */
+static bool
+is_prompt(Oid function, Oid operator_id)
+{
+	if (get_func_leakproof(function))
+		return true;
+	if (!OidIsValid(operator_id))
+		return is_listed(prompt_functions, get_func_name(function));
+	return is_listed(prompt_operators, get_opname(operator_id)) ||
+		   (operator_id >= FirstNormalObjectId &&
+			is_listed(prompt_added_operators, get_opname(operator_id)));
+}
+
+static int *
+location_of_operator(Node *node)
+{
+	if (IsA(node, OpExpr))
+		return &((OpExpr *) node)->location;
+	return IsA(node, ScalarArrayOpExpr)
+			   ? &((ScalarArrayOpExpr *) node)->location
+			   : NULL;
+}
+
+static int
+condition_number(Node *node)
+{
+	const int *location = location_of_operator(node);
+
+	return location != NULL ? Min(*location, NO_CONDITION) : NO_CONDITION;
+}
+
+/* The query is NULL in a plan. A call that an index has is its owner's. */
+static void
+measure_call(Node *call, const Query *query)
+{
+	Oid operator_id = InvalidOid;
+	List *operands = NIL; /* of Expr ** */
+	List *arguments;
+	Oid function;
+	ListCell *cell;
+
+	if (IsA(call, FuncExpr))
+		arguments = ((FuncExpr *) call)->args;
+	else if (IsA(call, OpExpr))
+	{
+		operator_id = ((OpExpr *) call)->opno;
+		arguments = ((OpExpr *) call)->args;
+	}
+	else if (IsA(call, ScalarArrayOpExpr))
+	{
+		operator_id = ((ScalarArrayOpExpr *) call)->opno;
+		arguments = ((ScalarArrayOpExpr *) call)->args;
+	}
+	else
+		return;
+
+	function = OidIsValid(operator_id) ? get_opcode(operator_id)
+									   : ((FuncExpr *) call)->funcid;
+	if (list_length(arguments) < 2 || is_prompt(function, operator_id))
 		return;
 
 	foreach(cell, arguments)
@@ -198,45 +309,48 @@ measure_call(Oid function, Oid operator_id, List *arguments,
 		if (may_be_large((Node *) *operand))
 			operands = lappend(operands, (void *) operand);
 	}
-	foreach(cell, list_length(operands) > 1 ? operands : NIL)
+	if (list_length(operands) < 2 || (query != NULL && is_indexed(call, query)))
+		return;
+
+	foreach(cell, operands)
 	{
 		Expr **operand = (Expr **) lfirst(cell);
-		int varno;
-		bool may_be_key = OidIsValid(operator_id) &&
-						  (exists == NULL ||
-						   table_of((Node *) *operand, exists, &varno) != NULL);
 
 		*operand = measured(*operand, function, foreach_current_index(cell),
-							may_be_key);
+							condition_number(call));
 	}
+}
+
+static bool
+number_conditions(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (location_of_operator(node) != NULL)
+		*location_of_operator(node) = --last_condition;
+	return (IsA(node, FromExpr) || IsA(node, JoinExpr) || IsA(node, List) ||
+			is_andclause(node) || is_orclause(node)) &&
+		   expression_tree_walker(node, number_conditions, context);
 }
 
 /* Operands come first, so that the walk does not meet what it has added. */
 static bool
-measure_node(Node *node, void *exists)
+measure_node(Node *node, void *query)
 {
 	if (node == NULL)
 		return false;
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, measure_node, NULL, 0);
-	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK)
 	{
-		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
-
-		return query_tree_walker(subquery, measure_node, subquery, 0);
+		(void) number_conditions((Node *) ((Query *) node)->jointree, NULL);
+		return query_tree_walker((Query *) node, measure_node, node, 0);
 	}
 
-	(void) expression_tree_walker(node, measure_node, exists);
-	if (IsA(node, FuncExpr))
-		measure_call(((FuncExpr *) node)->funcid, InvalidOid,
-					 ((FuncExpr *) node)->args, exists);
-	else if (IsA(node, OpExpr))
-		measure_call(get_opcode(((OpExpr *) node)->opno),
-					 ((OpExpr *) node)->opno, ((OpExpr *) node)->args, exists);
-	else if (IsA(node, ScalarArrayOpExpr))
-		measure_call(get_opcode(((ScalarArrayOpExpr *) node)->opno),
-					 ((ScalarArrayOpExpr *) node)->opno,
-					 ((ScalarArrayOpExpr *) node)->args, exists);
+	(void) expression_tree_walker(node, measure_node, query);
+	if (!measure_json_path(node))
+		measure_call(node, query);
+	else if (location_of_operator(node) != NULL)
+		*location_of_operator(node) = NO_CONDITION;
 	return false;
 }
 
@@ -244,7 +358,70 @@ void
 measure_operands(Query *query)
 {
 	function_count = 0;
+	last_condition = NO_CONDITION;
+	forget_json_paths();
 	(void) measure_node((Node *) query, NULL);
+}
+
+static bool
+measure_conditions(Node *node, void *context)
+{
+	if (node == NULL || condition_number(node) == NO_CONDITION)
+		return expression_tree_walker(node, measure_conditions, context);
+
+	/* Plan nodes may share it. */
+	*location_of_operator(node) = NO_CONDITION;
+	measure_call(node, NULL);
+	return false;
+}
+
+/* A condition on a table ends up as a filter, a join's filter or a recheck. */
+static void
+measure_plan(Plan *plan)
+{
+	List *conditions = NIL;
+	List *children = NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (plan == NULL)
+		return;
+
+	if (IsA(plan, IndexScan))
+		conditions = ((IndexScan *) plan)->indexqualorig;
+	else if (IsA(plan, IndexOnlyScan))
+		conditions = ((IndexOnlyScan *) plan)->recheckqual;
+	else if (IsA(plan, BitmapHeapScan))
+		conditions = ((BitmapHeapScan *) plan)->bitmapqualorig;
+	else if (IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin))
+		conditions = ((Join *) plan)->joinqual;
+	else if (IsA(plan, Append))
+		children = ((Append *) plan)->appendplans;
+	else if (IsA(plan, MergeAppend))
+		children = ((MergeAppend *) plan)->mergeplans;
+	else if (IsA(plan, CustomScan))
+		children = ((CustomScan *) plan)->custom_plans;
+	else if (IsA(plan, SubqueryScan))
+		measure_plan(((SubqueryScan *) plan)->subplan);
+
+	(void) measure_conditions((Node *) plan->qual, NULL);
+	(void) measure_conditions((Node *) conditions, NULL);
+	measure_plan(plan->lefttree);
+	measure_plan(plan->righttree);
+	foreach(cell, children)
+		measure_plan(lfirst(cell));
+}
+
+PlannedStmt *
+plan_measured(Query *query, const char *sql)
+{
+	PlannedStmt *statement = pg_plan_query(query, sql, 0, NULL);
+	ListCell *cell;
+
+	measure_plan(statement->planTree);
+	foreach(cell, statement->subplans)
+		measure_plan(lfirst(cell));
+	return statement;
 }
 
 PG_FUNCTION_INFO_V1(wicket_measured);
@@ -264,43 +441,26 @@ wicket_measured(PG_FUNCTION_ARGS)
 	return PG_GETARG_DATUM(ARGUMENT_VALUE);
 }
 
-/* The key's columns are those of range table entry 1. */
 static bool
-index_has_key(Oid index_oid, Node *key)
+has_condition(Node *node, void *number)
 {
-	Relation index = index_open(index_oid, AccessShareLock);
-	bool has_key = list_member(RelationGetIndexExpressions(index), key);
-
-	for (int i = 0; IsA(key, Var) && i < index->rd_index->indnkeyatts; i++)
-		has_key |= index->rd_index->indkey.values[i] == ((Var *) key)->varattno;
-	index_close(index, AccessShareLock);
-	return has_key;
+	CHECK_FOR_INTERRUPTS();
+	return node != NULL &&
+		   (condition_number(node) == *(int *) number ||
+			expression_tree_walker(node, has_condition, number));
 }
 
-/* The planner asks again for each child, which has indexes of its own. */
+/*
+ * The planner asks again for each child, which has indexes of its own. And
+ * convert_EXISTS_to_ANY() asks about a subquery's condition with the outer
+ * query's tables, so we check whose it is.
+ */
 static bool
-is_indexed(PlannerInfo *root, Node *operand)
+may_search_index(const PlannerInfo *root, Node *operand, int condition)
 {
-	int varno;
-	const RangeTblEntry *source =
-		root != NULL ? table_of(operand, root->parse, &varno) : NULL;
-	Relation table;
-	bool found = false;
-	Node *key;
-	ListCell *cell;
-
-	if (source == NULL)
-		return false;
-
-	key = copyObjectImpl(IsA(operand, RelabelType)
-							 ? (Node *) ((RelabelType *) operand)->arg
-							 : operand);
-	ChangeVarNodes(key, varno, 1, 0);
-	table = relation_open(source->relid, AccessShareLock);
-	foreach(cell, RelationGetIndexList(table))
-		found = found || index_has_key(lfirst_oid(cell), key);
-	relation_close(table, AccessShareLock);
-	return found;
+	return root != NULL && condition < NO_CONDITION &&
+		   has_condition((Node *) root->parse->jointree, &condition) &&
+		   is_indexed(operand, root->parse);
 }
 
 static Node *
@@ -316,8 +476,9 @@ simplify(PlannerInfo *root, List *arguments)
 		given[i] = list_nth_node(Const, arguments, i)->constvalue;
 	}
 	if (get_typlen(exprType(value)) != -1 ||
-		!(IsA(value, Const) || (DatumGetBool(given[ARGUMENT_MAY_BE_KEY]) &&
-								is_indexed(root, value))))
+		!(IsA(value, Const) ||
+		  may_search_index(root, value,
+						   DatumGetInt32(given[ARGUMENT_CONDITION]))))
 		return NULL;
 
 	note_size(DatumGetObjectId(given[ARGUMENT_FUNCTION]),

@@ -6,8 +6,12 @@
 #define WICKET_OPERANDS_H
 
 #include "nodes/parsenodes.h"
+#include "nodes/plannodes.h"
 
 /* Changes a parsed statement in place, and forgets the last one's sizes. */
 extern void measure_operands(Query *query);
+
+/* Plans that statement, once it is rewritten. */
+extern PlannedStmt *plan_measured(Query *query, const char *sql);
 
 #endif

@@ -50,7 +50,8 @@ wicket_client_finds_any(PG_FUNCTION_ARGS)
 						   security | SECURITY_RESTRICTED_OPERATION);
 	nest_level =
 		actor_push(user.user_id.data != NULL ? &user : actor_require());
-	read_rows(linitial(pg_rewrite_query(query)), sql, rows);
+	read_rows(pg_plan_query(linitial(pg_rewrite_query(query)), sql, 0, NULL),
+			  sql, rows);
 	actor_pop(nest_level);
 	SetUserIdAndSecContext(caller, security);
 	PG_RETURN_BOOL(rows->is_truncated);

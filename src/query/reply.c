@@ -8,7 +8,6 @@
 #include "executor/executor.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
-#include "tcop/tcopprot.h"
 #include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
@@ -104,11 +103,11 @@ rows_create(int max_count)
 }
 
 void
-read_rows(Query *query, const char *sql, Rows *rows)
+read_rows(PlannedStmt *plan, const char *sql, Rows *rows)
 {
-	QueryDesc *description = CreateQueryDesc(
-		pg_plan_query(query, sql, 0, NULL), sql, GetActiveSnapshot(),
-		InvalidSnapshot, &rows->receiver, NULL, NULL, 0);
+	QueryDesc *description =
+		CreateQueryDesc(plan, sql, GetActiveSnapshot(), InvalidSnapshot,
+						&rows->receiver, NULL, NULL, 0);
 
 	ExecutorStart(description, 0);
 	run_executor(description);

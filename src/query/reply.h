@@ -6,7 +6,7 @@
 #define WICKET_REPLY_H
 
 #include "lib/stringinfo.h"
-#include "nodes/parsenodes.h"
+#include "nodes/plannodes.h"
 #include "tcop/dest.h"
 
 #include "core/bytes.h"
@@ -27,8 +27,8 @@ typedef struct Rows
 /* The text is kept in the current memory context. */
 extern Rows *rows_create(int max_count);
 
-/* Plans and runs a rewritten query, under the active snapshot. */
-extern void read_rows(Query *query, const char *sql, Rows *rows);
+/* Runs a plan, under the active snapshot. */
+extern void read_rows(PlannedStmt *plan, const char *sql, Rows *rows);
 
 extern Datum reply_with_rows(Rows *rows, int64 changed);
 

@@ -27,6 +27,7 @@
 #include "query/caps.h"
 #include "query/changes.h"
 #include "query/marks.h"
+#include "query/operands.h"
 #include "query/reply.h"
 #include "query/statement.h"
 #include "tables/search_index.h"
@@ -90,7 +91,7 @@ run_as_client(Call *call, Rows *rows)
 		call->given_columns = columns_given_by(query);
 	note_reads_of(query);
 	statement_is_vetted = true;
-	read_rows(query, call->sql, rows);
+	read_rows(plan_measured(query, call->sql), call->sql, rows);
 
 	PopActiveSnapshot();
 	SetUserIdAndSecContext(caller, security);
