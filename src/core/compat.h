@@ -60,9 +60,11 @@
 #if PG_VERSION_NUM >= 160000
 #define PlanPermission RTEPermissionInfo
 #define plan_permissions(plan) ((plan)->permInfos)
+#define query_permissions(query) ((query)->rteperminfos)
 #else
 #define PlanPermission RangeTblEntry
 #define plan_permissions(plan) ((plan)->rtable)
+#define query_permissions(query) ((query)->rtable)
 #endif
 
 /* Those of an ExecutorCheckPerms_hook, with a list of PlanPermission. */

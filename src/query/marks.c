@@ -15,7 +15,7 @@
 #include "catalog/pg_statistic_ext_data.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/array.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -258,22 +258,28 @@ note_reads_of_tables(const List *tables)
 		check_read(agent, lfirst_oid(cell));
 }
 
+static bool
+note_reads_in(Node *node, void *agent)
+{
+	ListCell *cell;
+
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, note_reads_in, agent);
+
+	foreach(cell, query_permissions((Query *) node))
+		if (may_show_rows(lfirst(cell)))
+			check_read(agent, ((PlanPermission *) lfirst(cell))->relid);
+	return query_tree_walker((Query *) node, note_reads_in, agent, 0);
+}
+
+/* The planner tries conditions on statistics, so its errors tell of rows. */
 void
 note_reads_of(Query *query)
 {
-	List *tables;
-	List *functions;
-	bool has_policies;
+	const Actor *agent = bound_agent();
 
-	/* Whether a write reads its target too is seen when it starts. */
-	if (bound_agent() == NULL || query_writes(query) ||
-		!OidIsValid(
-			((const Label *) cache_get(&labels_kind, bytes_of_cstring("")))
-				->table))
-		return;
-	extract_query_dependencies((Node *) query, &tables, &functions,
-							   &has_policies);
-	note_reads_of_tables(tables);
+	if (agent != NULL)
+		(void) note_reads_in((Node *) query, unconstify(Actor *, agent));
 }
 
 void

@@ -19,7 +19,7 @@ SELECT FROM wicket.label_table('tickets', ' Untrusted');
 SELECT FROM wicket.label_table('salaries', 'private');
 INSERT INTO wicket.sessions (id, agent_group_id, thread_id)
 SELECT id, 'a', id
-FROM unnest('{plain,view,partition,function,error,subquery,undone,blind,one,clean,standing,web}'::text[]) AS id;
+FROM unnest('{plain,view,partition,function,error,subquery,undone,blind,planned,one,clean,standing,web}'::text[]) AS id;
 
 CREATE FUNCTION outcome(session text, sql text) RETURNS text LANGUAGE sql
 RETURN (SELECT coalesce(r #>> '{error,code}', 'ok')
@@ -84,6 +84,9 @@ SELECT is(:'unmarkable'::text, 'refused', 'a read that cannot leave its mark giv
 
 SELECT FROM tests.run('agent a blind', $$SELECT wicket.run_sql('UPDATE salaries SET amount = 0', allow_writes => true)$$);
 SELECT is(marks('blind'), '{private}', 'a request that shows a table''s old rows marks the session');
+
+SELECT is(outcome('planned', 'INSERT INTO tickets SELECT 1 / 0 FROM payroll') || marks('planned'), 'error{private}',
+          'a write that fails in the planner, which reads statistics, is marked by what it reads and not by its target');
 
 CREATE FUNCTION decide(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE
 RETURN CASE WHEN $2 ? 'never' THEN wicket.deny('never') WHEN $2 ? 'ask' THEN wicket.hold('ask') ELSE wicket.allow('fine') END;
