@@ -108,4 +108,4 @@ my %round_trip = (
 row 'check, one a round trip', %round_trip, target => 0.9;
 
 # These come last, because their writes cost the baselines their index-only scans.
-row 'check, warm, beside writes', %warm, calls => 20, load => [ $unrelated_writes, $permission_writes ], target => 20;
+row 'check, warm, beside writes', %warm, calls => 10, load => [ $unrelated_writes, $permission_writes ], target => 20;

@@ -39,11 +39,14 @@ sub cell
 	my ($actor, $title, $query, %more) = @_;
 	my $side = sub { +{ peer(@_[ 0, 1 ], "'web:$actor'", $query->{sql}, $_[2]) } };
 
+	# Over a range, the array policy would compare each row with every group in turn, for seconds.
+	my @policies = $actor eq 'owner' && $query->{sql} =~ /\Q$in_range/ ? 'hash' : qw(array hash);
+
 	return row "protect, $actors{$actor}, $title",
 	  data => 'access/protect',
 	  calls => $query->{calls},
 	  warm_up => 0.02,
-	  baselines => [ map { ("$_ policy" => $side->("bench_$_", $set_user, '_by_hand')) } qw(array hash) ],
+	  baselines => [ map { ("$_ policy" => $side->("bench_$_", $set_user, '_by_hand')) } @policies ],
 	  limit => $side->('bench_host', 'true', "_of_$actor"),
 	  ours => $side->('bench_host', $bind_user, ''),
 	  %more;

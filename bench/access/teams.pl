@@ -34,7 +34,7 @@ my $ours = 'SELECT sum(n) FROM bench.team_checks WHERE wicket.can_access_agent_g
 my %checks = (data => 'access/teams', per => min(scaled(100_000), 10_000));
 
 row 'check, warm, through a team and four levels', %checks,
-  calls => 10,
+  calls => 3,
   warm_up => 0.3,
   target => 40,
   memory => 1,

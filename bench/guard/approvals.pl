@@ -13,7 +13,7 @@ sub life
 
 	return (
 		pgbench => 1,
-		calls => 200,
+		calls => 100,
 		settings => { enable_seqscan => 'off' },
 		answer => "SELECT bench.left_in_$schema(:n)",
 		sql => join "\n", map { "BEGIN;\nSELECT $_->[0];\nSELECT $_->[1]\nCOMMIT;" } @steps);

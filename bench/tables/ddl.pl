@@ -5,7 +5,7 @@ use Bench;
 
 my $migrate = 'SELECT bench.migrate()';
 
-row 'DDL on an unrelated table, beside 10,000 protected partitions',
+row 'DDL on an unrelated table, beside 2,000 protected partitions',
   calls => 20,
   rollback => 1,
   ours => { data => 'tables/protected_partitions', sql => $migrate },

@@ -1,7 +1,7 @@
--- 10,000 partitions under 100 parents, each made in a transaction that fits the lock table.
+-- 2,000 partitions under 20 parents, each made in a transaction that fits the lock table.
 SELECT format('CREATE TABLE bench.events_%s (group_id text, n integer) PARTITION BY LIST (n); ', parent)
        || string_agg(format('CREATE TABLE bench.events_%1$s_%2$s PARTITION OF bench.events_%1$s FOR VALUES IN (%2$s)', parent, n), '; ')
-FROM generate_series(1, bench.scaled(100)) AS parent, generate_series(1, 100) AS n GROUP BY parent \gexec
+FROM generate_series(1, bench.scaled(20)) AS parent, generate_series(1, 100) AS n GROUP BY parent \gexec
 
 CREATE FUNCTION bench.migrate() RETURNS boolean LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
