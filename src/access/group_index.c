@@ -49,11 +49,14 @@
 /* Finding, pinning and locking a cached page, in tuple costs. */
 #define COST_PER_PAGE_VISIT 3
 
-/* Actors whose group counts have as many hex digits share plans. */
-#define NO_SIZE_CLASS (-1)
-#define MIXED_SIZE_CLASSES (-2)
+/* Actors share plans while their group counts differ by at most so many bits.
+ */
+#define MAX_SIZE_DIFFERENCE 3
 
-static int planned_size_class = NO_SIZE_CLASS;
+/* The least and the greatest actor_size() that cached plans were made for. */
+static int smallest_planned = PG_INT16_MAX;
+static int largest_planned = PG_INT16_MIN;
+
 static BindingHook next_binding_hook;
 static PredicateSupportHook next_support_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
@@ -84,34 +87,37 @@ typedef struct Substitution
 ImplicationHooks implication_hooks;
 
 static int
-current_size_class(void)
+actor_size(void)
 {
 	return pg_leftmost_one_pos32(estimate_group_count(
-			   actor_current(), BUILT_IN_PERMISSION(PERMISSION_READ))) /
-		   4;
+		actor_current(), BUILT_IN_PERMISSION(PERMISSION_READ)));
 }
 
 static void
 forget_plans_for_other_sizes(bool is_bound)
 {
+	int size;
+
 	next_binding_hook(is_bound);
-	if (is_bound && planned_size_class != NO_SIZE_CLASS &&
-		planned_size_class != current_size_class())
+	if (!is_bound || smallest_planned > largest_planned)
+		return;
+	size = actor_size();
+	if (Max(size - smallest_planned, largest_planned - size) >
+		MAX_SIZE_DIFFERENCE)
 	{
 		plans_forget(PLAN_TUNED_TO_ACTOR);
-		planned_size_class = NO_SIZE_CLASS;
+		smallest_planned = PG_INT16_MAX;
+		largest_planned = PG_INT16_MIN;
 	}
 }
 
 static void
 mark_tuned_to_actor(PlannerInfo *root)
 {
-	int size_class = current_size_class();
+	int size = actor_size();
 
-	planned_size_class =
-		planned_size_class == NO_SIZE_CLASS || planned_size_class == size_class
-			? size_class
-			: MIXED_SIZE_CLASSES;
+	smallest_planned = Min(smallest_planned, size);
+	largest_planned = Max(largest_planned, size);
 	plan_mark(root, PLAN_TUNED_TO_ACTOR);
 }
 
