@@ -68,6 +68,9 @@ WHEN (NEW.marks <> '{}') EXECUTE FUNCTION wicket_private.note_new_marks();
 CREATE FUNCTION wicket_private.add_mark(session_id text, label text, source text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- A second update of the row checks its foreign keys, which would pin these after the session's lock.
+    PERFORM wicket_private.pin_route(agent_group_id, NULL, messaging_group_id) FROM wicket.sessions
+    WHERE id = session_id AND (label = ANY (marks) AND marked_by -> label ? source) IS NOT TRUE;
     UPDATE wicket.sessions
     SET marks = ARRAY(SELECT DISTINCT unnest(marks || label) ORDER BY 1),
         marked_by = jsonb_set(marked_by, ARRAY[label], coalesce(marked_by -> label, '[]') || to_jsonb(source))

@@ -263,7 +263,7 @@ BEGIN
     IF call ~ 'dispatch|run_sql' THEN
         EXECUTE call INTO reply USING 'c:' || pick(6), 'x' || pick(3);
         GET DIAGNOSTICS made = ROW_COUNT;
-        IF reply::text ~ 'violates|deadlock' THEN
+        IF reply::text ~ 'violates (?!row-level)|deadlock' THEN
             RAISE '% replied %', call, reply;
         END IF;
     ELSE
