@@ -102,18 +102,29 @@ only_ranks_rows(const PlannerInfo *root)
 
 /* Our scan keeps rows in a virtual slot, which has no transaction ids. */
 static bool
-may_replace(const PlannerInfo *root, const RelOptInfo *rel,
-			const IndexPath *scan)
+reads_transaction_ids(const RelOptInfo *rel)
 {
 	Bitmapset *columns = NULL;
 
 	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &columns);
+	pull_varattnos(
+		(Node *) extract_actual_clauses(rel->baserestrictinfo, false),
+		rel->relid, &columns);
 	for (int column = MaxCommandIdAttributeNumber;
 		 column <= MinTransactionIdAttributeNumber; column++)
 		if (bms_is_member(column - FirstLowInvalidHeapAttributeNumber, columns))
-			return false;
+			return true;
+	return false;
+}
 
-	return root->parse->limitCount != NULL && only_ranks_rows(root) &&
+/* WITH TIES asks for every row at a distance, and the index lists only some. */
+static bool
+may_replace(const PlannerInfo *root, const RelOptInfo *rel,
+			const IndexPath *scan)
+{
+	return root->parse->limitCount != NULL &&
+		   root->parse->limitOption != LIMIT_OPTION_WITH_TIES &&
+		   only_ranks_rows(root) && !reads_transaction_ids(rel) &&
 		   root->parse->commandType == CMD_SELECT && root->rowMarks == NIL &&
 		   scan->path.param_info == NULL &&
 		   list_length(scan->indexorderbys) == 1 &&
@@ -161,12 +172,25 @@ exact_search(PlannerInfo *root, RelOptInfo *rel, Expr *distance)
 		root, rel, cheapest, set_pathtarget_cost_width(root, target));
 }
 
+/*
+ * A condition that uses no column puts a Result above the exact search, whose
+ * scan then lacks the ctid. The same Result stands above our own scan.
+ */
+static Plan *
+without_gate(Plan *exact)
+{
+	if (!IsA(exact, Result))
+		return exact;
+	outerPlan(exact)->targetlist = exact->targetlist;
+	return outerPlan(exact);
+}
+
 static Plan *
 create_nearest_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 					List *columns, List *conditions, List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	const Plan *exact = linitial(children);
+	Plan *exact = without_gate(linitial(children));
 	Node *offset = root->parse->limitOffset;
 
 	plan->methods = &nearest_scan_methods;
@@ -174,7 +198,7 @@ create_nearest_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 	plan->scan.scanrelid = rel->relid;
 	plan->scan.plan.targetlist = columns;
 	plan->scan.plan.qual = extract_actual_clauses(conditions, false);
-	plan->custom_plans = children;
+	plan->custom_plans = list_make1(exact);
 	plan->custom_private = path->custom_private;
 	plan->custom_exprs = list_make3(
 		llast_node(TargetEntry, exact->targetlist)->expr,

@@ -97,7 +97,11 @@ FROM (VALUES
     ('user t:2', 'SELECT id FROM by_group ORDER BY embedding <-> (SELECT NULL::vector) LIMIT 10', '10', 'a null target loses no rows'),
     ('user t:2', 'SELECT id FROM (SELECT count(*) OVER () AS n, id FROM by_group ORDER BY %s LIMIT 10) AS t WHERE n = 6000', '10',
      'a window counts every row'),
-    ('user t:2', 'SELECT id FROM by_group WHERE 1 / (id %% 1000 < 500)::integer = 1 ORDER BY %s LIMIT 10', '10', 'a filter sees no hidden row')
+    ('user t:2', 'SELECT id FROM by_group WHERE 1 / (id %% 1000 < 500)::integer = 1 ORDER BY %s LIMIT 10', '10', 'a filter sees no hidden row'),
+    ('user t:1', 'SELECT id FROM by_group WHERE now() IS NOT NULL ORDER BY %s LIMIT 10', '10', 'a condition may use no column'),
+    ('user t:1', 'SELECT id FROM by_group WHERE (SELECT false) ORDER BY %s LIMIT 10', '0', 'a false condition that uses no column gives nothing'),
+    ('user t:1', 'SELECT id FROM by_group WHERE age(xmin) >= 0 ORDER BY %s LIMIT 10', '10', 'a condition may use a system column'),
+    ('user t:1', 'SELECT DISTINCT id, %1$s FROM by_group ORDER BY %1$s LIMIT 10', '10', 'DISTINCT loses no rows')
 ) AS t (who, query, expected, name), LATERAL (SELECT 'count(DISTINCT id)') AS c (total) \gexec
 
 SET plan_cache_mode = force_generic_plan;
@@ -118,5 +122,47 @@ SELECT format('SELECT tests.gives(%L, %L, %L, %L)', 'user t:' || level, format('
               format('partitions give ten rows, with %s%% visible', share * 100))
 FROM shares \gexec
 SELECT matches(tests.run('user t:1', format('EXPLAIN TABLE parted ORDER BY %s LIMIT 10', :'distance')), 'Nearest\) on parted_1', 'partitions use their indexes');
+
+-- Half of the rows are hidden. Of the rest, 150 are alike, and some have a zero vector or none.
+CREATE TABLE teams AS SELECT DISTINCT team FROM open;
+ALTER TABLE teams ADD PRIMARY KEY (team);
+CREATE TABLE odd (id integer, gone integer, team text REFERENCES teams, embedding vector(32));
+INSERT INTO odd
+SELECT id, 0, team, CASE WHEN id <= 150 THEN (SELECT target FROM questions WHERE n = 1) WHEN id % 50 = 0 THEN NULL
+                         WHEN id % 50 = 1 THEN embedding - embedding ELSE embedding END
+FROM open WHERE id <= 4000;
+ALTER TABLE odd DROP gone;
+CREATE INDEX odd_half ON odd USING hnsw ((embedding::halfvec(32)) halfvec_cosine_ops) WITH (m = 6, ef_construction = 24);
+CREATE INDEX odd_even ON odd USING hnsw (embedding vector_ip_ops) WITH (m = 6, ef_construction = 24) WHERE id % 2 = 0;
+CREATE INDEX odd_lists ON odd USING ivfflat (embedding vector_l2_ops) WITH (lists = 40);
+DELETE FROM odd WHERE id > 3000;
+ANALYZE odd, teams;
+GRANT SELECT ON odd, teams TO wicket_client;
+SELECT wicket.protect_by_agent_group('teams', 'team'), wicket.protect_by_parent('odd', 'team');
+SELECT target FROM questions WHERE n = 1 \gset
+
+SET enable_sort = off;
+CREATE TABLE shapes AS
+SELECT format(query, :'target') AS query, index, name FROM (VALUES
+    ('SELECT id, embedding::halfvec(32) <=> %L AS d FROM odd', 'odd_half', 'an index on an expression'),
+    ('SELECT id, embedding <#> %L AS d FROM odd WHERE id %% 2 = 0', 'odd_even', 'a partial index'),
+    ('SELECT id, %L <-> embedding AS d, odd FROM odd', 'odd_lists', 'a target on the left')
+) AS t (query, index, name);
+SELECT matches(tests.run('user t:2', format('EXPLAIN %s ORDER BY d LIMIT 10', query)), 'Index: ' || index, name || ' is searched by index') FROM shapes;
+SELECT tests.gives('user t:2', format('SELECT (SELECT count(DISTINCT id) FROM unnest(ids) AS id), is_permitted, ds = ARRAY(SELECT unnest(ds) ORDER BY 1)
+                                       FROM (SELECT array_agg(id), max(id %% 1000) < 500, array_agg(d)
+                                             FROM (%s ORDER BY d LIMIT %s) AS found) AS t (ids, is_permitted, ds)', query, k),
+                   k || '|true|true', format('%s gives %s permitted rows in order, past dead rows and odd vectors', name, k))
+FROM shapes, unnest('{10,745}'::integer[]) AS k;
+SELECT tests.gives('user t:2', format('SELECT count(*) FROM (%s ORDER BY d FETCH FIRST 3 ROWS WITH TIES) AS found', query), '150', 'WITH TIES gives every tie')
+FROM shapes WHERE index = 'odd_half';
+RESET enable_sort;
+
+\set ten_rows 'SELECT count(*) FROM (SELECT FROM by_group ORDER BY ' :distance ' LIMIT 10) AS found'
+SELECT matches(tests.run('user t:4', format('SELECT wicket.run_sql(%L)', :'ten_rows')), '\[10\]|: 10\y', 'run_sql gives ten rows');
+SELECT tests.run('user t:4', 'SELECT wicket.issue_token()') AS token \gset
+SELECT tests.gives('token ' || :'token', :'ten_rows', '10', 'a client gets ten rows');
+CREATE POLICY own ON by_group AS RESTRICTIVE USING (id % 3 = 0);
+SELECT tests.gives('user t:2', :'ten_rows', '10', 'a policy of the table''s own loses no rows');
 
 SELECT * FROM finish();
