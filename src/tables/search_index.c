@@ -25,6 +25,7 @@
 #include "commands/extension.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
@@ -108,6 +109,12 @@ never_rechecks(const PlannerInfo *root, const IndexOptInfo *index)
 		   root->parse->commandType == CMD_SELECT && root->rowMarks == NIL;
 }
 
+static IndexOptInfo *
+copy_index(const IndexOptInfo *index)
+{
+	return memcpy(palloc(sizeof(IndexOptInfo)), index, sizeof(IndexOptInfo));
+}
+
 static List *
 searchable_indexes(const PlannerInfo *root, const RelOptInfo *rel)
 {
@@ -120,8 +127,7 @@ searchable_indexes(const PlannerInfo *root, const RelOptInfo *rel)
 
 		if (!is_quiet_index(lfirst(cell)))
 			continue;
-		index = memcpy(palloc(sizeof(IndexOptInfo)), lfirst(cell),
-					   sizeof(IndexOptInfo));
+		index = copy_index(lfirst(cell));
 		index->amhasgettuple &= never_rechecks(root, index);
 		index->amcanparallel &= index->amhasgettuple;
 		indexes = lappend(indexes, index);
@@ -205,7 +211,32 @@ behind_policies(const PlannerInfo *root, const RelOptInfo *rel, Expr *condition)
 	return condition;
 }
 
-/* A bitmap scan rechecks each IndexClause's rinfo. Paths share their parts. */
+/*
+ * A bitmap scan rechecks each IndexClause's rinfo, and a partial index's
+ * predicate. Without the predicate, the conditions that imply it stay in the
+ * filter.
+ */
+static void
+guard_index_path(PlannerInfo *root, RelOptInfo *rel, IndexPath *path)
+{
+	ListCell *cell;
+
+	foreach(cell, path->indexclauses)
+	{
+		IndexClause *clause = lfirst(cell);
+
+		if (!restriction_is_securely_promotable(clause->rinfo, rel))
+			clause->rinfo = make_simple_restrictinfo(
+				root, behind_policies(root, rel, clause->rinfo->clause));
+	}
+	if (contain_leaked_vars((Node *) path->indexinfo->indpred))
+	{
+		path->indexinfo = copy_index(path->indexinfo);
+		path->indexinfo->indpred = NIL;
+	}
+}
+
+/* Paths share their parts, so one may come here twice. */
 static void
 guard_rechecks(PlannerInfo *root, RelOptInfo *rel, Path *path)
 {
@@ -219,19 +250,12 @@ guard_rechecks(PlannerInfo *root, RelOptInfo *rel, Path *path)
 	else if (IsA(path, BitmapOrPath))
 		foreach(cell, ((BitmapOrPath *) path)->bitmapquals)
 			guard_rechecks(root, rel, lfirst(cell));
-	else
-		foreach(cell, castNode(IndexPath, path)->indexclauses)
-		{
-			IndexClause *clause = lfirst(cell);
-
-			if (!restriction_is_securely_promotable(clause->rinfo, rel))
-				clause->rinfo = make_simple_restrictinfo(
-					root, behind_policies(root, rel, clause->rinfo->clause));
-		}
+	else if (IsA(path, IndexPath))
+		guard_index_path(root, rel, (IndexPath *) path);
 }
 
 static void
-offer_paths(PlannerInfo *root, RelOptInfo *rel, const List *paths,
+offer_paths(const PlannerInfo *root, RelOptInfo *rel, const List *paths,
 			void (*add)(RelOptInfo *, Path *))
 {
 	ListCell *cell;
@@ -243,7 +267,6 @@ offer_paths(PlannerInfo *root, RelOptInfo *rel, const List *paths,
 		if (IsA(path, IndexPath) &&
 			!never_rechecks(root, ((IndexPath *) path)->indexinfo))
 			elog(ERROR, "unexpected plain scan of an index that rechecks");
-		guard_rechecks(root, rel, path);
 		add(rel, path);
 	}
 }
@@ -282,14 +305,20 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 		next_pathlist_hook(root, rel, rti, rte);
 	if (root->qual_security_level == 0 || !may_scan_by_index(rel, rte) ||
 		(barred = barred_conditions(root, rel)) == NIL ||
-		(source = protected_source(root, rti)) == NULL ||
-		!(statement_is_vetted || role_is_host()) ||
-		!has_only_our_policies(source->relid))
+		(source = protected_source(root, rti)) == NULL)
 		return;
 
-	foreach(cell, barred)
-		estimate_matches(lfirst(cell));
-	add_search_paths(root, rel);
+	if ((statement_is_vetted || role_is_host()) &&
+		has_only_our_policies(source->relid))
+	{
+		foreach(cell, barred)
+			estimate_matches(lfirst(cell));
+		add_search_paths(root, rel);
+	}
+
+	/* PostgreSQL's own paths too, for their partial indexes. */
+	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
+		guard_rechecks(root, rel, lfirst(cell));
 }
 
 void

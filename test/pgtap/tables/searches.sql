@@ -112,6 +112,33 @@ FROM (VALUES ('a lossy bitmap', '"Lossy Heap Blocks": [1-9]'), ('an OR', 'Bitmap
              ('partitions', 'parted_1'), ('parallel workers', '"Workers Launched": 1'), ('a join', '"Index Cond": "[^\n]*n\.n'),
              ('a row lock', 'LockRows')) AS t (what, sign);
 
+-- Other statements, each through a lossy bitmap. The changes are rolled back.
+CREATE INDEX watched_dear ON watched (id) WHERE seen(team, price) > 1.5;
+CREATE VIEW barrier WITH (security_barrier, security_invoker) AS SELECT * FROM watched WHERE id > 0;
+GRANT ALL ON barrier TO wicket_client;
+CREATE FUNCTION lossily(statement text) RETURNS text LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_indexscan = off SET work_mem = '64kB' SET jit = off AS $$
+BEGIN
+    SET LOCAL tests.hidden = 'b';
+    DROP INDEX watched_team_idx, watched_numeric;
+    RAISE '%', tests.run('user t:member', 'EXPLAIN (ANALYZE, TIMING OFF) ' || statement, true);
+EXCEPTION WHEN raise_exception THEN
+    RETURN SQLERRM;
+END
+$$;
+SELECT matches(lossily(format(statement, $$seen(team, words) @@ 'all & !w1'$$)), sign || '.*lossy=', name || ' sees no hidden row')
+FROM (VALUES
+    ('UPDATE watched SET id = id WHERE %s AND id %% 100 = 0', 'CASE WHEN', 'UPDATE'),
+    ('DELETE FROM watched WHERE %s AND id %% 100 = 0', 'CASE WHEN', 'DELETE'),
+    ('MERGE INTO watched USING (SELECT 1) AS one ON %s AND id %% 100 = 0 WHEN MATCHED THEN DELETE', 'CASE WHEN', 'MERGE'),
+    ('DELETE FROM barrier WHERE %s AND id %% 100 = 0', 'CASE WHEN', 'a change through a security barrier'),
+    ('SELECT FROM (TABLE watched UNION ALL TABLE parted) AS both_tables WHERE %s', 'CASE WHEN', 'UNION ALL'),
+    ('SELECT FROM watched WHERE seen(team, price) > 1.5 AND id > 0', 'Bitmap', 'a partial index')
+) AS t (statement, sign, name);
+SELECT matches(lossily('SELECT FROM watched WHERE seen(team, price) > 1.5 AND id > 0'),
+               format('rows=%s(\.00)? loops=1.*Filter: [^\n]*seen', count(*)), 'a partial index''s condition is kept in the filter')
+FROM source WHERE team = 'a' AND price > 1.5;
+
 -- Who gets such plans, and what they give to the next actor.
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
