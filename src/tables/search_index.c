@@ -30,22 +30,16 @@
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "rewrite/rowsecurity.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "access/group_index.h"
 #include "core/plans.h"
 #include "core/roles.h"
+#include "tables/search_estimate.h"
 #include "tables/search_index.h"
 
 #define POLICY_PREFIX "wicket_protection"
-
-/*
- * The planner may not try such an operator on its statistics, and would assume
- * that it matches 1%. This is what it finds for a value that is not among them.
- */
-#define RARE_MATCH_SELECTIVITY 0.0001
 
 bool statement_is_vetted = false;
 
@@ -165,24 +159,7 @@ barred_conditions(const PlannerInfo *root, RelOptInfo *rel)
 	return barred;
 }
 
-static void
-estimate_matches(Node *node)
-{
-	RestrictInfo *condition = (RestrictInfo *) node;
-	ListCell *cell;
-
-	if (IsA(node, BoolExpr))
-		foreach(cell, ((BoolExpr *) node)->args)
-			estimate_matches(lfirst(cell));
-	else if (condition->orclause != NULL)
-		estimate_matches((Node *) condition->orclause);
-	else if (is_opclause(condition->clause) &&
-			 get_oprrest(((OpExpr *) condition->clause)->opno) == F_MATCHINGSEL)
-		condition->norm_selec = RARE_MATCH_SELECTIVITY;
-}
-
-/* CASE WHEN policy THEN condition END, for each policy, the lowest level
- * outermost. */
+/* CASE WHEN policy THEN condition END, with the lowest level outermost. */
 static Expr *
 behind_policies(const PlannerInfo *root, const RelOptInfo *rel, Expr *condition)
 {
@@ -272,13 +249,17 @@ offer_paths(const PlannerInfo *root, RelOptInfo *rel, const List *paths,
 }
 
 static void
-add_search_paths(PlannerInfo *root, RelOptInfo *rel)
+add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *barred)
 {
 	const RelOptInfo before = *rel;
 	List *partial_paths;
 	List *paths;
+	ListCell *cell;
 
 	rel->indexlist = searchable_indexes(root, rel);
+	foreach(cell, barred)
+		estimate_search(root, rel->indexlist, lfirst(cell));
+
 	rel->baserestrict_min_security = root->qual_security_level;
 	rel->pathlist = rel->partial_pathlist = NIL;
 	create_index_paths(root, rel);
@@ -310,11 +291,7 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 
 	if ((statement_is_vetted || role_is_host()) &&
 		has_only_our_policies(source->relid))
-	{
-		foreach(cell, barred)
-			estimate_matches(lfirst(cell));
-		add_search_paths(root, rel);
-	}
+		add_search_paths(root, rel, barred);
 
 	/* PostgreSQL's own paths too, for their partial indexes. */
 	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))

@@ -164,6 +164,20 @@ SELECT is(searches_made('user t:owner', :'by_words'), 1::bigint, 'a host searche
 SELECT is(searches_made('token ' || :'token', :'by_words'), 0::bigint, 'a client does not');
 SELECT is(searches_made('user t:owner', format('SELECT wicket.run_sql(%L)', :'by_words')), 1::bigint, 'run_sql searches by index');
 
+-- An actor with few rows reads them, rather than everyone's matches of a common term.
+CREATE TABLE orders AS
+SELECT CASE WHEN n % 200 = 0 THEN 'a' ELSE 'other ' || n % 200 END AS team, 'item ' || md5(n::text) || ' shipped' AS note,
+       jsonb_build_object('n', n, 'state', 'open') AS meta, jsonb_build_object('paid', n % 20 > 0) AS flags
+FROM generate_series(1, 20000) AS n;
+SELECT 'CREATE INDEX ON orders ' || keys FROM unnest('{(team),USING gin (meta),USING gin (flags jsonb_path_ops),USING gin (note gin_trgm_ops)}'::text[]) AS keys \gexec
+ANALYZE orders;
+GRANT SELECT ON orders TO wicket_client;
+SELECT wicket.protect_by_agent_group('orders', 'team');
+SELECT is(tests.run('user t:member', 'EXPLAIN SELECT FROM orders WHERE ' || condition) ~ 'orders_(meta|flags|note)_idx', is_rare,
+          format('a small member %s the index for %s', CASE WHEN is_rare THEN 'uses' ELSE 'passes over' END, condition))
+FROM (VALUES ($$meta @> '{"n": 200}'$$, true), ($$meta @> '{"state": "open"}'$$, false), ($$flags @> '{"paid": true}'$$, false),
+             ($$note ILIKE '%c4ca42%'$$, true), ($$note ILIKE '%SHIPPED%'$$, false)) AS t (condition, is_rare);
+
 SET plan_cache_mode = force_generic_plan;
 PREPARE by_words AS :by_words;
 SELECT format('SELECT tests.gives(%L, %L, %L, %L)', who, 'EXECUTE by_words',
