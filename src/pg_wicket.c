@@ -11,8 +11,8 @@
 #include "access/grants.h"
 #include "access/group_index.h"
 #include "access/groups.h"
+#include "agents/agent_scope.h"
 #include "agents/channels.h"
-#include "agents/reach.h"
 #include "agents/sessions.h"
 #include "codes/corpus.h"
 #include "codes/site.h"
@@ -28,19 +28,19 @@
 #include "core/subscriber.h"
 #include "core/token.h"
 #include "entry/nonces.h"
-#include "entry/store.h"
+#include "entry/shared_counters.h"
 #include "guard/guard.h"
-#include "query/marks.h"
+#include "query/session_marks.h"
 #include "tables/cascade.h"
 #include "tables/client_locks.h"
-#include "tables/row_counts.h"
-#include "tables/upsert.h"
 #include "tables/exemption.h"
 #include "tables/nearest.h"
 #include "tables/orphans.h"
 #include "tables/parent_index.h"
 #include "tables/registry.h"
+#include "tables/row_counts.h"
 #include "tables/search_index.h"
+#include "tables/upsert.h"
 
 PG_MODULE_MAGIC;
 
@@ -95,7 +95,7 @@ _PG_init(void)
 	guard_init();
 
 	channels_init();
-	reach_init();
+	agent_scope_init();
 	agent_sessions_init();
 
 	visitor_init();
@@ -103,10 +103,10 @@ _PG_init(void)
 	corpus_init();
 	tools_init();
 
-	store_init();
+	shared_counters_init();
 	nonces_init();
 
-	marks_init();
+	session_marks_init();
 
 	MarkGUCPrefixReserved("wicket");
 

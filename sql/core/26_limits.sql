@@ -1,4 +1,4 @@
--- See src/core/limits.c. sql/finish.sql attaches the trigger.
+-- See src/core/size_limits.c. sql/finish.sql attaches the trigger.
 
 CREATE FUNCTION wicket_private.check_size(value anyelement, what text) RETURNS void
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_size';

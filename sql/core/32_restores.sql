@@ -7,7 +7,7 @@ LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_end_load';
 COMMENT ON FUNCTION wicket_private.end_load IS 'trigger: turns triggers back on after restored rows';
 
 -- Every dumped table with an INSERT trigger or a foreign key needs this: restored
--- rows then skip both (see src/core/stamp.c). The name makes it fire first.
+-- rows then skip both (see src/core/restored_rows.c). The name makes it fire first.
 -- A table that gains a column declares stored_at itself, before the new column,
 -- so that the order is that of an updated database.
 CREATE PROCEDURE wicket_private.stamp_rows(tbl regclass)

@@ -1,4 +1,4 @@
--- Counters in shared memory; see src/entry/store.c. They write no table.
+-- Counters in shared memory; see src/entry/shared_counters.c. They write no table.
 
 CREATE FUNCTION wicket_private.count_use(kind text, key text, max_count integer, per interval) RETURNS boolean
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_count_use';

@@ -1,4 +1,4 @@
--- src/guard/counter.c explains these columns, and relies on their order.
+-- src/guard/charges.c explains these columns, and relies on their order.
 CREATE TABLE wicket_private.charges (
     counter_id uuid,
     subject text COLLATE "C",

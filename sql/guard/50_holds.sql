@@ -1,4 +1,4 @@
--- What src/guard/settle.c calls to find, spend and open approvals. A draft is the
+-- What src/guard/approvals.c calls to find, spend and open approvals. A draft is the
 -- row that a request would become.
 
 CREATE FUNCTION wicket_private.draft_approval(

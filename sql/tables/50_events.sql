@@ -1,4 +1,4 @@
--- The event triggers keep the registry true, whoever runs the DDL. src/tables/events.c
+-- The event triggers keep the registry true, whoever runs the DDL. src/tables/event_triggers.c
 -- reads each command's parse tree, and calls these functions.
 
 -- named holds the relations that pg_event_trigger_ddl_commands() does not list.

@@ -4,9 +4,9 @@
  *
  * One check goes up the tree from its group. A scan asks about every row, and
  * would load the ancestry of each group in the table. So once it has asked
- *enough questions to pay for it, we go down the tree from the actor's grants
- *instead, and keep the answers until anything in the cache or the binding
- *changes.
+ * enough questions to pay for it, we go down the tree from the actor's grants
+ * instead, and keep the answers until anything in the cache or the binding
+ * changes.
  */
 #include "postgres.h"
 
@@ -105,8 +105,10 @@ list_candidate_groups(const Actor *actor, const Permission *permission,
 		roots.groups.count > limit)
 		return false;
 
-	/* The list grows as it is read. A group has one parent, so none comes
-	 * twice. */
+	/*
+	 * The list grows as it is read. A group has one parent, so none comes
+	 * twice.
+	 */
 	for (int i = 0; i < list_length(*groups); i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -140,8 +142,10 @@ estimate_group_count(const Actor *actor, const Permission *permission)
 							  &groups))
 		return Max(list_length(groups), 1);
 
-	/* The groups that were not reached may still be children of those that
-	 * were. */
+	/*
+	 * The groups that were not reached may still be children of those that
+	 * were.
+	 */
 	count = grantee != NULL ? grantee->grant_count : 0;
 	foreach(cell, groups)
 		count += name_map_count(group_children(*(NameKey *) lfirst(cell)));

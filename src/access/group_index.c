@@ -49,7 +49,8 @@
 /* Finding, pinning and locking a cached page, in tuple costs. */
 #define COST_PER_PAGE_VISIT 3
 
-/* Actors share plans while their group counts differ by at most so many bits.
+/*
+ * Actors share plans while their group counts differ by at most so many bits.
  */
 #define MAX_SIZE_DIFFERENCE 3
 
@@ -131,7 +132,8 @@ is_group_predicate(Oid function_oid)
 		   is_function(function_oid, wicket_can_int8);
 }
 
-/* A predicate's last argument is the column, and one before it the permission.
+/*
+ * A predicate's last argument is the column, and one before it the permission.
  */
 static Expr *
 permission_argument(const List *arguments)
@@ -277,7 +279,8 @@ make_array_test(const FuncExpr *predicate, Oid collation)
 	return (Expr *) test;
 }
 
-/* Records that the test, or each that it is made of, stands for the predicate.
+/*
+ * Records that the test, or each that it is made of, stands for the predicate.
  */
 static void
 record_test(Substitution *substitution, RestrictInfo *predicate, Expr *test)
@@ -356,7 +359,8 @@ array_share(PlannerInfo *root, RestrictInfo *predicate)
 			   : implication_hooks.array_share(root, call);
 }
 
-/* Left to itself, the planner would estimate each element of an array in turn.
+/*
+ * Left to itself, the planner would estimate each element of an array in turn.
  */
 static void
 copy_estimates(const Substitution *substitution, Node *node)

@@ -13,8 +13,8 @@
 #include "postgres.h"
 
 #include "access/groups.h"
+#include "core/cache_summary.h"
 #include "core/ids.h"
-#include "core/summary.h"
 
 #define GROUP_KIND "agent_group"
 

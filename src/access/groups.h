@@ -12,7 +12,9 @@
 /* Of groups and of teams. sql/access/42_tree.sql has the same limit. */
 #define MAX_TREE_DEPTH 16
 
-/* A group and those above it, nearest first. Empty, it stands above every root.
+/*
+ * A group and those above it, nearest first. Empty, it stands above every
+ * root.
  */
 typedef struct Ancestry
 {

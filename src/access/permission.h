@@ -18,8 +18,10 @@ typedef enum PermissionBit
 	PERMISSION_AUDIT = 1 << 4,
 	PERMISSION_CUSTOM = 1 << 5, /* one of the application's; in a role, all */
 
-	/* May grant "manage" where it holds it. It has no name, and is not handed
-	 * on. */
+	/*
+	 * May grant "manage" where it holds it. It has no name, and is not handed
+	 * on.
+	 */
 	PERMISSION_APPOINT_PEERS = 1 << 6
 } PermissionBit;
 
@@ -31,7 +33,8 @@ typedef struct Permission
 
 #define BUILT_IN_PERMISSION(bit) (&(const Permission){bit})
 
-/* Those from ACCESS_ROLE on allow, and a later one is the better explanation.
+/*
+ * Those from ACCESS_ROLE on allow, and a later one is the better explanation.
  */
 typedef enum AccessReason
 {
@@ -77,7 +80,9 @@ extern Bytes permission_name(const Permission *permission);
 /* The permissions that a text[] from wicket_private.permissions_of() names. */
 extern List *permissions_of_array(Datum array);
 
-/* The role of the scan's row: of a membership, if the table has no such column.
+/*
+ * The role of the scan's row: of a membership, if the table has no such
+ * column.
  */
 extern RoleRef role_of_row(RowScan *scan, bool is_membership);
 

@@ -93,7 +93,8 @@ judge_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
 		key->isnull ? NULL_BYTES : group_id_of_key(key->value, type, buffer));
 }
 
-/* The host manages groups, but no right of its reaches the application's rows.
+/*
+ * The host manages groups, but no right of its reaches the application's rows.
  */
 static pg_attribute_always_inline Datum
 judge_protected_row(FunctionCallInfo fcinfo, Oid type)
@@ -188,7 +189,9 @@ array_of_keys(List *group_ids, Oid type)
 	return makeArrayResult(keys, CurrentMemoryContext);
 }
 
-/* The keys that wicket.can() allows. Arguments: the permission, and a NULL key.
+/*
+ * The keys that wicket.can() allows. Arguments: the permission, and a NULL
+ * key.
  */
 PG_FUNCTION_INFO_V1(wicket_permitted_keys);
 Datum

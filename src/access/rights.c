@@ -168,8 +168,10 @@ explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 	return question.reason;
 }
 
-/* The first argument that is a wicket.actor: the bound one itself, if it is
- * that. */
+/*
+ * The first argument that is a wicket.actor: the bound one itself, if it is
+ * that.
+ */
 static const Actor *
 actor_argument(FunctionCallInfo fcinfo)
 {
@@ -279,7 +281,8 @@ may_grant_until(const Actor *actor, const List *permissions, Bytes group_id)
 	return until;
 }
 
-/* Arguments: the actor, the permissions, of which NULL is none, and the group.
+/*
+ * Arguments: the actor, the permissions, of which NULL is none, and the group.
  */
 PG_FUNCTION_INFO_V1(wicket_may_grant_until);
 Datum

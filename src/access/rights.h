@@ -6,7 +6,7 @@
 #define WICKET_RIGHTS_H
 
 #include "access/grants.h"
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 #define USER_ACTOR(id) (&(const Actor){.kind = ACTOR_USER, .user_id = (id)})
 

@@ -1,7 +1,7 @@
 /*
  * channels.c
  *		What each chat adapter has declared, and whose each handle is, as
- *cached.
+ *		cached.
  */
 #include "postgres.h"
 

@@ -1,7 +1,7 @@
 /*
  * channels.h
  *		What each chat adapter has declared, and whose each handle is, as
- *cached.
+ *		cached.
  */
 #ifndef WICKET_CHANNELS_H
 #define WICKET_CHANNELS_H

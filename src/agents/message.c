@@ -10,7 +10,7 @@
 #include "agents/message.h"
 #include "agents/words.h"
 #include "core/blank.h"
-#include "core/limits.h"
+#include "core/size_limits.h"
 
 #define MAX_PLATFORM_ID_BYTES 1024
 

@@ -10,12 +10,519 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "utils/snapmgr.h"
 
-#include "agents/judge.h"
-#include "agents/refusals.h"
-#include "agents/screen.h"
+#include "access/grants.h"
+#include "access/rights.h"
+#include "agents/pattern.h"
+#include "agents/route_lookup.h"
+#include "agents/slash_commands.h"
+#include "core/scan.h"
+#include "guard/guard.h"
+#include "guard/workflow.h"
+
+/* How often a row may change under us before the caller must retry. */
+#define MAX_ATTEMPTS 5
+
+typedef enum Outcome
+{
+	OUTCOME_ENGAGE,
+	OUTCOME_ACCUMULATE,
+	OUTCOME_HOLD,
+	OUTCOME_DECLINE,
+	OUTCOME_DROP,
+	OUTCOME_CONSUMED
+} Outcome;
+
+static const char *const outcome_names[] = {
+	"engage", "accumulate", "hold", "decline", "drop", "consumed"};
+
+typedef struct Verdict
+{
+	Outcome outcome;
+	Bytes reason;
+	Bytes approval_id; /* a uuid's 16 bytes */
+} Verdict;
+
+/* One row of the result. */
+typedef struct Route
+{
+	Verdict verdict;
+	const Wiring *wiring; /* NULL if no wiring was asked */
+	int place;			  /* among the chat's wirings */
+	Bytes thread_id;	  /* as the wiring sees it */
+	Bytes session_id;
+} Route;
+
+typedef struct Routing
+{
+	Message message;
+	Chat chat;
+	bool is_admin_command;
+	Datum json; /* of the message, once whole_message() has made it */
+} Routing;
+
+static inline Verdict
+verdict_of(Outcome outcome, const char *reason)
+{
+	return (Verdict){outcome, bytes_of_cstring(reason)};
+}
+
+static inline bool
+is_mention(const Routing *routing)
+{
+	return routing->message.is_mention || !routing->chat.is_group;
+}
+
+static inline bool
+is_replay(const Routing *routing)
+{
+	return routing->message.only_agent_group_id.data != NULL;
+}
+
+/* Outside a thread, one mention would engage the whole chat for good. */
+static inline bool
+can_stick(const Route *route)
+{
+	return route->wiring->is_sticky && route->thread_id.data != NULL;
+}
+
+static void
+report_conflict(void)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not route the message due to a concurrent change"),
+			errhint("Retry the transaction."));
+}
+
+/*
+ * Calls an SQL function that writes. Raises 40001 if routing has read a row
+ * that the transaction's snapshot cannot see, since a foreign key would refuse
+ * a reference to it.
+ */
+static NullableDatum
+run_write(const Routing *routing, const char *workflow, int count,
+		  const NullableDatum *arguments)
+{
+	if (routing->message.is_ahead_of_snapshot)
+		report_conflict();
+	return call_workflow(workflow, count, arguments);
+}
+
+#define WRITE(routing, workflow, ...) \
+	run_write(routing, workflow, lengthof(((NullableDatum[]){__VA_ARGS__})), \
+			  (NullableDatum[]){__VA_ARGS__})
+
+static Bytes
+field_of(HeapTupleHeader row, const char *name)
+{
+	bool isnull;
+	Datum value = GetAttributeByName(row, name, &isnull);
+
+	return isnull ? NULL_BYTES : bytes_of_datum(value);
+}
+
+/* Takes a wicket_private.verdict. */
+static Verdict
+verdict_from_datum(Datum datum)
+{
+	HeapTupleHeader row = DatumGetHeapTupleHeader(datum);
+	Verdict verdict = {OUTCOME_DROP, field_of(row, "reason")};
+	bool isnull;
+	Datum approval_id = GetAttributeByName(row, "approval_id", &isnull);
+
+	for (Outcome outcome = OUTCOME_HOLD; outcome < OUTCOME_DROP; outcome++)
+		if (bytes_are(field_of(row, "outcome"), outcome_names[outcome]))
+			verdict.outcome = outcome;
+	if (!isnull)
+		verdict.approval_id = bytes_of_uuid(approval_id);
+	return verdict;
+}
+
+/* The message as jsonb, built on first use. */
+static NullableDatum
+whole_message(const Routing *routing)
+{
+	if (routing->json == (Datum) 0)
+		unconstify(Routing *, routing)->json =
+			message_to_json(&routing->message);
+	return (NullableDatum){routing->json};
+}
+
+/* The payload of the action senders.admit. */
+static Datum
+payload_for(const Routing *routing, const Wiring *wiring)
+{
+	return admission_payload(routing->chat.id, wiring->agent_group_id,
+							 routing->chat.unknown_sender_policy);
+}
+
+/* ---- Step 1: the sender and the chat, before any wiring is asked ---- */
+
+static bool
+is_duplicate(const Routing *routing)
+{
+	const Message *message = &routing->message;
+
+	if (message->id.data == NULL || is_replay(routing))
+		return false;
+	return !DatumGetBool(
+		WRITE(routing, "record_delivery", text_argument(message->channel_type),
+			  text_argument(message->instance),
+			  text_argument(message->platform_id), text_argument(message->id))
+			.value);
+}
+
+/* Would a sender who is no user yet only join too many who are waiting? */
+static bool
+is_turned_away(Routing *routing)
+{
+	const Chat *chat = &routing->chat;
+	bool may_be_held;
+
+	routing->chat = find_chat(&routing->message);
+	may_be_held = chat->id.data == NULL ? is_mention(routing)
+										: bytes_are(chat->unknown_sender_policy,
+													"request_approval");
+	return may_be_held &&
+		   DatumGetBool(WRITE(routing, "turn_away_newcomer",
+							  text_argument(chat->id),
+							  text_argument(routing->message.user_id))
+							.value);
+}
+
+/* The reason to drop the sender's message, or NULL. */
+static const char *
+resolve_sender(Routing *routing)
+{
+	Message *message = &routing->message;
+
+	if (message->user_id.data == NULL)
+		return NULL;
+	if (!sender_is_recorded(message) || stranger_needs_noting(message))
+	{
+		if (is_turned_away(routing))
+		{
+			message->user_id = NULL_BYTES;
+			return "too_many_pending";
+		}
+		WRITE(routing, "record_sender", text_argument(message->user_id),
+			  text_argument(message->sender_name));
+	}
+	cache_refresh();
+	return user_is_enabled(message->user_id) ? NULL : "user_disabled";
+}
+
+/* So that a card can reach the sender there. This may add the chat. */
+static void
+remember_direct_chat(Routing *routing)
+{
+	Message *message = &routing->message;
+
+	if (routing->chat.is_group || message->user_id.data == NULL ||
+		direct_chat_is_remembered(message, &routing->chat))
+		return;
+	WRITE(routing, "remember_direct_chat", text_argument(message->user_id),
+		  text_argument(message->channel_type),
+		  text_argument(message->platform_id),
+		  text_argument(message->instance));
+	routing->chat = find_chat(message);
+}
+
+static Bytes
+command_in(const Routing *routing)
+{
+	const Message *message = &routing->message;
+
+	/* Most messages need no look-up of names. */
+	if (memchr(message->body.data, '/', message->body.length) == NULL)
+		return NULL_BYTES;
+	return leading_command(message->body, message->channel.bot_handle,
+						   find_agent_names(&routing->chat));
+}
+
+static bool
+consume_as_reason(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum approval_id;
+
+	if (routing->chat.is_group || is_replay(routing) ||
+		message->user_id.data == NULL || !sender_owes_reason(message) ||
+		command_in(routing).data != NULL)
+		return false;
+	approval_id =
+		WRITE(routing, "consume_reason", text_argument(message->user_id),
+			  text_argument(routing->chat.id), text_argument(message->body));
+	if (approval_id.isnull)
+		return false;
+
+	*verdict = verdict_of(OUTCOME_CONSUMED, "rejection_reason");
+	verdict->approval_id = bytes_of_uuid(approval_id.value);
+	return true;
+}
+
+/* "filtered", "admin" or NULL_BYTES. */
+static Bytes
+command_kind(const Routing *routing)
+{
+	NullableDatum command = text_argument(command_in(routing));
+	NullableDatum kind;
+
+	if (command.isnull)
+		return NULL_BYTES;
+	push_latest_snapshot();
+	kind = call_workflow("slash_command_kind", 1, &command);
+	PopActiveSnapshot();
+	return kind.isnull ? NULL_BYTES : bytes_of_datum(kind.value);
+}
+
+/*
+ * Finds the sender and the chat. Returns false, with a verdict, to stop there.
+ */
+static bool
+screen_message(Routing *routing, Verdict *verdict)
+{
+	const char *refusal;
+	Bytes kind;
+
+	if (is_duplicate(routing))
+	{
+		*verdict = verdict_of(OUTCOME_DROP, "duplicate");
+		return false;
+	}
+
+	refusal = resolve_sender(routing);
+	routing->chat = find_chat(&routing->message);
+	if (refusal != NULL)
+	{
+		*verdict = verdict_of(OUTCOME_DROP, refusal);
+		return false;
+	}
+	remember_direct_chat(routing);
+	if (consume_as_reason(routing, verdict))
+		return false;
+
+	kind = command_kind(routing);
+	routing->is_admin_command = bytes_are(kind, "admin");
+	*verdict = verdict_of(OUTCOME_DROP, "filtered_command");
+	return !bytes_are(kind, "filtered");
+}
+
+/* False if the chat has changed, and must be looked at again. */
+static bool
+judge_unwired(const Routing *routing, Verdict *verdict)
+{
+	const Message *message = &routing->message;
+	NullableDatum held;
+
+	*verdict = verdict_of(OUTCOME_DROP, "no_agent_wired");
+	if (!is_mention(routing) || routing->chat.is_denied || is_replay(routing))
+		return true;
+	if (routing->chat.id.data == NULL)
+	{
+		WRITE(routing, "record_chat", text_argument(message->channel_type),
+			  text_argument(message->platform_id),
+			  text_argument(message->instance),
+			  {BoolGetDatum(message->is_group)});
+		return false;
+	}
+	if (message->user_id.data == NULL)
+		return true;
+
+	held = WRITE(routing, "hold_channel", text_argument(routing->chat.id),
+				 text_argument(message->user_id), whole_message(routing));
+	if (!held.isnull)
+		*verdict = verdict_from_datum(held.value);
+	return !held.isnull;
+}
+
+/* Returns NIL, with a verdict, if the chat has no wiring. */
+static List *
+wirings_for(Routing *routing, Verdict *verdict)
+{
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		List *wirings = find_wirings(&routing->message, &routing->chat);
+
+		if (wirings != NIL || judge_unwired(routing, verdict))
+			return wirings;
+		routing->chat = find_chat(&routing->message);
+		remember_direct_chat(routing);
+	}
+	report_conflict();
+	return NIL;
+}
+
+/* ---- Step 2: the verdict of each wiring, which writes nothing ---- */
+
+static bool
+is_engaged(const Routing *routing, const Route *route)
+{
+	const Wiring *wiring = route->wiring;
+
+	if (wiring->pattern.data != NULL)
+		return pattern_matches(wiring->pattern, routing->message.body);
+	return is_mention(routing) ||
+		   (can_stick(route) && thread_is_sticky(wiring, route->thread_id));
+}
+
+/* With no sender there is no one to ask the guard as, or to make a member. */
+static Decision
+decide_for_no_one(Bytes policy)
+{
+	if (bytes_are(policy, "public"))
+		return (Decision){EFFECT_ALLOW, policy};
+	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
+													  : "unknown_sender");
+}
+
+static Decision
+decide_for_stranger(const Routing *routing, const Wiring *wiring)
+{
+	Actor sender = {.kind = ACTOR_USER, .user_id = routing->message.user_id};
+
+	if (sender.user_id.data == NULL)
+		return decide_for_no_one(routing->chat.unknown_sender_policy);
+	return guard_decide(
+		&(Request){.purpose = PURPOSE_CHECK,
+				   .actor = &sender,
+				   .action = bytes_of_cstring("senders.admit"),
+				   .payload = DatumGetJsonbP(payload_for(routing, wiring)),
+				   .grant.isnull = true,
+				   .agent_group_id = wiring->agent_group_id,
+				   .is_indirect = true});
+}
+
+static Verdict
+judge_sender(const Routing *routing, const Wiring *wiring)
+{
+	AccessReason access =
+		explain_access(routing->message.user_id, wiring->agent_group_id,
+					   BUILT_IN_PERMISSION(PERMISSION_READ));
+	Decision decision;
+
+	if (access_allows(access))
+		return verdict_of(OUTCOME_ENGAGE, access_reason_name(access));
+	if (access == ACCESS_USER_DISABLED)
+		return verdict_of(OUTCOME_DROP, "user_disabled");
+
+	decision = decide_for_stranger(routing, wiring);
+	if (decision.effect == EFFECT_ALLOW)
+		return wiring->known_senders_only
+				   ? verdict_of(OUTCOME_DROP, "sender_scope")
+				   : (Verdict){OUTCOME_ENGAGE, decision.reason};
+	if (decision.approval_id.data != NULL)
+		return (Verdict){OUTCOME_DROP, bytes_of_cstring("approval_pending"),
+						 decision.approval_id};
+	if (decision.effect == EFFECT_HOLD)
+		return verdict_of(OUTCOME_HOLD, "unknown_sender");
+	return bytes_are(decision.reason, "decline_notify")
+			   ? verdict_of(OUTCOME_DECLINE, "unknown_sender")
+			   : (Verdict){OUTCOME_DROP, decision.reason};
+}
+
+/* A hold or a decline is for refuse_stranger() to carry out. */
+static Verdict
+judge_route(const Routing *routing, const Route *route)
+{
+	const Wiring *wiring = route->wiring;
+	bool engaged = is_engaged(routing, route);
+	Verdict verdict;
+
+	if (!engaged && !wiring->accumulates)
+		return verdict_of(OUTCOME_DROP, "not_engaged");
+
+	verdict = judge_sender(routing, wiring);
+	if (verdict.outcome != OUTCOME_ENGAGE)
+		return engaged ? verdict : verdict_of(OUTCOME_DROP, "not_engaged");
+
+	/* Accumulated, the command would still reach the agent's runner. */
+	if (routing->is_admin_command &&
+		!holds(USER_ACTOR(routing->message.user_id),
+			   BUILT_IN_PERMISSION(PERMISSION_MANAGE), wiring->agent_group_id))
+		return verdict_of(engaged ? OUTCOME_DECLINE : OUTCOME_DROP,
+						  "admin_command");
+	return engaged ? verdict : verdict_of(OUTCOME_ACCUMULATE, "not_engaged");
+}
+
+/* ---- Step 3: the writes for a message that is not delivered ---- */
+
+/* Carries out a stranger's hold or decline, which may change the verdict. */
+static void
+refuse_stranger(const Routing *routing, Route *route)
+{
+	NullableDatum user_id;
+	NullableDatum result;
+
+	if (route->verdict.outcome != OUTCOME_HOLD &&
+		(route->verdict.outcome != OUTCOME_DECLINE ||
+		 !bytes_are(route->verdict.reason, "unknown_sender")))
+		return;
+
+	user_id = text_argument(routing->message.user_id);
+	if (route->verdict.outcome == OUTCOME_HOLD)
+		result = WRITE(
+			routing, "hold_sender", {payload_for(routing, route->wiring)},
+			user_id, text_argument(route->wiring->id), whole_message(routing));
+	else
+		result =
+			WRITE(routing, "decline_sender", text_argument(routing->chat.id),
+				  user_id, text_argument(route->wiring->agent_group_id),
+				  text_argument(route->thread_id), whole_message(routing));
+	route->verdict = verdict_from_datum(result.value);
+}
+
+/* Talk that was not meant for an agent is no refusal. */
+static bool
+is_refusal(const Routing *routing, const Verdict *verdict)
+{
+	return (verdict->outcome == OUTCOME_DROP ||
+			verdict->outcome == OUTCOME_DECLINE) &&
+		   routing->chat.id.data != NULL &&
+		   !bytes_are(verdict->reason, "not_engaged") &&
+		   (is_mention(routing) ||
+			!bytes_are(verdict->reason, "no_agent_wired"));
+}
+
+static int
+by_spelling(const ListCell *a, const ListCell *b)
+{
+	return strcmp(lfirst(a), lfirst(b));
+}
+
+/* Each reason counts once, however many wirings gave it. */
+static void
+count_refusals(const Routing *routing, List *routes)
+{
+	List *reasons = NIL;
+	const char *previous = NULL;
+	ListCell *cell;
+
+	foreach(cell, routes)
+	{
+		const Verdict *verdict = &((Route *) lfirst(cell))->verdict;
+
+		if (is_refusal(routing, verdict) && id_fits(verdict->reason))
+			reasons = lappend(reasons, pnstrdup(verdict->reason.data,
+												verdict->reason.length));
+	}
+
+	list_sort(reasons, by_spelling);
+	foreach(cell, reasons)
+	{
+		if (previous == NULL || strcmp(previous, lfirst(cell)) != 0)
+			WRITE(routing, "count_refusal", text_argument(routing->chat.id),
+				  text_argument(routing->message.user_id),
+				  text_argument(bytes_of_cstring(lfirst(cell))));
+		previous = lfirst(cell);
+	}
+}
+
+/* ---- Step 4: delivery, and the result ---- */
 
 /* NULL_BYTES if the agent or the chat has been deleted meanwhile. */
 static Bytes

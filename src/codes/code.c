@@ -11,7 +11,7 @@
 #include "codes/owner.h"
 #include "core/cache.h"
 #include "core/clock.h"
-#include "core/result.h"
+#include "core/fmgr_utils.h"
 
 static const IndexName codes = {PUBLIC_SCHEMA, "access_codes_pkey"};
 static const IndexName secrets = {PRIVATE_SCHEMA, "code_secrets_pkey"};

@@ -11,9 +11,9 @@
 #include "utils/uuid.h"
 
 #include "codes/columns.h"
-#include "core/name_map.h"
 #include "core/ids.h"
-#include "guard/counter.h"
+#include "core/name_map.h"
+#include "guard/charges.h"
 
 typedef struct Code
 {

@@ -9,7 +9,7 @@
 #include "utils/uuid.h"
 
 #include "codes/glob_prefix.h"
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 extern void corpus_init(void);
 extern void corpus_index_init(void);

@@ -1,10 +1,11 @@
 /*
  * glob_overlap.c
- *		Whether some string matches two globs, and whether one covers the other.
+ *		Whether some string matches two globs, and whether one covers the
+ *		other.
  *
  * The first is a search over pairs of positions, one in each glob, that the
- *same string can lead to. The second matches one glob against the other's
- *tokens, where a wildcard is taken only by one that is at least as wide.
+ * same string can lead to. The second matches one glob against the other's
+ * tokens, where a wildcard is taken only by one that is at least as wide.
  */
 #include "postgres.h"
 

@@ -75,7 +75,9 @@ compare_bytes(const void *left, const void *right)
 	return order != 0 ? order : a->length - b->length;
 }
 
-/* Sorts the prefixes, drops those that start with another, and counts the rest.
+/*
+ * Sorts the prefixes, drops those that start with another, and counts the
+ * rest.
  */
 static int
 sort_and_thin(Bytes *prefixes, int count)

@@ -17,7 +17,7 @@
 #include "codes/code.h"
 #include "codes/columns.h"
 #include "codes/corpus.h"
-#include "codes/denial.h"
+#include "codes/denied_globs.h"
 #include "core/cache.h"
 #include "core/ids.h"
 
@@ -106,7 +106,9 @@ put_row(const Preview *preview, HeapTuple row, TupleDesc columns,
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
-/* Arguments: a code's id, a query for (uri, published), its grants and denials.
+/*
+ * Arguments: a code's id, a query for (uri, published), its grants and
+ * denials.
  */
 PG_FUNCTION_INFO_V1(wicket_preview_rows);
 Datum

@@ -8,7 +8,7 @@
 #define WICKET_SITE_H
 
 #include "access/permission.h"
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 extern void site_init(void);
 

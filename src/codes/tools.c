@@ -9,16 +9,16 @@
 
 #include "utils/fmgrprotos.h"
 
+#include "codes/capabilities.h"
 #include "codes/code.h"
-#include "codes/effective.h"
 #include "codes/owner.h"
 #include "codes/site.h"
 #include "codes/tools.h"
 #include "core/actor.h"
 #include "guard/actions.h"
-#include "guard/allowed.h"
 #include "guard/denial_log.h"
 #include "guard/guard.h"
+#include "guard/paid_requests.h"
 #include "guard/workflow.h"
 
 static bool

@@ -59,7 +59,8 @@ uri_is_folded(Bytes uri)
 			 needs_folding(bytes[last - 1], bytes[last], 0));
 }
 
-/* An escape can stand for any byte. One that is not UTF-8 is read as Latin-1.
+/*
+ * An escape can stand for any byte. One that is not UTF-8 is read as Latin-1.
  */
 static pg_wchar *
 code_points_of(Bytes utf8)

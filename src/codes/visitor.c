@@ -13,8 +13,8 @@
 
 #include "codes/code.h"
 #include "codes/columns.h"
+#include "codes/frozen_role.h"
 #include "codes/owner.h"
-#include "codes/snapshot.h"
 #include "codes/visitor.h"
 #include "core/actor.h"
 #include "core/clock.h"
@@ -140,7 +140,7 @@ void
 visitor_init(void)
 {
 	owner_init();
-	snapshot_init();
+	frozen_role_init();
 	code_init();
 	cache_register_kind(&session_kind);
 	cache_register_kind(&blocked_kind);

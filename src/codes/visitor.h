@@ -7,7 +7,7 @@
 
 #include "utils/uuid.h"
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 extern void visitor_init(void);
 

@@ -40,7 +40,9 @@ static bool binding_now = false;
 static uint64 judged_generation = 0;
 static TimestampTz bound_until;
 
-/* The start of a statement that bound outside a block, until the actor is used.
+/*
+ * The start of a statement that bound outside a block, until the actor is
+ * used.
  */
 static TimestampTz unused_since = 0;
 
@@ -359,8 +361,10 @@ actor_push(const Actor *actor)
 void
 actor_pop(int nest_level)
 {
-	/* To commit the nest level would hand a local setting on to the
-	 * transaction. */
+	/*
+	 * To commit the nest level would hand a local setting on to the
+	 * transaction.
+	 */
 	binding_now = true;
 	AtEOXact_GUC(false, nest_level);
 	binding_now = false;

@@ -7,7 +7,7 @@
 
 #include "utils/timestamp.h"
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 /*
  * Says until when an actor stays valid: NEVER if it is not, FOREVER if no

@@ -29,7 +29,8 @@ typedef struct CacheKind
 	 */
 	bool (*load)(Reader *reader, Bytes key, StringInfo value);
 
-	/* If other keys' loads read this key's row, calls announce_key() for each.
+	/*
+	 * If other keys' loads read this key's row, calls announce_key() for each.
 	 */
 	void (*announce_dependents)(Bytes key);
 

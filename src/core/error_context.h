@@ -7,8 +7,10 @@
 
 extern void error_context_init(void);
 
-/* For the error now on its way, which one of the application's functions
- * raised. */
+/*
+ * For the error now on its way, which one of the application's functions
+ * raised.
+ */
 extern void keep_error_context(void);
 
 #endif

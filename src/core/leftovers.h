@@ -5,7 +5,7 @@
 #ifndef WICKET_LEFTOVERS_H
 #define WICKET_LEFTOVERS_H
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 /* Notes that actor is being bound; raises if it could read another's data. */
 extern void leftovers_admit(const Actor *actor);

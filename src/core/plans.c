@@ -242,7 +242,9 @@ wicket_predicate_support(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(predicate_support_hook((Node *) PG_GETARG_POINTER(0)));
 }
 
-/* To call it, the planner has to load this library. That is all that it is for.
+/*
+ * To call it, the planner has to load this library. That is all that it is
+ * for.
  */
 PG_FUNCTION_INFO_V1(wicket_load_library);
 Datum

@@ -10,7 +10,7 @@
 #include "nodes/plannodes.h"
 #include "nodes/supportnodes.h"
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 typedef enum PlanMark
 {
@@ -55,8 +55,10 @@ extern Selectivity share_of_values(const SupportRequestSelectivity *request,
 /* Is the relation one that the planner makes index paths for? */
 extern bool may_scan_by_index(RelOptInfo *rel, const RangeTblEntry *rte);
 
-/* The relation, or the ancestor of it, whose policies call a predicate; or
- * NULL. */
+/*
+ * The relation, or the ancestor of it, whose policies call a predicate; or
+ * NULL.
+ */
 extern const RangeTblEntry *protected_source(const PlannerInfo *root,
 											 Index rti);
 

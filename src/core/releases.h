@@ -8,7 +8,7 @@
  *
  * A later major release may compile and still be wrong, so it is added here
  * only once the tests pass on it, and someone has read what run_sql() admits
- *there.
+ * there.
  */
 #ifndef WICKET_RELEASES_H
 #define WICKET_RELEASES_H

@@ -64,7 +64,8 @@ role_can_become_client(void)
 	return is_member_of_role(GetOuterUserId(), get_role_oid(CLIENT_ROLE, true));
 }
 
-/* pg_parameter_aclcheck() would miss a role that is reached only by SET ROLE.
+/*
+ * pg_parameter_aclcheck() would miss a role that is reached only by SET ROLE.
  */
 static bool
 can_get_right_on_setting(Oid role, const char *setting)
@@ -94,7 +95,9 @@ can_get_right_on_setting(Oid role, const char *setting)
 const char *
 role_unsafe_right(Oid role)
 {
-	/* The first reads pg_statistic and TOAST tables; the others lock any table.
+	/*
+	 * The first reads pg_statistic and TOAST tables; the others lock any
+	 * table.
 	 */
 	static const char *const unsafe_roles[] = {
 		"pg_read_all_data", "pg_write_all_data", "pg_maintain"};

@@ -64,7 +64,8 @@ extern void reader_open_latest(Reader *reader);
 /* The same view for read-only SQL, until PopActiveSnapshot(). */
 extern void push_latest_snapshot(void);
 
-/* Opens such a reader, whose view all others then share until it is unpinned.
+/*
+ * Opens such a reader, whose view all others then share until it is unpinned.
  */
 extern void reader_pin_latest(Reader *reader);
 extern void reader_unpin_latest(void);

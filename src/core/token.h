@@ -7,12 +7,14 @@
 
 #include "utils/timestamp.h"
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 
 extern void token_init(void);
 
-/* NEVER if it, or a token above it, is gone. The cache must have been
- * refreshed. */
+/*
+ * NEVER if it, or a token above it, is gone. The cache must have been
+ * refreshed.
+ */
 extern TimestampTz token_valid_until(Bytes hash);
 
 /*

@@ -5,7 +5,7 @@
 #ifndef WICKET_TOKEN_LIMITS_H
 #define WICKET_TOKEN_LIMITS_H
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 #include "core/name_map.h"
 
 /* Those of an agent that names its user for the record alone. */

@@ -16,9 +16,9 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
+#include "core/fmgr_utils.h"
 #include "core/objects.h"
 #include "core/subscriber.h"
-#include "core/triggers.h"
 #include "core/writable.h"
 
 /* These keep the statement out of the log: it may hold a code as a literal. */
@@ -103,7 +103,8 @@ wicket_require_writable(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* BEFORE each row. A session in the replica role still makes its own changes.
+/*
+ * BEFORE each row. A session in the replica role still makes its own changes.
  */
 PG_FUNCTION_INFO_V1(wicket_skip_row);
 Datum

@@ -8,8 +8,8 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "core/fmgr_utils.h"
 #include "core/ids.h"
-#include "core/result.h"
 #include "core/utf8.h"
 #include "entry/envelope.h"
 #include "entry/jwt.h"

@@ -6,7 +6,7 @@
 #define WICKET_ENVELOPE_H
 
 #include "core/crypto.h"
-#include "entry/text.h"
+#include "entry/parse_utils.h"
 
 /*
  * Fills up to MAX_CREDENTIAL_BYTES of plain and returns the length, or -1. The

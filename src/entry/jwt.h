@@ -6,7 +6,7 @@
 #define WICKET_JWT_H
 
 #include "core/crypto.h"
-#include "entry/text.h"
+#include "entry/parse_utils.h"
 
 typedef struct JwtPart
 {

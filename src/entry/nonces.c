@@ -13,7 +13,7 @@
 #include "utils/memutils.h"
 
 #include "entry/nonces.h"
-#include "entry/store.h"
+#include "entry/shared_counters.h"
 
 typedef struct Claim
 {

@@ -5,7 +5,7 @@
 #ifndef WICKET_PEM_H
 #define WICKET_PEM_H
 
-#include "entry/text.h"
+#include "entry/parse_utils.h"
 
 /* Room for either kind of key, and a terminator. */
 #define PEM_SIZE 128

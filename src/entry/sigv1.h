@@ -5,7 +5,7 @@
 #ifndef WICKET_SIGV1_H
 #define WICKET_SIGV1_H
 
-#include "entry/text.h"
+#include "entry/parse_utils.h"
 
 typedef struct Sigv1
 {

@@ -9,7 +9,7 @@
 
 #include "core/token_limits.h"
 #include "guard/budgets.h"
-#include "guard/counter.h"
+#include "guard/charges.h"
 
 typedef enum Subject
 {

@@ -4,8 +4,8 @@
  *
  * The server has one pool of slots. Each organisation of each database has a
  * queue in it, as does each site that is in no group. When the pool is full,
- *the database with the most denials gives up the oldest of its longest queue.
- *So a flood takes from others only what they hold beyond an equal share.
+ * the database with the most denials gives up the oldest of its longest queue.
+ * So a flood takes from others only what they hold beyond an equal share.
  */
 #include "postgres.h"
 
@@ -21,7 +21,7 @@
 #include "access/groups.h"
 #include "core/ids.h"
 #include "core/objects.h"
-#include "core/segment.h"
+#include "core/shared_memory.h"
 #include "guard/denial_log.h"
 
 #define SLOTS 4096
@@ -96,8 +96,8 @@ lock_log(LWLockMode mode)
 {
 	if (shared == NULL)
 	{
-		shared = segment_attach("pg_wicket denials", sizeof(DenialLog),
-								initialize_log);
+		shared = shared_memory_attach("pg_wicket denials", sizeof(DenialLog),
+									  initialize_log);
 		LWLockRegisterTranche(shared->lock.tranche, "WicketDenials");
 	}
 	LWLockAcquire(&shared->lock, mode);

@@ -15,17 +15,17 @@
 #include "core/cache.h"
 #include "core/clock.h"
 #include "core/ids.h"
-#include "core/limits.h"
+#include "core/size_limits.h"
 #include "guard/actions.h"
-#include "guard/allowed.h"
+#include "guard/approvals.h"
 #include "guard/denial_log.h"
 #include "guard/guard.h"
-#include "guard/helpers.h"
+#include "guard/paid_requests.h"
+#include "guard/pinned_settings.h"
 #include "guard/sandbox.h"
-#include "guard/settings.h"
-#include "guard/settle.h"
+#include "guard/sandbox_compile.h"
 #include "guard/temp_domains.h"
-#include "guard/unspent.h"
+#include "guard/unspent_approvals.h"
 
 typedef enum LogDecisions
 {
@@ -54,10 +54,10 @@ guard_init(void)
 	decision_init();
 	callback_init();
 	actions_init();
-	allowed_init();
-	unspent_init();
-	helpers_init();
-	settings_init();
+	paid_requests_init();
+	unspent_approvals_init();
+	sandbox_compile_init();
+	pinned_settings_init();
 	temp_domains_init();
 	DefineCustomEnumVariable(
 		"wicket.log_decisions",

@@ -5,14 +5,15 @@
 #ifndef WICKET_GUARD_H
 #define WICKET_GUARD_H
 
-#include "guard/counter.h"
+#include "guard/charges.h"
 #include "guard/decision.h"
 #include "guard/request.h"
 
 /* How the room that knows visitors takes part in their requests. */
 typedef struct VisitorHooks
 {
-	/* Before decide runs: false denies. Sets what an allow costs, if anything.
+	/*
+	 * Before decide runs: false denies. Sets what an allow costs, if anything.
 	 */
 	bool (*admit)(const Request *request, Charge **quota);
 
@@ -25,7 +26,9 @@ typedef struct VisitorHooks
 
 extern const VisitorHooks *visitor_hooks;
 
-/* Has the bound actor read what makes each action but a read wait for a person?
+/*
+ * Has the bound actor read what makes each action but a read wait for a
+ * person?
  */
 extern bool (*taint_hook)(void);
 

@@ -13,11 +13,11 @@
 #include "utils/rel.h"
 #include "utils/rls.h"
 
-#include "core/triggers.h"
-#include "guard/counter.h"
+#include "core/fmgr_utils.h"
+#include "guard/charges.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
-#include "tables/restore.h"
+#include "tables/parallel_restore.h"
 
 void (*held_row_hook)(const Request *row, const Decision *held) = NULL;
 

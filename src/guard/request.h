@@ -9,7 +9,7 @@
 #include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
-#include "core/identity.h"
+#include "core/actor_type.h"
 #include "guard/callback.h"
 
 typedef enum Purpose

@@ -7,11 +7,11 @@
 #include "executor/executor.h"
 
 #include "core/actor.h"
-#include "core/limits.h"
-#include "core/result.h"
+#include "core/fmgr_utils.h"
+#include "core/size_limits.h"
 #include "core/token_limits.h"
+#include "guard/approvals.h"
 #include "guard/guard.h"
-#include "guard/settle.h"
 #include "guard/workflow.h"
 
 static NullableDatum

@@ -17,7 +17,6 @@
 extern Trigger *guard_trigger(Relation table);
 
 extern int column_count(const TriggerData *data);
-extern Form_pg_attribute guarded_column(const TriggerData *data, int i);
 
 /* Also describes the payload's keys, as columns. */
 extern Datum payload_of_write(const TriggerData *data, TupleDesc *columns);

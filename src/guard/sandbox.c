@@ -18,9 +18,9 @@
 #include "utils/resowner.h"
 
 #include "core/error_context.h"
-#include "guard/helpers.h"
+#include "guard/pinned_settings.h"
 #include "guard/sandbox.h"
-#include "guard/settings.h"
+#include "guard/sandbox_compile.h"
 #include "guard/temp_domains.h"
 
 static bool
@@ -45,7 +45,7 @@ invoke(const SandboxCall *call, FmgrInfo *function)
 	for (int i = 0; i < lengthof(call->arguments); i++)
 		fcinfo->args[i] = (NullableDatum){call->arguments[i], false};
 
-	helpers_intercept(function);
+	sandbox_intercept_calls(function);
 	result = FunctionCallInvoke(fcinfo);
 	if (call->accept == NULL ||
 		(fcinfo->isnull && call->callback->kind == CALLBACK_HANDLER))

@@ -32,8 +32,8 @@
 #include "utils/rel.h"
 
 #include "core/compat.h"
+#include "core/fmgr_utils.h"
 #include "core/objects.h"
-#include "core/result.h"
 #include "query/changes.h"
 #include "query/statement.h"
 
@@ -222,8 +222,10 @@ compare_place(const void *place, const void *cell)
 		&((Version *) lfirst((const ListCell *) cell))->tuple->t_self);
 }
 
-/* NULL if the row was deleted, or moved to another partition. The list is in
- * heap order. */
+/*
+ * NULL if the row was deleted, or moved to another partition. The list is in
+ * heap order.
+ */
 static const Version *
 last_version(const Version *version, const List *versions)
 {

@@ -14,14 +14,16 @@ typedef struct Changes
 {
 	int64 count;
 	List *tables;
-	List *versions; /* for each table; incomplete once count is past the most
-					   shown */
+	/* for each table; incomplete once count is past the most shown */
+	List *versions;
 	List *tables_with_old_rows; /* which a card would show as they were */
 } Changes;
 
 extern Changes find_changes(void);
 
-/* A jsonb array of {"table": oid, "before": row or null, "after": row or null}.
+/*
+ * A jsonb array of {"table": oid, "before": row or null, "after": row or
+ * null}.
  */
 extern Datum changes_to_jsonb(const Changes *changes);
 

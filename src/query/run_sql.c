@@ -20,15 +20,15 @@
 #include "core/actor.h"
 #include "core/objects.h"
 #include "core/roles.h"
+#include "guard/approvals.h"
 #include "guard/guard.h"
-#include "guard/settings.h"
-#include "guard/settle.h"
+#include "guard/pinned_settings.h"
 #include "guard/workflow.h"
-#include "query/caps.h"
 #include "query/changes.h"
-#include "query/marks.h"
-#include "query/operands.h"
+#include "query/operand_sizes.h"
 #include "query/reply.h"
+#include "query/resource_limits.h"
+#include "query/session_marks.h"
 #include "query/statement.h"
 #include "tables/search_index.h"
 
@@ -78,7 +78,7 @@ run_as_client(Call *call, Rows *rows)
 	Query *query;
 
 	GetUserIdAndSecContext(&caller, &security);
-	caps_impose(call->timeout_ms);
+	resource_limits_set(call->timeout_ms);
 	SetUserIdAndSecContext(get_role_oid(CLIENT_ROLE, false),
 						   security | SECURITY_LOCAL_USERID_CHANGE);
 	PushActiveSnapshot(GetTransactionSnapshot());
@@ -186,7 +186,7 @@ run_statement(Call *call)
 		call->effect = keep(call, describe_effect(call, &changes));
 		call->keeps_changes = false;
 	}
-	(void) caps_lift();
+	(void) resource_limits_restore();
 	held_row_hook = NULL;
 
 	/* An allow is charged, or spends its grant, together with the changes. */
@@ -256,8 +256,10 @@ reply_to_failure(const Call *call, const ErrorData *error)
 							NULL_BYTES);
 }
 
-/* Runs a step in a subtransaction. If it fails, sets the reply and returns
- * false. */
+/*
+ * Runs a step in a subtransaction. If it fails, sets the reply and returns
+ * false.
+ */
 static bool
 attempt(void (*step)(Call *), Call *call)
 {
@@ -275,7 +277,7 @@ attempt(void (*step)(Call *), Call *call)
 	}
 	PG_CATCH();
 	{
-		call->has_timed_out = caps_lift();
+		call->has_timed_out = resource_limits_restore();
 		MemoryContextSwitchTo(call->memory);
 		error = CopyErrorData();
 		FlushErrorState();

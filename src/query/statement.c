@@ -20,7 +20,7 @@
 
 #include "core/compat.h"
 #include "query/allow_list.h"
-#include "query/operands.h"
+#include "query/operand_sizes.h"
 #include "query/statement.h"
 
 static void

@@ -38,13 +38,13 @@
 
 #include "access/group_index.h"
 #include "core/actor.h"
+#include "core/fmgr_utils.h"
 #include "core/objects.h"
 #include "core/plans.h"
-#include "core/triggers.h"
 #include "tables/cascade.h"
 #include "tables/exemption.h"
+#include "tables/hidden_row.h"
 #include "tables/orphans.h"
-#include "tables/refusal.h"
 
 static planner_hook_type next_planner;
 static ExecutorFinish_hook_type next_executor_finish;
@@ -153,7 +153,7 @@ finish_query(QueryDesc *query)
 	PG_END_TRY();
 }
 
-/* The policy with a subquery is left out: parents.c stands in for it. */
+/* The policy with a subquery is left out: parent_policy.c stands in for it. */
 static bool
 is_protection(const RowSecurityPolicy *policy, CmdType command)
 {

@@ -1,7 +1,7 @@
 /*
  * nearest.h
  *		The nearest permitted rows, from an approximate index or an exact
- *search.
+ *		search.
  */
 #ifndef WICKET_NEAREST_H
 #define WICKET_NEAREST_H

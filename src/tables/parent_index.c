@@ -31,14 +31,15 @@
 #include "core/objects.h"
 #include "core/plans.h"
 #include "tables/parent_index.h"
-#include "tables/parents.h"
+#include "tables/parent_policy.h"
 
 /* Fetching, sorting and descending to one key, in operator costs. */
 #define COST_PER_KEY 100
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* The policy's subquery in its hashed form, if the restriction is our policy.
+/*
+ * The policy's subquery in its hashed form, if the restriction is our policy.
  */
 static const SubPlan *
 hashed_parents(const PlannerInfo *root, const RestrictInfo *restriction)
@@ -182,7 +183,8 @@ parent_index_init(void)
 	set_rel_pathlist_hook = add_parent_index_paths;
 }
 
-/* Arguments: a table, a column, and a NULL key. Runs with the caller's rights.
+/*
+ * Arguments: a table, a column, and a NULL key. Runs with the caller's rights.
  */
 PG_FUNCTION_INFO_V1(wicket_visible_keys);
 Datum

@@ -24,7 +24,7 @@
 
 #include "core/actor.h"
 #include "core/compat.h"
-#include "core/triggers.h"
+#include "core/fmgr_utils.h"
 #include "tables/registry.h"
 
 const IndexName table_rules_index = {PRIVATE_SCHEMA, "table_rules_pkey",

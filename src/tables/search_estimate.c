@@ -25,7 +25,9 @@
 /* What the planner finds for a value that matches none in the statistics. */
 #define RARE_SELECTIVITY 0.0001
 
-/* Of the common values, and of the histogram. More would show in planning time.
+/*
+ * Of the common values, and of the histogram. More would show in planning
+ * time.
  */
 #define MAX_SAMPLES 16
 

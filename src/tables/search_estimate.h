@@ -7,7 +7,8 @@
 
 #include "nodes/pathnodes.h"
 
-/* Sets the selectivity of such parts of a condition, using only these indexes.
+/*
+ * Sets the selectivity of such parts of a condition, using only these indexes.
  */
 extern void estimate_search(PlannerInfo *root, const List *indexes,
 							RestrictInfo *condition);

@@ -1,7 +1,7 @@
 /*
  * search_index.h
  *		Lets a protected table's indexes answer conditions that are not
- *leakproof.
+ *		leakproof.
  */
 #ifndef WICKET_SEARCH_INDEX_H
 #define WICKET_SEARCH_INDEX_H

@@ -16,7 +16,7 @@
 
 #include "core/objects.h"
 #include "core/plans.h"
-#include "tables/refusal.h"
+#include "tables/hidden_row.h"
 #include "tables/upsert.h"
 
 static create_upper_paths_hook_type next_upper_paths_hook;

@@ -71,7 +71,8 @@ GetDatabaseEncoding(void)
 	return PG_UTF8;
 }
 
-/* No input within the limits may raise, so the rest of ereport is not linked.
+/*
+ * No input within the limits may raise, so the rest of ereport is not linked.
  */
 bool
 errstart_cold(int elevel, const char *domain)

@@ -5,7 +5,7 @@
 #ifndef WICKET_FUZZ_H
 #define WICKET_FUZZ_H
 
-#include "entry/text.h"
+#include "entry/parse_utils.h"
 
 /* Each target defines this. Memory from palloc is freed after every call. */
 extern void fuzz_one(Bytes input);

@@ -1,0 +1,55 @@
+/*
+ * fmgr_utils.c
+ *		Helpers for the arguments and results of SQL-callable functions.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "nodes/makefuncs.h"
+#include "utils/fmgroids.h"
+
+#include "core/fmgr_utils.h"
+
+Datum
+result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	TupleDesc tupdesc;
+
+	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	if (nulls == NULL)
+		nulls = palloc0(tupdesc->natts * sizeof(bool));
+	return HeapTupleGetDatum(
+		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
+}
+
+/* Such a function reads its argument's type from the call's expression. */
+void
+fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info)
+{
+	fmgr_info(function, info);
+	info->fn_expr = (Node *) makeFuncExpr(
+		function, result_type,
+		list_make1(makeNullConst(RECORDOID, -1, InvalidOid)), InvalidOid,
+		InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+Datum
+row_to_jsonb(HeapTuple row, TupleDesc tupdesc)
+{
+	FmgrInfo function;
+
+	fmgr_info_for_record(F_TO_JSONB, JSONBOID, &function);
+	return FunctionCall1(&function, heap_copy_tuple_as_datum(row, tupdesc));
+}
+
+TriggerData *
+trigger_data_of(FunctionCallInfo fcinfo)
+{
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("function can only be called as a trigger"));
+	return (TriggerData *) fcinfo->context;
+}

@@ -1,0 +1,25 @@
+/*
+ * fmgr_utils.h
+ *		Helpers for the arguments and results of SQL-callable functions.
+ */
+#ifndef WICKET_FMGR_UTILS_H
+#define WICKET_FMGR_UTILS_H
+
+#include "access/htup.h"
+#include "access/tupdesc.h"
+#include "commands/trigger.h"
+#include "fmgr.h"
+
+/* The called function's OUT arguments. With no nulls, none is NULL. */
+extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
+
+/* Looks up a polymorphic function, for a first argument of any row type. */
+extern void fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info);
+
+/* to_jsonb() of a row, whose descriptor must be a table's or blessed. */
+extern Datum row_to_jsonb(HeapTuple row, TupleDesc tupdesc);
+
+/* The call's trigger data; raises if it is no trigger call. */
+extern TriggerData *trigger_data_of(FunctionCallInfo fcinfo);
+
+#endif
