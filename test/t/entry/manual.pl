@@ -12,14 +12,14 @@ my $IP = '192.0.2.1';
 my $SITE = 'https://site.example';
 my $node = new_node('primary');
 my $code_id = add_owner($node)->{code_id};
-my $examples = join '', slurp_file('docs/entry.md') =~ /^```js\n(.*?)^```/gms;
+my %examples = map { /function (\w+)/ => $_ } slurp_file('docs/entry.md') =~ /^```js\n(.*?)^```/gms;
 
 sub example
 {
 	my ($function, @arguments) = @_;
 	my $webcrypto = q{const { webcrypto: crypto } = await import('node:crypto');};
 
-	return run_tool("$webcrypto\n$examples\nprocess.stdout.write(await $function(..." . encode_json(\@arguments) . '));',
+	return run_tool("$webcrypto\n$examples{$function}\nprocess.stdout.write(await $function(..." . encode_json(\@arguments) . '));',
 		'node', '--input-type=module');
 }
 

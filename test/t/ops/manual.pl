@@ -36,7 +36,8 @@ if (is_wanted('tutorial', 'reference-functions'))
 }
 
 # Any other page starts as the superuser in a new database, with the extension unless it installs that itself.
-for my $page ('README.md', grep { !/tutorial|reference-functions/ } glob 'docs/*.md')
+# The page on replication needs several servers, so manual_replication.pl runs it.
+for my $page ('README.md', grep { !/tutorial|reference-functions|replication/ } glob 'docs/*.md')
 {
 	my $text = slurp_file($page);
 	my @steps = steps_in($text);

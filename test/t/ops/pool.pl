@@ -14,7 +14,7 @@ my $node = new_node('primary');
 my ($gateway_setup) = slurp_file('docs/replication.md') =~ /^## Gateways$(.*)/ms;
 sub sql { return last_line($node, undef, @_) }
 
-sql(join '', $gateway_setup =~ /^```sql\n(.*?)^```/gms);
+sql(join '', $gateway_setup =~ /^```sql\n(CREATE .*?)^```/gms);
 sql(q{
 	CREATE ROLE app LOGIN IN ROLE wicket_client;
 	CREATE ROLE model_sql LOGIN IN ROLE wicket_client;
