@@ -80,7 +80,7 @@ for my $path (keys %c) {
 	for my $name (grep { $home{$_} } map { "wicket_private.$_" } $c{$path} =~ /"(\w+)"/g) {
 		$uses{$name}++ if rank_of($home{$name}) <= rank_of($path);
 	}
-	note_use($path, "wicket_private.$_") for $c{$path} =~ /(?:_workflow\(|_function_oid\(|WRITE\(\s*routing,)\s*"(\w+)"/g;
+	note_use($path, "wicket_private.$_") for $c{$path} =~ /(?:_workflow\(|_function_oid\(|_private_call\(|WRITE\(\s*routing,)\s*"(\w+)"/g;
 
 	next unless $path =~ /(.*)\.h$/;
 	my $own = "$1.c";

@@ -203,10 +203,9 @@ begin_answers(Answers *answers, const Actor *actor, Bytes name)
 	MemoryContextReset(answers->memory);
 
 	caller = MemoryContextSwitchTo(answers->memory);
-	*answers =
-		(Answers){.memory = answers->memory,
-				  .name = {pnstrdup(name.data, name.length), name.length},
-				  .next_listing = QUESTIONS_BEFORE_LISTING};
+	*answers = (Answers){.memory = answers->memory,
+						 .name = {bytes_to_cstring(name), name.length},
+						 .next_listing = QUESTIONS_BEFORE_LISTING};
 	answers->permission = permission_named(answers->name);
 	MemoryContextSwitchTo(caller);
 

@@ -41,6 +41,7 @@
 #include "access/group_index.h"
 #include "access/predicate.h"
 #include "core/actor.h"
+#include "core/make_nodes.h"
 #include "core/plans.h"
 
 /* Building, sorting and descending to one array element, in operator costs. */
@@ -140,8 +141,7 @@ permission_argument(const List *arguments)
 {
 	if (list_length(arguments) > 1)
 		return linitial(arguments);
-	return (Expr *) makeConst(TEXTOID, -1, InvalidOid, -1,
-							  CStringGetTextDatum("read"), false, false);
+	return (Expr *) make_typed_const(TEXTOID, CStringGetTextDatum("read"));
 }
 
 static uint32
@@ -255,28 +255,22 @@ array_of_groups(const FuncExpr *predicate, Oid type)
 		function = "permitted_keys";
 		arguments = lappend(arguments, makeNullConst(type, -1, InvalidOid));
 	}
-	return makeFuncExpr(private_function_oid(function, list_length(arguments)),
-						get_array_type(type), arguments, InvalidOid, InvalidOid,
-						COERCE_EXPLICIT_CALL);
+	return make_private_call(function, get_array_type(type), InvalidOid,
+							 arguments);
 }
 
 static Expr *
 make_array_test(const FuncExpr *predicate, Oid collation)
 {
-	ScalarArrayOpExpr *test = makeNode(ScalarArrayOpExpr);
 	Oid type = exprType(key_argument(predicate));
 	FuncExpr *array = is_group_predicate(predicate->funcid)
 						  ? array_of_groups(predicate, type)
 						  : implication_hooks.array(predicate);
 
 	array->funccollid = collation;
-	test->opno = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
-	test->opfuncid = get_opcode(test->opno);
-	test->useOr = true;
-	test->inputcollid = collation;
-	test->location = -1;
-	test->args = list_make2(key_argument(predicate), array);
-	return (Expr *) test;
+	return make_any_test(lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr,
+						 collation, (Expr *) key_argument(predicate),
+						 (Expr *) array);
 }
 
 /*

@@ -47,9 +47,7 @@ read_parent(Reader *reader, Bytes group_id, Bytes *parent)
 
 	if (!scan_one(&scan, reader, &groups_by_id, 1, &key))
 		return false;
-	*parent = scan_bytes(&scan, "parent_id");
-	if (parent->data != NULL)
-		parent->data = pnstrdup(parent->data, parent->length);
+	*parent = bytes_copy(scan_bytes(&scan, "parent_id"));
 	scan_end(&scan);
 	return true;
 }

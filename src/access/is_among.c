@@ -13,10 +13,10 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "core/ids.h"
+#include "core/make_nodes.h"
 #include "core/name_map.h"
 #include "core/plans.h"
 
@@ -48,22 +48,16 @@ wicket_is_among(PG_FUNCTION_ARGS)
 static List *
 index_condition(SupportRequestIndexCondition *request)
 {
-	ScalarArrayOpExpr *test = makeNode(ScalarArrayOpExpr);
-
-	test->opno = TextEqualOperator;
-	test->opfuncid = F_TEXTEQ;
-	test->useOr = true;
-	test->inputcollid = request->indexcollation;
-	test->args = castNode(FuncExpr, request->node)->args;
-	test->location = -1;
+	const List *arguments = castNode(FuncExpr, request->node)->args;
 
 	if (request->indexarg != 0 || request->indexcol != 0 ||
 		!request->index->amsearcharray ||
 		!op_in_opfamily(TextEqualOperator, request->opfamily) ||
-		!is_pseudo_constant_for_index(request->root, lsecond(test->args),
+		!is_pseudo_constant_for_index(request->root, lsecond(arguments),
 									  request->index))
 		return NIL;
-	return list_make1(test);
+	return list_make1(make_any_test(TextEqualOperator, request->indexcollation,
+									linitial(arguments), lsecond(arguments)));
 }
 
 PG_FUNCTION_INFO_V1(wicket_is_among_support);

@@ -73,7 +73,7 @@ key_of_group_id(Datum id_datum, Oid type, Datum *key)
 	}
 	else
 	{
-		int64 number = strtoi64(pnstrdup(id.data, id.length), NULL, 10);
+		int64 number = strtoi64(bytes_to_cstring(id), NULL, 10);
 
 		*key = type == INT4OID ? Int32GetDatum((int32) number)
 							   : Int64GetDatum(number);

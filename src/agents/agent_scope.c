@@ -22,14 +22,13 @@ static const IndexName destinations_by_target = {
 static const IndexName policies_by_pair = {PUBLIC_SCHEMA,
 										   "agent_message_policies_pkey"};
 
+/* An unknown name is the narrowest scope. */
 static int
 scope_named(Bytes name)
 {
-	int scope = lengthof(scope_names) - 1;
+	int scope = name_position(name, scope_names, lengthof(scope_names));
 
-	while (scope > 0 && !bytes_are(name, scope_names[scope]))
-		scope--;
-	return scope;
+	return Max(scope, 0);
 }
 
 static bool

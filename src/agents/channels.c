@@ -24,14 +24,6 @@ typedef struct Instance
 	char bot_handle[MAX_ID_BYTES + 1];
 } Instance;
 
-/* Takes a zeroed buffer. */
-static void
-set_name(char *buffer, Bytes name)
-{
-	if (name.data != NULL)
-		memcpy(buffer, name.data, Min(name.length, MAX_ID_BYTES));
-}
-
 /* An undeclared channel has threads if its messages come with thread ids. */
 static bool
 load_channel(Reader *reader, Bytes channel_type, StringInfo value)
@@ -49,10 +41,11 @@ load_channel(Reader *reader, Bytes channel_type, StringInfo value)
 		channel.dm_threads = DatumGetBool(scan_value(&scan, "dm_threads"));
 		channel.group_threads =
 			DatumGetBool(scan_value(&scan, "group_threads"));
-		set_name(channel.user_namespace, scan_bytes(&scan, "user_namespace"));
+		scan_copy_id(&scan, "user_namespace", channel.user_namespace);
 	}
 	else
-		set_name(channel.user_namespace, channel_type);
+		memcpy(channel.user_namespace, channel_type.data,
+			   Min(channel_type.length, MAX_ID_BYTES));
 	scan_end(&scan);
 
 	appendBinaryStringInfo(value, (char *) &channel, sizeof(channel));
@@ -70,9 +63,9 @@ load_instances(Reader *reader, Bytes name, StringInfo value)
 	{
 		Instance *instance = append_zeros(value, sizeof(Instance));
 
-		set_name(instance->channel_type, scan_bytes(&scan, "channel_type"));
-		set_name(instance->user_namespace, scan_bytes(&scan, "user_namespace"));
-		set_name(instance->bot_handle, scan_bytes(&scan, "bot_handle"));
+		scan_copy_id(&scan, "channel_type", instance->channel_type);
+		scan_copy_id(&scan, "user_namespace", instance->user_namespace);
+		scan_copy_id(&scan, "bot_handle", instance->bot_handle);
 	}
 	scan_end(&scan);
 	append_zeros(value, sizeof(Instance));

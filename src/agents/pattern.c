@@ -123,7 +123,7 @@ skip_token(char *at, const Options *options)
 static Bytes
 in_server_dialect(Bytes pattern)
 {
-	char *at = pnstrdup(pattern.data, pattern.length);
+	char *at = bytes_to_cstring(pattern);
 	Options options = options_of(at);
 	StringInfoData result;
 
@@ -256,6 +256,6 @@ wicket_check_pattern(PG_FUNCTION_ARGS)
 				errhint("Matching one can take exponential time. Spell the "
 						"alternatives out."));
 	if (features & REG_ULOOKAROUND)
-		check_lookarounds(pnstrdup(pattern.data, pattern.length));
+		check_lookarounds(bytes_to_cstring(pattern));
 	PG_RETURN_BOOL(true);
 }

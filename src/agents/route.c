@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
@@ -20,6 +19,7 @@
 #include "agents/pattern.h"
 #include "agents/route_lookup.h"
 #include "agents/slash_commands.h"
+#include "core/fmgr_utils.h"
 #include "core/scan.h"
 #include "guard/guard.h"
 #include "guard/workflow.h"
@@ -116,29 +116,19 @@ run_write(const Routing *routing, const char *workflow, int count,
 	run_write(routing, workflow, lengthof(((NullableDatum[]){__VA_ARGS__})), \
 			  (NullableDatum[]){__VA_ARGS__})
 
-static Bytes
-field_of(HeapTupleHeader row, const char *name)
-{
-	bool isnull;
-	Datum value = GetAttributeByName(row, name, &isnull);
-
-	return isnull ? NULL_BYTES : bytes_of_datum(value);
-}
-
 /* Takes a wicket_private.verdict. */
 static Verdict
 verdict_from_datum(Datum datum)
 {
 	HeapTupleHeader row = DatumGetHeapTupleHeader(datum);
-	Verdict verdict = {OUTCOME_DROP, field_of(row, "reason")};
-	bool isnull;
-	Datum approval_id = GetAttributeByName(row, "approval_id", &isnull);
+	Verdict verdict = {OUTCOME_DROP, row_bytes(row, "reason")};
+	NullableDatum approval_id = row_field(row, "approval_id");
 
 	for (Outcome outcome = OUTCOME_HOLD; outcome < OUTCOME_DROP; outcome++)
-		if (bytes_are(field_of(row, "outcome"), outcome_names[outcome]))
+		if (bytes_are(row_bytes(row, "outcome"), outcome_names[outcome]))
 			verdict.outcome = outcome;
-	if (!isnull)
-		verdict.approval_id = bytes_of_uuid(approval_id);
+	if (!approval_id.isnull)
+		verdict.approval_id = bytes_of_uuid(approval_id.value);
 	return verdict;
 }
 
@@ -507,8 +497,7 @@ count_refusals(const Routing *routing, List *routes)
 		const Verdict *verdict = &((Route *) lfirst(cell))->verdict;
 
 		if (is_refusal(routing, verdict) && id_fits(verdict->reason))
-			reasons = lappend(reasons, pnstrdup(verdict->reason.data,
-												verdict->reason.length));
+			reasons = lappend(reasons, bytes_to_cstring(verdict->reason));
 	}
 
 	list_sort(reasons, by_spelling);

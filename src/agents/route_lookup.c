@@ -112,13 +112,9 @@ next_for(Message *message, RowScan *scan)
 }
 
 static Bytes
-copy_of(RowScan *scan, const char *column)
+copy_column(RowScan *scan, const char *column)
 {
-	Bytes value = scan_bytes(scan, column);
-
-	if (value.data != NULL)
-		value.data = pnstrdup(value.data, value.length);
-	return value;
+	return bytes_copy(scan_bytes(scan, column));
 }
 
 static bool
@@ -192,8 +188,8 @@ find_chat(Message *message)
 
 	if (next_for(message, scan))
 	{
-		chat.id = copy_of(scan, "id");
-		chat.unknown_sender_policy = copy_of(scan, "unknown_sender_policy");
+		chat.id = copy_column(scan, "id");
+		chat.unknown_sender_policy = copy_column(scan, "unknown_sender_policy");
 		chat.is_denied = !scan_is_null(scan, "denied_at");
 
 		/* A group taken for a direct chat would make every line a mention. */
@@ -220,8 +216,8 @@ read_wiring(RowScan *scan, const Channel *channel, const Chat *chat)
 	Wiring *wiring = palloc(sizeof(Wiring));
 
 	*wiring = (Wiring){
-		.id = copy_of(scan, "id"),
-		.agent_group_id = copy_of(scan, "agent_group_id"),
+		.id = copy_column(scan, "id"),
+		.agent_group_id = copy_column(scan, "agent_group_id"),
 		.is_sticky = column_is(scan, "engage_mode", "mention-sticky"),
 		.known_senders_only = column_is(scan, "sender_scope", "known"),
 		.accumulates = column_is(scan, "ignored_message_policy", "accumulate"),
@@ -231,7 +227,7 @@ read_wiring(RowScan *scan, const Channel *channel, const Chat *chat)
 					   DatumGetBool(column_or(scan, "threads", inherited)),
 		.priority = DatumGetInt32(column_or(scan, "priority", 0))};
 	if (column_is(scan, "engage_mode", "pattern"))
-		wiring->pattern = copy_of(scan, "engage_pattern");
+		wiring->pattern = copy_column(scan, "engage_pattern");
 	return wiring;
 }
 
@@ -307,7 +303,7 @@ use_session(const SessionKey *key)
 
 	if (scan_next(scan))
 	{
-		id = copy_of(scan, "id");
+		id = copy_column(scan, "id");
 		needs_touch = session_is_idle(scan) && !is_ahead_of_snapshot(scan);
 	}
 	probe_end(&probe);

@@ -208,7 +208,7 @@ Bytes
 leading_command(Bytes body, const char *bot_handle, List *agent_names)
 {
 	const char *start =
-		skip_mentions(pnstrdup(body.data, body.length),
+		skip_mentions(bytes_to_cstring(body),
 					  lappend(list_copy(agent_names), pstrdup(bot_handle)));
 	const char *end = start;
 

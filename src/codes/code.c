@@ -12,6 +12,7 @@
 #include "core/cache.h"
 #include "core/clock.h"
 #include "core/fmgr_utils.h"
+#include "core/jsonb_utils.h"
 
 static const IndexName codes = {PUBLIC_SCHEMA, "access_codes_pkey"};
 static const IndexName secrets = {PRIVATE_SCHEMA, "code_secrets_pkey"};

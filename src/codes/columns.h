@@ -40,10 +40,4 @@ extern void add_column_names(NameMapBuilder *builder, RowScan *scan,
 /* False unless the text spells a uuid in hex digits and dashes. */
 pg_nodiscard extern bool parse_uuid(Bytes spelled, pg_uuid_t *uuid);
 
-static inline Bytes
-json_bytes(const JsonbValue *string)
-{
-	return (Bytes){string->val.string.val, string->val.string.len};
-}
-
 #endif

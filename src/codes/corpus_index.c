@@ -33,6 +33,7 @@
 #include "codes/corpus.h"
 #include "codes/site.h"
 #include "core/actor.h"
+#include "core/make_nodes.h"
 #include "core/plans.h"
 
 /*
@@ -74,9 +75,8 @@ estimate_share_of_sites(const SupportRequestSelectivity *request)
 	if (actor->kind == ACTOR_VISITOR)
 		return restriction_selectivity(
 			request->root, TextEqualOperator,
-			list_make2(owner, makeConst(TEXTOID, -1, InvalidOid, -1,
-										bytes_to_datum(actor->owner_id), false,
-										false)),
+			list_make2(owner, make_typed_const(
+								  TEXTOID, bytes_to_datum(actor->owner_id))),
 			C_COLLATION_OID, request->varRelid);
 	sites =
 		actor_sites(actor, permission_named(bytes_of_cstring(permission)).bit);
@@ -149,11 +149,9 @@ array_of_tenants(const FuncExpr *predicate)
 
 	if (permission == NULL)
 		return NULL;
-	return makeFuncExpr(
-		private_function_oid("actor_tenants", 1), TEXTARRAYOID,
-		list_make1(makeConst(TEXTOID, -1, InvalidOid, -1,
-							 CStringGetTextDatum(permission), false, false)),
-		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	return make_private_call(
+		"actor_tenants", TEXTARRAYOID, InvalidOid,
+		list_make1(make_typed_const(TEXTOID, CStringGetTextDatum(permission))));
 }
 
 static Selectivity
@@ -251,23 +249,15 @@ affordable_ranges(const RelOptInfo *rel)
 	return (int) count;
 }
 
-static Const *
-make_integer(int value)
-{
-	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-					 Int32GetDatum(value), false, true);
-}
-
 /* A bound may be invalid text, so only an index is shown it as text. */
 static Expr *
 compare_with_bound(Expr *uri, const Ordering *ordering, int16 strategy,
 				   int range, int range_count)
 {
-	FuncExpr *bound = makeFuncExpr(
-		private_function_oid("uri_bound", 3), BYTEAOID,
-		list_make3(make_integer(range), make_integer(range_count),
-				   makeBoolConst(strategy == BTLessStrategyNumber, false)),
-		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	FuncExpr *bound = make_private_call(
+		"uri_bound", BYTEAOID, InvalidOid,
+		list_make3(make_int4_const(range), make_int4_const(range_count),
+				   makeBoolConst(strategy == BTLessStrategyNumber, false)));
 
 	return make_opclause(
 		get_opfamily_member(ordering->family, TEXTOID, TEXTOID, strategy),
@@ -299,9 +289,7 @@ make_range_tests(Expr *uri, const Ordering *ordering, int count)
 static Expr *
 make_site_test(Expr *owner, Oid collation)
 {
-	FuncExpr *site =
-		makeFuncExpr(private_function_oid("visited_site", 0), TEXTOID, NIL,
-					 collation, InvalidOid, COERCE_EXPLICIT_CALL);
+	FuncExpr *site = make_private_call("visited_site", TEXTOID, collation, NIL);
 
 	return make_opclause(TextEqualOperator, BOOLOID, false, owner,
 						 (Expr *) site, InvalidOid, collation);

@@ -25,12 +25,6 @@
 
 #define MAX_GRANTS_FOR_HINT 100
 
-static char *
-cstring_of(Bytes text)
-{
-	return pnstrdup(text.data, text.length);
-}
-
 /* The glob with [from, to) replaced by the first length bytes of a text. */
 static char *
 replace_part(const char *glob, const char *from, const char *to,
@@ -119,11 +113,11 @@ expand_braces(List *readings, char *glob, int *budget)
 static List *
 spellings_of(Bytes glob)
 {
-	List *spellings = list_make1(cstring_of(glob));
+	List *spellings = list_make1(bytes_to_cstring(glob));
 	Bytes folded = uri_fold(glob);
 
 	if (folded.data != NULL && !bytes_equal(folded, glob))
-		spellings = lappend(spellings, cstring_of(folded));
+		spellings = lappend(spellings, bytes_to_cstring(folded));
 	return spellings;
 }
 
@@ -237,13 +231,13 @@ hides_something(Bytes denial, const List *grants, int *budget, int64 *steps)
 static const char *
 likely_spelling(Bytes denial, const List *granted, const List *grants)
 {
-	const char *path = path_of(cstring_of(denial));
+	const char *path = path_of(bytes_to_cstring(denial));
 	int budget = MAX_ALTERNATIVES;
 	int64 steps = MAX_OVERLAP_STEPS;
 
 	for (int i = 0; i < Min(list_length(granted), MAX_GRANTS_FOR_HINT); i++)
 	{
-		const char *grant = cstring_of(*(Bytes *) list_nth(granted, i));
+		const char *grant = bytes_to_cstring(*(Bytes *) list_nth(granted, i));
 
 		for (int end = 0; end < (int) strcspn(grant, "*?"); end++)
 		{
@@ -286,7 +280,7 @@ wicket_check_denials(PG_FUNCTION_ARGS)
 		guess = likely_spelling(denial, granted, grants);
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("denial \"%s\" matches nothing that the role grants",
-					   cstring_of(denial)),
+					   bytes_to_cstring(denial)),
 				guess != NULL ? errhint("Perhaps you meant \"%s\".", guess)
 							  : errhint("Compare it with the role's globs in "
 										"wicket.role_corpus_uris, or leave it "

@@ -17,8 +17,7 @@
 static GlobTokens *
 tokens_of(const Bytes *glob)
 {
-	check_length(*glob, MAX_GLOB_BYTES, "glob",
-				 "Use a wildcard in place of a part of it.");
+	check_glob_length(*glob);
 	return glob_tokens(*glob, GLOB_EXACT);
 }
 

@@ -8,6 +8,7 @@
 
 #include "codes/columns.h"
 #include "codes/frozen_role.h"
+#include "core/jsonb_utils.h"
 
 const IndexName snapshots_by_id = {PRIVATE_SCHEMA, "snapshots_pkey"};
 

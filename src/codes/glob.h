@@ -9,9 +9,17 @@
 #define WICKET_GLOB_H
 
 #include "core/bytes.h"
+#include "core/ids.h"
 
 #define MAX_GLOB_BYTES 1024
 #define MAX_GLOBS_IN_SET 10000
+
+static inline void
+check_glob_length(Bytes glob)
+{
+	check_length(glob, MAX_GLOB_BYTES, "glob",
+				 "Use a wildcard in place of a part of it.");
+}
 
 /* Compiled globs: unchanging and free of pointers, so they can be copied. */
 typedef struct GlobSet GlobSet;

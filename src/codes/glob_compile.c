@@ -367,8 +367,7 @@ glob_set_compile(const Bytes *globs, int count, GlobSyntax syntax)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (syntax == GLOB_EXACT)
-			check_length(globs[i], MAX_GLOB_BYTES, "glob",
-						 "Use a wildcard in place of a part of it.");
+			check_glob_length(globs[i]);
 		compiler.globs[i] = glob_parse(globs[i], syntax);
 	}
 	qsort(compiler.globs, count, sizeof(uint16 *), compare_globs);

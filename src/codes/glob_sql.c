@@ -28,7 +28,7 @@ compile_glob(LastGlob *last, Bytes glob)
 	last->matcher = NULL;
 	MemoryContextReset(last->context);
 	last->set = glob_set_compile(&glob, 1, GLOB_EXACT);
-	last->glob = (Bytes){pnstrdup(glob.data, glob.length), glob.length};
+	last->glob = bytes_copy(glob);
 	last->matcher = glob_matcher_create(last->set, MATCHER_BYTES);
 	MemoryContextSwitchTo(caller);
 }

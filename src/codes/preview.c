@@ -50,8 +50,7 @@ compile_each(Datum array, bool are_denials)
 
 		CHECK_FOR_INTERRUPTS();
 		glob->text = *(Bytes *) lfirst(cell);
-		check_length(glob->text, MAX_GLOB_BYTES, "glob",
-					 "Use a wildcard in place of a part of it.");
+		check_glob_length(glob->text);
 		glob->set = are_denials ? denials_compile(list_make1(&glob->text))
 								: glob_set_compile(&glob->text, 1, GLOB_EXACT);
 		glob->matcher = glob_matcher_create(glob->set, MATCHER_BYTES);

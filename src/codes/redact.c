@@ -18,6 +18,7 @@
 #include "utils/jsonb.h"
 
 #include "codes/columns.h"
+#include "core/jsonb_utils.h"
 #include "core/regexes.h"
 
 #define MASK "[REDACTED]"

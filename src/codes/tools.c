@@ -15,6 +15,7 @@
 #include "codes/site.h"
 #include "codes/tools.h"
 #include "core/actor.h"
+#include "core/jsonb_utils.h"
 #include "guard/actions.h"
 #include "guard/denial_log.h"
 #include "guard/guard.h"
@@ -102,9 +103,7 @@ use_capability(Bytes id)
 	if (!visitor_can_use(id, false))
 		return refuse_use(id);
 
-	request =
-		guard_request(PURPOSE_DECIDE, id,
-					  DirectFunctionCall1(jsonb_in, CStringGetDatum("{}")));
+	request = guard_request(PURPOSE_DECIDE, id, parse_jsonb("{}"));
 	if (action_callback(id, CALLBACK_DECIDE, &function))
 		return guard_decide(&request);
 

@@ -41,10 +41,9 @@ actor_kind_name(ActorKind kind)
 ActorKind
 actor_kind_named(Bytes name)
 {
-	for (int kind = 0; kind < ACTOR_KIND_COUNT; kind++)
-		if (bytes_are(name, kind_names[kind]))
-			return (ActorKind) kind;
-	return ACTOR_NONE;
+	int kind = name_position(name, kind_names, ACTOR_KIND_COUNT);
+
+	return kind >= 0 ? (ActorKind) kind : ACTOR_NONE;
 }
 
 bool

@@ -83,4 +83,28 @@ bytes_are(Bytes bytes, const char *word)
 	return bytes_equal(bytes, bytes_of_cstring(word));
 }
 
+/* A palloc'd copy. NULL_BYTES gives an empty string. */
+static inline char *
+bytes_to_cstring(Bytes bytes)
+{
+	return pnstrdup(bytes.data ? bytes.data : "", bytes.length);
+}
+
+/* A palloc'd copy of text. NULL_BYTES stays as it is. */
+static inline Bytes
+bytes_copy(Bytes text)
+{
+	return text.data ? (Bytes){bytes_to_cstring(text), text.length} : text;
+}
+
+/* The position of a name in an enum's array of names, or -1. */
+static inline int
+name_position(Bytes name, const char *const *names, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (bytes_are(name, names[i]))
+			return i;
+	return -1;
+}
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "funcapi.h"
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
@@ -52,4 +53,29 @@ trigger_data_of(FunctionCallInfo fcinfo)
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("function can only be called as a trigger"));
 	return (TriggerData *) fcinfo->context;
+}
+
+NullableDatum
+row_field(HeapTupleHeader row, const char *name)
+{
+	NullableDatum field;
+
+	field.value = GetAttributeByName(row, name, &field.isnull);
+	return field;
+}
+
+Bytes
+row_bytes(HeapTupleHeader row, const char *name)
+{
+	NullableDatum field = row_field(row, name);
+
+	return field.isnull ? NULL_BYTES : bytes_of_datum(field.value);
+}
+
+char *
+uuid_to_cstring(Bytes uuid)
+{
+	Assert(uuid.length >= UUID_LEN);
+	return DatumGetCString(
+		DirectFunctionCall1(uuid_out, PointerGetDatum(uuid.data)));
 }

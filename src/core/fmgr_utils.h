@@ -10,6 +10,8 @@
 #include "commands/trigger.h"
 #include "fmgr.h"
 
+#include "core/bytes.h"
+
 /* The called function's OUT arguments. With no nulls, none is NULL. */
 extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
@@ -21,5 +23,12 @@ extern Datum row_to_jsonb(HeapTuple row, TupleDesc tupdesc);
 
 /* The call's trigger data; raises if it is no trigger call. */
 extern TriggerData *trigger_data_of(FunctionCallInfo fcinfo);
+
+/* A field of a composite value, by name; the second is for text or bytea. */
+extern NullableDatum row_field(HeapTupleHeader row, const char *name);
+extern Bytes row_bytes(HeapTupleHeader row, const char *name);
+
+/* Formats the first UUID_LEN bytes. */
+extern char *uuid_to_cstring(Bytes uuid);
 
 #endif

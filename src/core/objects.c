@@ -1,6 +1,7 @@
 /*
  * objects.c
- *		Finding the extension's own objects by name.
+ *		Catalog look-ups, mostly of the extension's own objects, and the state
+ *		of its script.
  */
 #include "postgres.h"
 
@@ -8,9 +9,12 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/namespace.h"
+#include "catalog/partition.h"
 #include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
+#include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
@@ -133,4 +137,49 @@ column_number(TupleDesc tupdesc, const char *column)
 	}
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("pg_wicket cannot find column \"%s\"", column));
+}
+
+char *
+qualified_relation_name(Oid relation)
+{
+	return quote_qualified_identifier(
+		get_namespace_name(get_rel_namespace(relation)),
+		get_rel_name(relation));
+}
+
+List *
+table_and_ancestors(Relation table)
+{
+	Oid oid = RelationGetRelid(table);
+
+	return lcons_oid(oid, table->rd_rel->relispartition
+							  ? get_partition_ancestors(oid)
+							  : NIL);
+}
+
+bool
+in_own_extension_script(void)
+{
+	return creating_extension &&
+		   CurrentExtensionObject == get_extension_oid("pg_wicket", true);
+}
+
+void
+execute_outside_script(const char *statements)
+{
+	bool was_creating_extension = creating_extension;
+
+	creating_extension = false;
+	PG_TRY();
+	{
+		SPI_connect();
+		if (SPI_execute(statements, false, 0) < 0)
+			elog(ERROR, "could not run \"%s\"", statements);
+		SPI_finish();
+	}
+	PG_FINALLY();
+	{
+		creating_extension = was_creating_extension;
+	}
+	PG_END_TRY();
 }

@@ -1,11 +1,13 @@
 /*
  * objects.h
- *		Finding the extension's own objects by name.
+ *		Catalog look-ups, mostly of the extension's own objects, and the state
+ *		of its script.
  */
 #ifndef WICKET_OBJECTS_H
 #define WICKET_OBJECTS_H
 
 #include "access/tupdesc.h"
+#include "utils/relcache.h"
 
 #define EXTENSION_VERSION "0.2.0"
 #define PUBLIC_SCHEMA "wicket"
@@ -25,5 +27,21 @@ extern void require_matching_version(void);
 
 /* Returns oid, or raises as they do if it is invalid. */
 extern Oid require_object(Oid oid, const char *schema, const char *name);
+
+/* The name with its schema, quoted for use in SQL. */
+extern char *qualified_relation_name(Oid relation);
+
+/* The table's OID, followed by those of the partitioned tables above it. */
+extern List *table_and_ancestors(Relation table);
+
+/* Is pg_wicket's own install or update script running? */
+extern bool in_own_extension_script(void);
+
+/*
+ * Inside an extension script, CREATE OR REPLACE refuses an object that is not
+ * a member, and a GRANT or REVOKE is recorded as an initial privilege, which
+ * pg_dump then leaves out. This runs SQL as if no script were running.
+ */
+extern void execute_outside_script(const char *statements);
 
 #endif

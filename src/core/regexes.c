@@ -63,8 +63,7 @@ compile(Bytes pattern, Oid collation)
 	int status;
 
 	entry->context = context;
-	entry->pattern =
-		(Bytes){pnstrdup(pattern.data, pattern.length), pattern.length};
+	entry->pattern = bytes_copy(pattern);
 	entry->collation = collation;
 	status = pg_regcomp(&entry->regex, wide.characters, wide.count, REGEX_FLAGS,
 						collation);

@@ -30,6 +30,7 @@
 #include "utils/snapmgr.h"
 
 #include "core/clock.h"
+#include "core/ids.h"
 #include "core/scan.h"
 #include "core/subscriber.h"
 
@@ -527,4 +528,13 @@ scan_expiry(RowScan *scan, const char *column)
 	Datum value = scan_datum(scan, column, &isnull);
 
 	return isnull ? FOREVER : DatumGetTimestampTz(value);
+}
+
+void
+scan_copy_id(RowScan *scan, const char *column, char *buffer)
+{
+	Bytes value = scan_bytes(scan, column);
+
+	if (value.data != NULL)
+		memcpy(buffer, value.data, Min(value.length, MAX_ID_BYTES));
 }

@@ -106,6 +106,9 @@ extern Datum scan_datum(RowScan *scan, const char *column, bool *isnull);
 extern bool scan_is_null(RowScan *scan, const char *column);
 extern Bytes scan_bytes(RowScan *scan, const char *column);
 
+/* Into a zeroed buffer of MAX_ID_BYTES + 1. A NULL leaves it empty. */
+extern void scan_copy_id(RowScan *scan, const char *column, char *buffer);
+
 /* Raises for a NULL. */
 extern Datum scan_value(RowScan *scan, const char *column);
 

@@ -119,8 +119,7 @@ current_replica(void)
 	Replica replica = {false, InvalidOid};
 
 	/* An update must run on a subscriber too, and may add tables. */
-	if (unlikely(creating_extension) &&
-		CurrentExtensionObject == get_extension_oid("pg_wicket", true))
+	if (in_own_extension_script())
 	{
 		known_generation = 0;
 		return replica;

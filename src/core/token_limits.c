@@ -18,21 +18,16 @@
 #include "utils/jsonb.h"
 
 #include "core/actor.h"
+#include "core/fmgr_utils.h"
+#include "core/jsonb_utils.h"
 #include "core/token_limits.h"
-
-static bool
-find_key(JsonbContainer *object, Bytes key, JsonbValue *value)
-{
-	return key.data != NULL && getKeyJsonValueFromContainer(
-								   object, key.data, key.length, value) != NULL;
-}
 
 static inline bool
 find_limit(const Actor *actor, const char *name, JsonbValue *value)
 {
 	return actor->limits.data != NULL &&
-		   find_key(&((Jsonb *) actor->limits.data)->root,
-					bytes_of_cstring(name), value);
+		   jsonb_find_key(&((Jsonb *) actor->limits.data)->root,
+						  bytes_of_cstring(name), value);
 }
 
 static bool
@@ -41,7 +36,7 @@ allows(const Actor *actor, const char *set_name, Bytes name)
 	JsonbValue set;
 
 	return !find_limit(actor, set_name, &set) ||
-		   find_key(set.val.binary.data, name, &set);
+		   jsonb_find_key(set.val.binary.data, name, &set);
 }
 
 Bytes
@@ -54,12 +49,6 @@ limits_of_datum(NullableDatum datum)
 			   : NULL_BYTES;
 }
 
-static Datum
-parse_jsonb(const char *text)
-{
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(text));
-}
-
 Bytes
 limits_for_own_rights(void)
 {
@@ -68,13 +57,6 @@ limits_for_own_rights(void)
 }
 
 /* A token's id is the first half of its hash; see wicket_private.token_id(). */
-static char *
-token_id(Bytes hash)
-{
-	return DatumGetCString(
-		DirectFunctionCall1(uuid_out, PointerGetDatum(hash.data)));
-}
-
 NullableDatum
 limits_to_datum(const Actor *actor)
 {
@@ -87,7 +69,7 @@ limits_to_datum(const Actor *actor)
 		return limits;
 	ids =
 		parse_jsonb(psprintf("{\"token\": \"%.*s\", \"%s\": true}", root.length,
-							 root.data, token_id(actor->token_hash)));
+							 root.data, uuid_to_cstring(actor->token_hash)));
 	return (NullableDatum){
 		limits.isnull ? ids
 					  : DirectFunctionCall2(jsonb_concat, limits.value, ids)};
@@ -119,7 +101,7 @@ covers(JsonbContainer *set, const NameKey *ancestry, int depth)
 	JsonbValue value;
 
 	for (int i = 0; i < depth; i++)
-		if (find_key(set, ancestry[i].name, &value))
+		if (jsonb_find_key(set, ancestry[i].name, &value))
 			return true;
 	return false;
 }
@@ -150,10 +132,10 @@ root_token_id(const Actor *actor)
 	JsonbValue id;
 
 	if (find_limit(actor, "token", &id))
-		return (Bytes){id.val.string.val, id.val.string.len};
+		return json_bytes(&id);
 	if (actor->token_hash.data == NULL)
 		return NULL_BYTES;
-	return bytes_of_cstring(token_id(actor->token_hash));
+	return bytes_of_cstring(uuid_to_cstring(actor->token_hash));
 }
 
 PG_FUNCTION_INFO_V1(wicket_bound_limits);

@@ -57,10 +57,11 @@ digest_of(Bytes scope, Bytes name)
 CounterKind
 counter_kind_named(Bytes name)
 {
-	for (int kind = 0; kind < COUNTER_KIND_COUNT; kind++)
-		if (bytes_are(name, kind_names[kind]))
-			return (CounterKind) kind;
-	elog(ERROR, "unknown kind of counter");
+	int kind = name_position(name, kind_names, COUNTER_KIND_COUNT);
+
+	if (kind < 0)
+		elog(ERROR, "unknown kind of counter");
+	return (CounterKind) kind;
 }
 
 CounterKey

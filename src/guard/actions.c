@@ -13,15 +13,6 @@
 static const IndexName actions_by_name = {PUBLIC_SCHEMA, "actions_pkey"};
 
 static void
-copy_name(RowScan *scan, const char *column, char *name)
-{
-	Bytes value = scan_bytes(scan, column);
-
-	if (value.data != NULL)
-		memcpy(name, value.data, Min(value.length, MAX_ID_BYTES));
-}
-
-static void
 append_action(RowScan *scan, StringInfo value)
 {
 	Bytes reason = scan_bytes(scan, "unguarded_reason");
@@ -35,9 +26,9 @@ append_action(RowScan *scan, StringInfo value)
 							scan_bytes(scan, column),
 							scan_bytes(scan, psprintf("%s_owner", column)));
 	}
-	copy_name(scan, "permission", action->permission);
-	copy_name(scan, "group_key", action->group_key);
-	copy_name(scan, "amount_key", action->amount_key);
+	scan_copy_id(scan, "permission", action->permission);
+	scan_copy_id(scan, "group_key", action->group_key);
+	scan_copy_id(scan, "amount_key", action->amount_key);
 	if (reason.data != NULL)
 		memcpy(action->unguarded_reason, reason.data, reason.length);
 }

@@ -15,6 +15,7 @@
 #include "utils/snapmgr.h"
 #include "utils/uuid.h"
 
+#include "core/fmgr_utils.h"
 #include "core/scan.h"
 #include "core/token_limits.h"
 #include "guard/approvals.h"
@@ -162,9 +163,8 @@ use_standing_approval(const Request *request, NullableDatum draft)
 static Decision
 open_approval(NullableDatum draft)
 {
-	bool isnull;
 	Datum draft_id =
-		GetAttributeByName(DatumGetHeapTupleHeader(draft.value), "id", &isnull);
+		row_field(DatumGetHeapTupleHeader(draft.value), "id").value;
 	Decision verdict;
 
 	check_may_write();

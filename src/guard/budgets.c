@@ -45,12 +45,12 @@ budget_of_row(RowScan *scan)
 	Numeric up_to = DatumGetNumeric(scan_value(scan, "up_to"));
 	Size size = offsetof(Budget, up_to) + VARSIZE(up_to);
 	Budget *budget = palloc0(size);
+	int per = name_position(scan_bytes(scan, "per"), subject_names,
+							lengthof(subject_names));
 
 	budget->period = *DatumGetIntervalP(scan_value(scan, "period"));
 	budget->id = *DatumGetUUIDP(scan_value(scan, "id"));
-	for (size_t per = 0; per < lengthof(subject_names); per++)
-		if (bytes_are(scan_bytes(scan, "per"), subject_names[per]))
-			budget->per = (Subject) per;
+	budget->per = per >= 0 ? (Subject) per : PER_AGENT;
 	budget->holds = bytes_are(scan_bytes(scan, "when_exceeded"), "hold");
 	memcpy(budget->up_to, up_to, VARSIZE(up_to));
 	return (Bytes){(const char *) budget, (int) size};
@@ -103,13 +103,9 @@ charge_for(Bytes cached, const Request *request, const Ancestry *ancestry)
 	Charge *charge = palloc(sizeof(Charge));
 
 	*charge =
-		(Charge){budget->id,
-				 {pnstrdup(subject.data ? subject.data : "", subject.length),
-				  subject.length},
-				 request->amount,
-				 (Numeric) budget->up_to,
-				 &budget->period,
-				 budget->holds};
+		(Charge){budget->id,	  {bytes_to_cstring(subject), subject.length},
+				 request->amount, (Numeric) budget->up_to,
+				 &budget->period, budget->holds};
 	return charge;
 }
 

@@ -105,9 +105,7 @@ callback_name_parse(CallbackName *result, CallbackKind kind,
 	if (qualified_name.data == NULL)
 		return;
 
-	if (!SplitIdentifierString(
-			pnstrdup(qualified_name.data, qualified_name.length), '.',
-			&parts) ||
+	if (!SplitIdentifierString(bytes_to_cstring(qualified_name), '.', &parts) ||
 		list_length(parts) != 2)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must have the form schema.function", columns[kind]),
@@ -115,7 +113,7 @@ callback_name_parse(CallbackName *result, CallbackKind kind,
 	namestrcpy(&result->schema, linitial(parts));
 	namestrcpy(&result->name, lsecond(parts));
 	if (owner.data != NULL)
-		namestrcpy(&result->owner, pnstrdup(owner.data, owner.length));
+		namestrcpy(&result->owner, bytes_to_cstring(owner));
 }
 
 static const char *
@@ -261,10 +259,11 @@ callback_look_up(Callback *callback)
 static CallbackKind
 kind_of_column(Bytes column)
 {
-	for (int kind = 0; kind < CALLBACK_KIND_COUNT; kind++)
-		if (bytes_are(column, columns[kind]))
-			return (CallbackKind) kind;
-	elog(ERROR, "unknown kind of callback");
+	int kind = name_position(column, columns, CALLBACK_KIND_COUNT);
+
+	if (kind < 0)
+		elog(ERROR, "unknown kind of callback");
+	return (CallbackKind) kind;
 }
 
 /* Arguments: the column of wicket.actions, and the name to be stored in it. */

@@ -14,6 +14,7 @@
 #include "core/actor.h"
 #include "core/cache.h"
 #include "core/clock.h"
+#include "core/fmgr_utils.h"
 #include "core/ids.h"
 #include "core/size_limits.h"
 #include "guard/actions.h"
@@ -94,10 +95,8 @@ log_decision(const Request *request, const Decision *decision)
 	append_field(&line, "session_id", request->actor->session_id);
 	append_field(&line, "owner_id", request->actor->owner_id);
 	if (decision->approval_id.data != NULL)
-		appendStringInfo(
-			&line, " approval_id=%s",
-			DatumGetCString(DirectFunctionCall1(
-				uuid_out, PointerGetDatum(decision->approval_id.data))));
+		appendStringInfo(&line, " approval_id=%s",
+						 uuid_to_cstring(decision->approval_id));
 
 	ereport(LOG_SERVER_ONLY,
 			errmsg("pg_wicket %s: %s%s",

@@ -7,13 +7,13 @@
  */
 #include "postgres.h"
 
-#include "catalog/partition.h"
 #include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 
 #include "core/fmgr_utils.h"
+#include "core/objects.h"
 #include "guard/charges.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
@@ -28,12 +28,9 @@ void (*held_row_hook)(const Request *row, const Decision *held) = NULL;
 static bool
 may_select(const TriggerData *data, const char *column)
 {
-	Oid table = RelationGetRelid(data->tg_relation);
 	ListCell *cell;
 
-	foreach(cell, lcons_oid(table, data->tg_relation->rd_rel->relispartition
-									   ? get_partition_ancestors(table)
-									   : NIL))
+	foreach(cell, table_and_ancestors(data->tg_relation))
 		if (check_enable_rls(lfirst_oid(cell), GetOuterUserId(), true) !=
 				RLS_ENABLED &&
 			DatumGetBool(DirectFunctionCall4(has_column_privilege_id_id_name,

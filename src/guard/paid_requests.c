@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "core/jsonb_utils.h"
 #include "guard/paid_requests.h"
 #include "guard/workflow.h"
 
@@ -40,14 +41,6 @@ static List *allowed = NIL;
 static int first_untaken = 0;
 static Size remembered_bytes = 0;
 
-static Bytes
-copy_of(Bytes text)
-{
-	if (text.data != NULL)
-		text.data = pnstrdup(text.data, text.length);
-	return text;
-}
-
 void
 remember_allowed(const Request *request, bool was_approved)
 {
@@ -63,8 +56,8 @@ remember_allowed(const Request *request, bool was_approved)
 	entry = palloc(sizeof(Allowed));
 	*entry =
 		(Allowed){request->actor->kind,
-				  copy_of(request->action),
-				  copy_of(request->agent_group_id),
+				  bytes_copy(request->action),
+				  bytes_copy(request->agent_group_id),
 				  memcpy(palloc(payload_size), request->payload, payload_size),
 				  was_approved,
 				  GetCurrentSubTransactionId(),
@@ -98,8 +91,7 @@ spelling_types(const Request *request)
 		appendStringInfo(&types, ": %u", type);
 	}
 	appendStringInfoChar(&types, '}');
-	return (NullableDatum){
-		DirectFunctionCall1(jsonb_in, CStringGetDatum(types.data))};
+	return (NullableDatum){parse_jsonb(types.data)};
 }
 
 static bool

@@ -10,6 +10,7 @@
 #include "core/actor.h"
 #include "core/blank.h"
 #include "core/clock.h"
+#include "core/jsonb_utils.h"
 #include "core/token_limits.h"
 #include "guard/actions.h"
 #include "guard/budgets.h"
@@ -18,24 +19,16 @@
 /* On either side of the point. Sums of such amounts stay small. */
 #define MAX_AMOUNT_DIGITS 30
 
-static bool
-find_value(JsonbContainer *object, Bytes key, JsonbValue *value)
-{
-	return JsonContainerIsObject(object) &&
-		   getKeyJsonValueFromContainer(object, key.data, key.length, value) !=
-			   NULL;
-}
-
 /* A string or a number as text, which is how a driver may send either. */
 static Bytes
 text_under(JsonbContainer *object, Bytes key)
 {
 	JsonbValue value;
 
-	if (!find_value(object, key, &value))
+	if (!jsonb_find_key(object, key, &value))
 		return NULL_BYTES;
 	if (value.type == jbvString)
-		return (Bytes){value.val.string.val, value.val.string.len};
+		return json_bytes(&value);
 	if (value.type == jbvNumeric)
 		return bytes_of_cstring(DatumGetCString(DirectFunctionCall1(
 			numeric_out, NumericGetDatum(value.val.numeric))));
@@ -46,7 +39,7 @@ Numeric
 payload_amount(Jsonb *payload, Bytes key)
 {
 	Bytes text = trim_space(text_under(&payload->root, key));
-	char *digits = pnstrdup(text.data ? text.data : "", text.length);
+	char *digits = bytes_to_cstring(text);
 	size_t whole = strspn(digits, "0123456789");
 	size_t fraction =
 		digits[whole] == '.' ? strspn(digits + whole + 1, "0123456789") : 0;
@@ -97,8 +90,8 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 		return holds_in(actor, &permission, actor->agent_group_id, ancestry);
 
 	/* A row that changes its group leaves one too. */
-	if (find_value(&request->payload->root, bytes_of_cstring("_old"),
-				   &old_row) &&
+	if (jsonb_find_key(&request->payload->root, bytes_of_cstring("_old"),
+					   &old_row) &&
 		old_row.type == jbvBinary &&
 		!holds_in(actor, &permission, text_under(old_row.val.binary.data, key),
 				  ancestry))

@@ -14,32 +14,15 @@
 #include "guard/guard.h"
 #include "guard/workflow.h"
 
-static NullableDatum
-column_of(HeapTupleHeader approval, const char *name)
-{
-	NullableDatum column;
-
-	column.value = GetAttributeByName(approval, name, &column.isnull);
-	return column;
-}
-
-static Bytes
-text_of(HeapTupleHeader approval, const char *name)
-{
-	NullableDatum column = column_of(approval, name);
-
-	return column.isnull ? NULL_BYTES : bytes_of_datum(column.value);
-}
-
 static Actor
 requester_of(HeapTupleHeader approval)
 {
-	NullableDatum actor = column_of(approval, "actor");
+	NullableDatum actor = row_field(approval, "actor");
 	Actor requester = {ACTOR_NONE};
 
 	if (!actor.isnull)
 		actor_from_datum(actor.value, &requester);
-	requester.limits = limits_of_datum(column_of(approval, "limits"));
+	requester.limits = limits_of_datum(row_field(approval, "limits"));
 	return requester;
 }
 
@@ -49,8 +32,8 @@ wicket_bind_requester(PG_FUNCTION_ARGS)
 {
 	HeapTupleHeader approval = DatumGetHeapTupleHeader(
 		call_row_workflow("request_of", 1, fcinfo->args));
-	Datum values[] = {column_of(approval, "action").value,
-					  column_of(approval, "payload").value};
+	Datum values[] = {row_field(approval, "action").value,
+					  row_field(approval, "payload").value};
 	bool nulls[lengthof(values)] = {0};
 	Actor requester = requester_of(approval);
 
@@ -67,12 +50,12 @@ wicket_redraft(PG_FUNCTION_ARGS)
 	Actor requester = requester_of(approval);
 	Request request = {.purpose = PURPOSE_CHECK,
 					   .actor = &requester,
-					   .action = text_of(approval, "action"),
+					   .action = row_bytes(approval, "action"),
 					   .payload = limited_jsonb(PG_GETARG_DATUM(1), "payload"),
 					   .grant.isnull = true,
 					   .agent_group_id =
 						   requester.kind == ACTOR_VISITOR
-							   ? text_of(approval, "agent_group_id")
+							   ? row_bytes(approval, "agent_group_id")
 							   : requester.agent_group_id};
 	Decision decision = decide_by_rule(&request);
 
@@ -88,10 +71,10 @@ wicket_redraft(PG_FUNCTION_ARGS)
 	/* A named approver has its say only in the group that it was named for. */
 	if (decision.effect == EFFECT_ALLOW)
 	{
-		decision = (Decision){EFFECT_HOLD, text_of(approval, "hold_reason")};
+		decision = (Decision){EFFECT_HOLD, row_bytes(approval, "hold_reason")};
 		if (bytes_equal(request.agent_group_id,
-						text_of(approval, "agent_group_id")))
-			decision.approver_user_id = text_of(approval, "approver_user_id");
+						row_bytes(approval, "agent_group_id")))
+			decision.approver_user_id = row_bytes(approval, "approver_user_id");
 	}
 	return draft_approval(&request, &decision);
 }

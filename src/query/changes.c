@@ -33,6 +33,7 @@
 
 #include "core/compat.h"
 #include "core/fmgr_utils.h"
+#include "core/jsonb_utils.h"
 #include "core/objects.h"
 #include "query/changes.h"
 #include "query/statement.h"
@@ -291,7 +292,7 @@ changes_to_jsonb(const Changes *changes)
 		relation_close(table, RowExclusiveLock);
 	}
 	appendStringInfoChar(&json, ']');
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json.data));
+	return parse_jsonb(json.data);
 }
 
 /*
@@ -379,5 +380,5 @@ columns_given_by(const Query *query)
 	appendStringInfoChar(&json, '[');
 	append_given_columns(&json, query);
 	appendStringInfoChar(&json, ']');
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json.data));
+	return parse_jsonb(json.data);
 }

@@ -19,6 +19,8 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "core/jsonb_utils.h"
+#include "core/make_nodes.h"
 #include "core/objects.h"
 #include "query/json_paths.h"
 #include "query/statement.h"
@@ -289,8 +291,7 @@ wicket_measured_json(PG_FUNCTION_ARGS)
 	else if (type == JSONBOID)
 		document = DatumGetJsonbP(value);
 	else if (type == JSONOID)
-		document = DatumGetJsonbP(DirectFunctionCall1(
-			jsonb_in, CStringGetDatum(TextDatumGetCString(value))));
+		document = DatumGetJsonbP(parse_jsonb(TextDatumGetCString(value)));
 	else if (get_typlen(type) == -1)
 		longest.scalar_bytes =
 			Max(longest.scalar_bytes,
@@ -304,10 +305,9 @@ measure(Node **value, Node *path, bool is_variable)
 {
 	Oid collation = exprCollation(*value);
 
-	*value = (Node *) makeFuncExpr(
-		private_function_oid("measured_json", 3), exprType(*value),
-		list_make3(*value, path, makeBoolConst(is_variable, false)), collation,
-		collation, COERCE_EXPLICIT_CALL);
+	*value = (Node *) make_private_call(
+		"measured_json", exprType(*value), collation,
+		list_make3(*value, path, makeBoolConst(is_variable, false)));
 }
 
 /* The inputs are a list of Node **. */
@@ -319,10 +319,9 @@ measure_inputs(Node **path, const List *inputs, const List *variables)
 
 	if (!IsA(literal, Const))
 		measure(path,
-				(Node *) makeConst(
-					JSONPATHOID, -1, InvalidOid, -1,
-					DirectFunctionCall1(jsonpath_in, CStringGetDatum("$")),
-					false, false),
+				(Node *) make_typed_const(
+					JSONPATHOID,
+					DirectFunctionCall1(jsonpath_in, CStringGetDatum("$"))),
 				false);
 	else if (!literal->constisnull &&
 			 check_path(literal->constvalue, NULL, false))

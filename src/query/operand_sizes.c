@@ -33,6 +33,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "core/make_nodes.h"
 #include "core/objects.h"
 #include "query/allow_list.h"
 #include "query/json_paths.h"
@@ -150,17 +151,11 @@ measured(Expr *operand, Oid function, int place, int condition)
 {
 	Oid collation = exprCollation((Node *) operand);
 
-	return (Expr *) makeFuncExpr(
-		private_function_oid("measured", ARGUMENT_COUNT),
-		exprType((Node *) operand),
+	return (Expr *) make_private_call(
+		"measured", exprType((Node *) operand), collation,
 		list_make4(operand,
-				   makeConst(OIDOID, -1, InvalidOid, sizeof(Oid),
-							 ObjectIdGetDatum(function), false, true),
-				   makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							 Int32GetDatum(place), false, true),
-				   makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-							 Int32GetDatum(condition), false, true)),
-		collation, collation, COERCE_EXPLICIT_CALL);
+				   make_typed_const(OIDOID, ObjectIdGetDatum(function)),
+				   make_int4_const(place), make_int4_const(condition)));
 }
 
 /* The table that has all of the operand's columns, or NULL. */

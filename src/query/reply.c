@@ -14,6 +14,8 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "core/fmgr_utils.h"
+#include "core/jsonb_utils.h"
 #include "query/reply.h"
 
 /* With room for what follows the rows. */
@@ -116,12 +118,6 @@ read_rows(PlannedStmt *plan, const char *sql, Rows *rows)
 	FreeQueryDesc(description);
 }
 
-static Datum
-parse(const StringInfoData *json)
-{
-	return DirectFunctionCall1(jsonb_in, CStringGetDatum(json->data));
-}
-
 Datum
 reply_with_rows(Rows *rows, int64 changed)
 {
@@ -132,7 +128,7 @@ reply_with_rows(Rows *rows, int64 changed)
 	appendStringInfo(&rows->json,
 					 "], \"truncated\": %s, \"changed\": " INT64_FORMAT "}",
 					 rows->is_truncated ? "true" : "false", changed);
-	return parse(&rows->json);
+	return parse_jsonb(rows->json.data);
 }
 
 static void
@@ -161,10 +157,7 @@ reply_with_error(const char *code, const char *message, const char *hint,
 	append_field(&json, "sqlstate",
 				 sqlstate != 0 ? unpack_sql_state(sqlstate) : NULL);
 	append_field(&json, "approval_id",
-				 approval_id.data
-					 ? DatumGetCString(DirectFunctionCall1(
-						   uuid_out, PointerGetDatum(approval_id.data)))
-					 : NULL);
+				 approval_id.data ? uuid_to_cstring(approval_id) : NULL);
 	appendStringInfoString(&json, "}}");
-	return parse(&json);
+	return parse_jsonb(json.data);
 }

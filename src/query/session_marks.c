@@ -26,6 +26,7 @@
 #include "core/actor.h"
 #include "core/cache.h"
 #include "core/fmgr_utils.h"
+#include "core/objects.h"
 #include "core/subscriber.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
@@ -331,9 +332,8 @@ mark_noted_reads(void)
 				text_argument(agent->session_id),
 				text_argument(bytes_of_cstring(mark == UNTRUSTED ? "untrusted"
 																 : "private")),
-				text_argument(bytes_of_cstring(quote_qualified_identifier(
-					get_namespace_name(get_rel_namespace(table)),
-					get_rel_name(table))))};
+				text_argument(
+					bytes_of_cstring(qualified_relation_name(table)))};
 
 			(void) call_workflow("add_mark", lengthof(arguments), arguments);
 		}

@@ -39,6 +39,7 @@
 #include "access/group_index.h"
 #include "core/actor.h"
 #include "core/fmgr_utils.h"
+#include "core/make_nodes.h"
 #include "core/objects.h"
 #include "core/plans.h"
 #include "tables/cascade.h"
@@ -123,9 +124,9 @@ admit_deleted_groups(Node *node, void *is_new_row)
 	id->resultcollid = DEFAULT_COLLATION_OID;
 	id->location = -1;
 	return (Node *) make_orclause(list_make2(
-		makeFuncExpr(private_function_oid("cascade_follows_group", 2), BOOLOID,
-					 list_make2(id, makeBoolConst(*(bool *) is_new_row, false)),
-					 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL),
+		make_private_call(
+			"cascade_follows_group", BOOLOID, InvalidOid,
+			list_make2(id, makeBoolConst(*(bool *) is_new_row, false))),
 		copyObjectImpl(node)));
 }
 
@@ -189,8 +190,7 @@ protection_check(const Query *query, Relation table, bool is_new_row)
 
 	ChangeVarNodes((Node *) checks, 1, query->resultRelation, 0);
 	exemption =
-		makeFuncExpr(private_function_oid("cascade_is_exempt", 0), BOOLOID, NIL,
-					 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+		make_private_call("cascade_is_exempt", BOOLOID, InvalidOid, NIL);
 	return check_or_refuse(list_make1(make_orclause(list_make2(
 							   exemption, make_ands_explicit(checks)))),
 						   RelationGetRelid(table));

@@ -29,6 +29,7 @@
 
 #include "core/actor.h"
 #include "core/compat.h"
+#include "core/objects.h"
 #include "tables/registry.h"
 
 /* No SQL can set this, as it could a setting. */
@@ -46,9 +47,7 @@ event_of(FunctionCallInfo fcinfo)
 static bool
 is_own_command(void)
 {
-	return in_own_ddl ||
-		   (creating_extension &&
-			CurrentExtensionObject == get_extension_oid("pg_wicket", true));
+	return in_own_ddl || in_own_extension_script();
 }
 
 /* Does the command create a policy or trigger of ours, as a restore does? */
@@ -332,21 +331,15 @@ wicket_run_own_ddl(PG_FUNCTION_ARGS)
 {
 	const char *statements = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	bool was_in_own_ddl = in_own_ddl;
-	bool was_creating_extension = creating_extension;
 
 	in_own_ddl = true;
-	creating_extension = false;
 	PG_TRY();
 	{
-		SPI_connect();
-		if (SPI_execute(statements, false, 0) < 0)
-			elog(ERROR, "could not run \"%s\"", statements);
-		SPI_finish();
+		execute_outside_script(statements);
 	}
 	PG_FINALLY();
 	{
 		in_own_ddl = was_in_own_ddl;
-		creating_extension = was_creating_extension;
 	}
 	PG_END_TRY();
 	PG_RETURN_VOID();

@@ -8,17 +8,16 @@
 #include "nodes/makefuncs.h"
 #include "utils/fmgrprotos.h"
 
+#include "core/make_nodes.h"
 #include "core/objects.h"
 #include "tables/hidden_row.h"
 
 Expr *
 check_or_refuse(List *checks, Oid table)
 {
-	Const *argument = makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid),
-								ObjectIdGetDatum(table), false, true);
-	FuncExpr *refusal = makeFuncExpr(
-		private_function_oid("refuse_hidden_row", 1), BOOLOID,
-		list_make1(argument), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	Const *argument = make_typed_const(REGCLASSOID, ObjectIdGetDatum(table));
+	FuncExpr *refusal = make_private_call("refuse_hidden_row", BOOLOID,
+										  InvalidOid, list_make1(argument));
 
 	return make_orclause(list_make2(make_ands_explicit(checks), refusal));
 }

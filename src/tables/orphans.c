@@ -8,13 +8,13 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "catalog/partition.h"
 #include "utils/array.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "core/objects.h"
 #include "tables/orphans.h"
 #include "tables/registry.h"
 
@@ -74,9 +74,7 @@ refuse_to_orphan(Relation parent)
 	if (list_member_oid(sound_parents, table))
 		return;
 
-	foreach(level, lcons_oid(table, parent->rd_rel->relispartition
-										? get_partition_ancestors(table)
-										: NIL))
+	foreach(level, table_and_ancestors(parent))
 		foreach(cell, followers_of(lfirst_oid(level)))
 			if (lacks_key(lfirst(cell), lfirst_oid(level)))
 				ereport(

@@ -28,6 +28,7 @@
 #include "utils/rel.h"
 
 #include "core/actor.h"
+#include "core/make_nodes.h"
 #include "core/objects.h"
 #include "core/plans.h"
 #include "tables/parent_index.h"
@@ -76,8 +77,8 @@ followed_key(Oid table_oid)
 static Expr *
 make_key_test(const IndexOptInfo *index, const ForeignKeyCacheInfo *key)
 {
-	ScalarArrayOpExpr *test = makeNode(ScalarArrayOpExpr);
-	Oid type, other_type, collation;
+	Oid type, other_type, collation, equality;
+	FuncExpr *keys;
 	int32 typmod;
 
 	get_atttypetypmodcoll(key->confrelid, key->confkey[0], &type, &typmod,
@@ -89,27 +90,21 @@ make_key_test(const IndexOptInfo *index, const ForeignKeyCacheInfo *key)
 		return NULL;
 
 	op_input_types(key->conpfeqop[0], &type, &other_type);
-	test->opno = get_opfamily_member(index->opfamily[0], index->opcintype[0],
-									 type, BTEqualStrategyNumber);
-	if (!OidIsValid(test->opno) || type >= FirstNormalObjectId ||
+	equality = get_opfamily_member(index->opfamily[0], index->opcintype[0],
+								   type, BTEqualStrategyNumber);
+	if (!OidIsValid(equality) || type >= FirstNormalObjectId ||
 		get_typtype(type) != TYPTYPE_BASE)
 		return NULL;
 
-	test->opfuncid = get_opcode(test->opno);
-	test->useOr = true;
-	test->inputcollid = collation;
-	test->location = -1;
-	test->args = list_make2(
-		linitial_node(TargetEntry, index->indextlist)->expr,
-		makeFuncExpr(
-			private_function_oid("visible_keys", 3), get_array_type(type),
-			list_make3(makeConst(REGCLASSOID, -1, InvalidOid, sizeof(Oid),
-								 ObjectIdGetDatum(key->confrelid), false, true),
-					   makeConst(INT2OID, -1, InvalidOid, sizeof(int16),
-								 Int16GetDatum(key->confkey[0]), false, true),
-					   makeNullConst(type, -1, InvalidOid)),
-			collation, InvalidOid, COERCE_EXPLICIT_CALL));
-	return (Expr *) test;
+	keys = make_private_call(
+		"visible_keys", get_array_type(type), collation,
+		list_make3(
+			make_typed_const(REGCLASSOID, ObjectIdGetDatum(key->confrelid)),
+			make_typed_const(INT2OID, Int16GetDatum(key->confkey[0])),
+			makeNullConst(type, -1, InvalidOid)));
+	return make_any_test(equality, collation,
+						 linitial_node(TargetEntry, index->indextlist)->expr,
+						 (Expr *) keys);
 }
 
 static double
@@ -208,8 +203,7 @@ wicket_visible_keys(PG_FUNCTION_ARGS)
 		format_type_extended(
 			type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY),
 		get_rel_relkind(table) == RELKIND_RELATION ? "ONLY" : "",
-		quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
-								   get_rel_name(table)));
+		qualified_relation_name(table));
 	SPI_connect();
 	if (SPI_execute(query, true, 0) != SPI_OK_SELECT)
 		elog(ERROR, "could not run \"%s\"", query);

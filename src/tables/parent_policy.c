@@ -21,6 +21,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "core/objects.h"
 #include "core/plans.h"
 #include "tables/exemption.h"
 #include "tables/parent_policy.h"
@@ -111,9 +112,7 @@ prepare_query(Relation parent, const ForeignKeyCacheInfo *key)
 	initStringInfo(&query);
 	appendStringInfo(&query, "SELECT * FROM %s %s WHERE true",
 					 parent->rd_rel->relkind == RELKIND_RELATION ? "ONLY" : "",
-					 quote_qualified_identifier(
-						 get_namespace_name(RelationGetNamespace(parent)),
-						 RelationGetRelationName(parent)));
+					 qualified_relation_name(RelationGetRelid(parent)));
 	for (int i = 0; i < key->nkeys; i++)
 	{
 		types[i] = get_atttype(key->conrelid, key->conkey[i]);

@@ -21,6 +21,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/compat.h"
+#include "core/fmgr_utils.h"
 
 typedef struct Terms
 {
@@ -151,19 +152,14 @@ wicket_expression_terms(PG_FUNCTION_ARGS)
 				   initArrayResult(TEXTOID, CurrentMemoryContext, false),
 				   initArrayResult(INT2OID, CurrentMemoryContext, false)};
 	Datum values[5];
-	bool nulls[5] = {false};
-	TupleDesc tupdesc;
 
-	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
 	collect_terms(stored_expression(PG_GETARG_TEXT_PP(0)), &terms);
 	values[0] = makeArrayResult(terms.functions, CurrentMemoryContext);
 	values[1] = makeArrayResult(terms.columns, CurrentMemoryContext);
 	values[2] = makeArrayResult(terms.constants, CurrentMemoryContext);
 	values[3] = ObjectIdGetDatum(terms.parent);
 	values[4] = makeArrayResult(terms.parent_columns, CurrentMemoryContext);
-	return HeapTupleGetDatum(
-		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
+	return result_row(fcinfo, values, NULL);
 }
 
 /* The arguments are stored one after another, each ended by a zero byte. */

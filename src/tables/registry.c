@@ -25,6 +25,8 @@
 #include "core/actor.h"
 #include "core/compat.h"
 #include "core/fmgr_utils.h"
+#include "core/jsonb_utils.h"
+#include "core/objects.h"
 #include "tables/registry.h"
 
 const IndexName table_rules_index = {PRIVATE_SCHEMA, "table_rules_pkey",
@@ -218,8 +220,7 @@ wicket_latest_faults(PG_FUNCTION_ARGS)
 List *
 followers_of(Oid parent)
 {
-	Datum settings = DirectFunctionCall1(
-		jsonb_in, CStringGetDatum(psprintf("{\"parent\": \"%u\"}", parent)));
+	Datum settings = parse_jsonb(psprintf("{\"parent\": \"%u\"}", parent));
 	List *followers = NIL;
 	Reader reader;
 	RowScan scan;
@@ -285,9 +286,7 @@ wicket_protect_truncate(PG_FUNCTION_ARGS)
 	if (!IsLogicalWorker() && actor_current()->kind != ACTOR_OPERATOR)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to truncate table %s",
-					   quote_qualified_identifier(
-						   get_namespace_name(RelationGetNamespace(table)),
-						   RelationGetRelationName(table))),
+					   qualified_relation_name(RelationGetRelid(table))),
 				errhint("Only the operator may: a member of wicket_admin that "
 						"has bound no actor."));
 	return PointerGetDatum(NULL);

@@ -16,6 +16,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "core/objects.h"
 #include "tables/registry.h"
 
 /*
@@ -27,9 +28,7 @@ has_row_with(Relation table, AttrNumber column, Datum id)
 {
 	const char *query = psprintf(
 		"SELECT FROM ONLY %s WHERE %s::text = $1",
-		quote_qualified_identifier(
-			get_namespace_name(RelationGetNamespace(table)),
-			RelationGetRelationName(table)),
+		qualified_relation_name(RelationGetRelid(table)),
 		quote_identifier(get_attname(RelationGetRelid(table), column, false)));
 	Oid type = TEXTOID;
 	int settings = NewGUCNestLevel();
