@@ -18,46 +18,47 @@
 #include "core/clock.h"
 
 /* A statement seldom asks about more permissions than this. */
-#define ANSWER_SETS 4
+#define MEMO_COUNT 4
 
-#define QUESTIONS_BEFORE_LISTING 32
+#define CHECKS_BEFORE_LISTING 32
 
 /* An estimate is made at each binding, so it stops here. */
 #define MAX_GROUPS_TO_ESTIMATE 256
 
-/* What the current actor's policies have asked about one permission. */
-typedef struct Answers
+/* Memoizes the current actor's policy checks of one permission. */
+typedef struct PermissionMemo
 {
 	uint64 generation; /* of the cache */
 	MemoryContext memory;
 	Bytes name; /* of the permission, as it was asked for */
 	Permission permission;
 	TimestampTz everywhere_until;
-	int64 questions;
-	int64 next_listing; /* by the count of questions */
+	int64 checks;
+	int64 next_listing; /* the value of checks at which to try listing */
 	const NameMap
 		*groups; /* to the TimestampTz of each, once they are listed */
-} Answers;
+} PermissionMemo;
 
-typedef struct Roots
+typedef struct GrantedGroups
 {
 	const Permission *permission;
 	int64 limit;
 	NameMapBuilder groups;
 	bool is_global;
-} Roots;
+} GrantedGroups;
 
 static bool
-add_root(const HeldGrant *grant, void *arg)
+add_granted_group(const HeldGrant *grant, void *arg)
 {
-	Roots *roots = arg;
+	GrantedGroups *granted_groups = arg;
 
-	if (!role_has(grant->role, roots->permission) ||
-		!is_still_ahead(grant->until))
+	if (!role_has(grant->role, granted_groups->permission) ||
+		!is_in_future(grant->until))
 		return false;
-	roots->is_global = grant->group_id.length == 0;
-	name_map_add(&roots->groups, grant->group_id, NULL_BYTES);
-	return roots->is_global || roots->groups.count > roots->limit;
+	granted_groups->is_global = grant->group_id.length == 0;
+	name_map_add(&granted_groups->groups, grant->group_id, NULL_BYTES);
+	return granted_groups->is_global ||
+		   granted_groups->groups.count > granted_groups->limit;
 }
 
 /* Appends each name of a map once, unless another map has it. */
@@ -88,21 +89,21 @@ bool
 list_candidate_groups(const Actor *actor, const Permission *permission,
 					  int64 limit, List **groups)
 {
-	Roots roots = {permission, limit};
+	GrantedGroups granted_groups = {permission, limit};
 	const NameMap *granted;
 
 	*groups = NIL;
 	report_grants(grants_of_actor(actor, VIEW_LATEST), NULL, VIEW_LATEST,
-				  add_root, &roots);
-	if (roots.is_global || actor->kind == ACTOR_HOST ||
+				  add_granted_group, &granted_groups);
+	if (granted_groups.is_global || actor->kind == ACTOR_HOST ||
 		actor->kind == ACTOR_OPERATOR)
 		return append_names(groups, all_groups(), NULL, limit);
 
 	if (actor->kind == ACTOR_AGENT)
-		name_map_add(&roots.groups, actor->agent_group_id, NULL_BYTES);
-	granted = name_map_create(&roots.groups, CurrentMemoryContext);
+		name_map_add(&granted_groups.groups, actor->agent_group_id, NULL_BYTES);
+	granted = name_map_create(&granted_groups.groups, CurrentMemoryContext);
 	if (!append_names(groups, granted, NULL, limit) ||
-		roots.groups.count > limit)
+		granted_groups.groups.count > limit)
 		return false;
 
 	/*
@@ -136,7 +137,7 @@ estimate_group_count(const Actor *actor, const Permission *permission)
 	List *groups;
 	ListCell *cell;
 
-	if (is_still_ahead(everywhere_until(actor, permission, VIEW_LATEST)))
+	if (is_in_future(everywhere_until(actor, permission, VIEW_LATEST)))
 		return EVERY_GROUP;
 	if (list_candidate_groups(actor, permission, MAX_GROUPS_TO_ESTIMATE,
 							  &groups))
@@ -165,7 +166,7 @@ until_in_view(const Actor *actor, const Permission *permission, Bytes group_id,
 			   : NEVER;
 }
 
-/* With no group, in every group that exists. */
+/* A NULL group asks about every group that exists. */
 static TimestampTz
 until_in_both_views(const Actor *actor, const Permission *permission,
 					Bytes group_id)
@@ -181,7 +182,8 @@ until_in_both_views(const Actor *actor, const Permission *permission,
 }
 
 static pg_noinline TimestampTz
-ask(const Actor *actor, const Permission *permission, Bytes group_id)
+until_with_retry(const Actor *actor, const Permission *permission,
+				 Bytes group_id)
 {
 	TimestampTz until;
 
@@ -192,46 +194,47 @@ ask(const Actor *actor, const Permission *permission, Bytes group_id)
 }
 
 static pg_noinline void
-begin_answers(Answers *answers, const Actor *actor, Bytes name)
+reset_memo(PermissionMemo *memo, const Actor *actor, Bytes name)
 {
 	MemoryContext caller;
 
-	answers->generation = 0;
-	if (answers->memory == NULL)
-		answers->memory = AllocSetContextCreate(
+	memo->generation = 0;
+	if (memo->memory == NULL)
+		memo->memory = AllocSetContextCreate(
 			TopMemoryContext, "pg_wicket actor's groups", ALLOCSET_SMALL_SIZES);
-	MemoryContextReset(answers->memory);
+	MemoryContextReset(memo->memory);
 
-	caller = MemoryContextSwitchTo(answers->memory);
-	*answers = (Answers){.memory = answers->memory,
-						 .name = {bytes_to_cstring(name), name.length},
-						 .next_listing = QUESTIONS_BEFORE_LISTING};
-	answers->permission = permission_named(answers->name);
+	caller = MemoryContextSwitchTo(memo->memory);
+	*memo = (PermissionMemo){.memory = memo->memory,
+							 .name = {bytes_to_cstring(name), name.length},
+							 .next_listing = CHECKS_BEFORE_LISTING};
+	memo->permission = permission_named(memo->name);
 	MemoryContextSwitchTo(caller);
 
-	answers->everywhere_until = ask(actor, &answers->permission, NULL_BYTES);
-	answers->generation = cache_generation;
+	memo->everywhere_until =
+		until_with_retry(actor, &memo->permission, NULL_BYTES);
+	memo->generation = cache_generation;
 }
 
-static inline Answers *
-answers_for(const Actor *actor, Bytes name)
+static inline PermissionMemo *
+memo_for(const Actor *actor, Bytes name)
 {
-	static Answers sets[ANSWER_SETS];
-	static int last_begun = 0;
+	static PermissionMemo memos[MEMO_COUNT];
+	static int last_reset = 0;
 	int i;
 
-	for (i = 0; i < ANSWER_SETS && sets[i].generation == cache_generation; i++)
-		if (bytes_equal(sets[i].name, name))
-			return &sets[i];
+	for (i = 0; i < MEMO_COUNT && memos[i].generation == cache_generation; i++)
+		if (bytes_equal(memos[i].name, name))
+			return &memos[i];
 
-	last_begun = i < ANSWER_SETS ? i : (last_begun + 1) % ANSWER_SETS;
-	begin_answers(&sets[last_begun], actor, name);
-	return &sets[last_begun];
+	last_reset = i < MEMO_COUNT ? i : (last_reset + 1) % MEMO_COUNT;
+	reset_memo(&memos[last_reset], actor, name);
+	return &memos[last_reset];
 }
 
 /* Leaves answers->groups NULL if they are more than the limit. */
 static pg_noinline void
-list_groups(Answers *answers, const Actor *actor, int64 limit)
+list_groups(PermissionMemo *memo, const Actor *actor, int64 limit)
 {
 	MemoryContext caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "pg_wicket list of groups",
@@ -244,13 +247,13 @@ list_groups(Answers *answers, const Actor *actor, int64 limit)
 	do
 	{
 		held = (NameMapBuilder){0};
-		is_complete = list_candidate_groups(actor, &answers->permission, limit,
-											&candidates);
+		is_complete =
+			list_candidate_groups(actor, &memo->permission, limit, &candidates);
 		foreach(cell, is_complete ? candidates : NIL)
 		{
 			Bytes id = ((NameKey *) lfirst(cell))->name;
 			TimestampTz until =
-				until_in_both_views(actor, &answers->permission, id);
+				until_in_both_views(actor, &memo->permission, id);
 
 			CHECK_FOR_INTERRUPTS();
 			if (until != NEVER)
@@ -259,8 +262,8 @@ list_groups(Answers *answers, const Actor *actor, int64 limit)
 	} while (cache_needs_retry());
 
 	if (is_complete)
-		answers->groups = name_map_create(&held, answers->memory);
-	answers->next_listing = limit * 2;
+		memo->groups = name_map_create(&held, memo->memory);
+	memo->next_listing = limit * 2;
 	MemoryContextDelete(MemoryContextSwitchTo(caller));
 }
 
@@ -276,7 +279,7 @@ bool
 current_actor_holds(const Actor *actor, Bytes permission, Bytes group_id)
 {
 	const NameEntry *entry;
-	Answers *answers;
+	PermissionMemo *memo;
 
 	if (!id_fits(permission))
 		return false;
@@ -285,19 +288,19 @@ current_actor_holds(const Actor *actor, Bytes permission, Bytes group_id)
 	if (!id_fits(group_id))
 		return false;
 
-	answers = answers_for(actor, permission);
-	if (is_still_ahead(answers->everywhere_until))
+	memo = memo_for(actor, permission);
+	if (is_in_future(memo->everywhere_until))
 		return exists_in_both_views(group_id);
 
-	if (answers->groups == NULL &&
-		++answers->questions >= answers->next_listing)
-		list_groups(answers, actor, answers->questions);
-	if (answers->groups == NULL)
-		return is_still_ahead(ask(actor, &answers->permission, group_id));
+	if (memo->groups == NULL && ++memo->checks >= memo->next_listing)
+		list_groups(memo, actor, memo->checks);
+	if (memo->groups == NULL)
+		return is_in_future(
+			until_with_retry(actor, &memo->permission, group_id));
 
-	entry = name_map_find(answers->groups, name_key(group_id));
+	entry = name_map_find(memo->groups, name_key(group_id));
 	return entry != NULL &&
-		   is_still_ahead(*(const TimestampTz *) entry_value(entry).data);
+		   is_in_future(*(const TimestampTz *) entry_value(entry).data);
 }
 
 List *
@@ -305,25 +308,25 @@ current_actor_groups(const Actor *actor, Bytes permission)
 {
 	const NameEntry *entry = NULL;
 	const NameMap *groups;
-	Answers *answers;
+	PermissionMemo *memo;
 	bool is_everywhere;
 	List *ids = NIL;
 
 	if (!id_fits(permission))
 		return NIL;
 
-	answers = answers_for(actor, permission);
-	is_everywhere = is_still_ahead(answers->everywhere_until);
-	if (!is_everywhere && answers->groups == NULL)
-		list_groups(answers, actor, PG_INT32_MAX);
+	memo = memo_for(actor, permission);
+	is_everywhere = is_in_future(memo->everywhere_until);
+	if (!is_everywhere && memo->groups == NULL)
+		list_groups(memo, actor, PG_INT32_MAX);
 
-	groups = is_everywhere ? all_groups() : answers->groups;
+	groups = is_everywhere ? all_groups() : memo->groups;
 	while ((entry = name_map_next(groups, entry)) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (is_everywhere ? exists_in_both_views(entry_name(entry))
-						  : is_still_ahead(
-								*(const TimestampTz *) entry_value(entry).data))
+		if (is_everywhere
+				? exists_in_both_views(entry_name(entry))
+				: is_in_future(*(const TimestampTz *) entry_value(entry).data))
 			ids = lappend(ids,
 						  DatumGetPointer(bytes_to_datum(entry_name(entry))));
 	}

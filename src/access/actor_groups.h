@@ -18,15 +18,18 @@ extern bool list_candidate_groups(const Actor *actor,
 								  const Permission *permission, int64 limit,
 								  List **groups);
 
-/* About how many those are, or EVERY_GROUP. Needs a refreshed cache. */
+/*
+ * Estimates the number of those groups, or returns EVERY_GROUP. Needs a
+ * refreshed cache.
+ */
 extern uint32 estimate_group_count(const Actor *actor,
 								   const Permission *permission);
 
 /*
- * The question of a policy, for the current actor, which has just been asked
- * for. Under REPEATABLE READ the snapshot's grants must allow it too, since its
- * rows are never shown on the strength of a newer grant. An unknown group, or
- * NULL, allows only the operator.
+ * The check that a policy makes. Pass what actor_current() or actor_require()
+ * has just returned. Under REPEATABLE READ the snapshot's grants must allow it
+ * too, so that a newer grant never shows the snapshot's rows. An unknown
+ * group, or NULL, allows only the operator.
  */
 extern bool current_actor_holds(const Actor *actor, Bytes permission,
 								Bytes group_id);

@@ -1,6 +1,7 @@
 /*
  * explain.c
- *		Explanations and lists. Each finds its candidates, and asks rights.c.
+ *		SQL functions that explain access, and that list a user's groups or a
+ *		group's users. Each finds candidates, and checks them with rights.c.
  */
 #include "postgres.h"
 
@@ -74,7 +75,7 @@ wicket_explain_permission(PG_FUNCTION_ARGS)
 static bool
 append_live_grant(const HeldGrant *grant, void *grants)
 {
-	if (is_still_ahead(grant->until))
+	if (is_in_future(grant->until))
 		*(List **) grants =
 			lappend(*(List **) grants, memcpy(palloc(sizeof(HeldGrant)), grant,
 											  sizeof(HeldGrant)));
@@ -83,7 +84,7 @@ append_live_grant(const HeldGrant *grant, void *grants)
 
 /* A user who is in a team twice, through its children, has each grant once. */
 static bool
-is_outlasted(const List *grants, const HeldGrant *grant)
+has_longer_duplicate(const List *grants, const HeldGrant *grant)
 {
 	ListCell *cell;
 
@@ -125,7 +126,7 @@ wicket_explain_grants(PG_FUNCTION_ARGS)
 	{
 		const HeldGrant *grant = lfirst(cell);
 
-		if (!is_outlasted(grants, grant))
+		if (!has_longer_duplicate(grants, grant))
 			put_row(fcinfo,
 					(Datum[]){CStringGetTextDatum(grant->role->name),
 							  bytes_to_datum(grant->group_id),
@@ -188,7 +189,7 @@ append_team(List *candidates, Reader *reader, Candidate grant, Bytes team_id,
 
 	scan_begin(&scan, reader, &members_by_team, 1, &key);
 	while (scan_next(&scan))
-		if (is_still_ahead(scan_expiry(&scan, "expires_at")))
+		if (is_in_future(scan_expiry(&scan, "expires_at")))
 			candidates = append_candidate(candidates, grant,
 										  scan_bytes(&scan, "user_id"));
 	scan_end(&scan);
@@ -226,7 +227,7 @@ append_grantees(List *candidates, Reader *reader, const GrantIndex *index,
 		if (!role_has(role, permission) && index == &members)
 			break;
 		if (role_has(role, permission) &&
-			is_still_ahead(scan_expiry(&scan, "expires_at")))
+			is_in_future(scan_expiry(&scan, "expires_at")))
 			candidates =
 				index == &team_roles
 					? append_team(candidates, reader, grant, grantee, 1)

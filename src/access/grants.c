@@ -31,7 +31,10 @@ typedef struct GranteeBuilder
 	NameMapBuilder teams;
 } GranteeBuilder;
 
-/* Two of 64, chosen by parts of the hash that a small NameMap does not use. */
+/*
+ * The Bloom filter's two bits, from parts of the hash that a small NameMap
+ * does not use.
+ */
 static inline uint64
 filter_bits(NameKey group_id)
 {
@@ -68,7 +71,7 @@ append_grantee(GranteeBuilder *builder, StringInfo value)
 	append_zeros(value, sizeof(Grantee));
 	builder->grantee.grant_count = builder->grants.count;
 
-	/* First, since every check that gets no answer sooner reads them. */
+	/* The teams come first, since most checks read them. */
 	if (builder->teams.count > 0)
 		builder->grantee.teams = name_map_append(value, &builder->teams);
 	builder->grantee.grants = name_map_append(value, &builder->grants);
@@ -167,20 +170,25 @@ typedef struct Search
 	void *arg;
 } Search;
 
-/* Here and below, "way" has the team and the end of the membership so far. */
+/*
+ * Here and below, "membership" has the team through which the grantee was
+ * reached, and the earliest expiry on the way to it.
+ */
 static inline bool
-report_entry(const Search *search, const NameEntry *entry, const HeldGrant *way)
+report_entry(const Search *search, const NameEntry *entry,
+			 const HeldGrant *membership)
 {
 	const Grant *grant = (const Grant *) entry_value(entry).data;
 	HeldGrant held = {role_get(&grant->role, search->view), entry_name(entry),
-					  way->team_id, Min(way->until, grant->until)};
+					  membership->team_id,
+					  Min(membership->until, grant->until)};
 
 	return search->callback(&held, search->arg);
 }
 
 static inline bool
 report_grants_in(const Search *search, const Grantee *grantee, NameKey group_id,
-				 const HeldGrant *way)
+				 const HeldGrant *membership)
 {
 	const NameMap *grants = name_map_at(grantee, grantee->grants);
 
@@ -188,14 +196,14 @@ report_grants_in(const Search *search, const Grantee *grantee, NameKey group_id,
 		return false;
 	for (const NameEntry *entry = name_map_find(grants, group_id);
 		 entry != NULL; entry = name_map_earlier(grants, entry))
-		if (report_entry(search, entry, way))
+		if (report_entry(search, entry, membership))
 			return true;
 	return false;
 }
 
 static inline bool
 report_own_grants(const Search *search, const Grantee *grantee,
-				  const HeldGrant *way)
+				  const HeldGrant *membership)
 {
 	const NameMap *grants = name_map_at(grantee, grantee->grants);
 	const NameEntry *entry = NULL;
@@ -205,26 +213,27 @@ report_own_grants(const Search *search, const Grantee *grantee,
 	if (search->ancestry == NULL)
 	{
 		while ((entry = name_map_next(grants, entry)) != NULL)
-			if (report_entry(search, entry, way))
+			if (report_entry(search, entry, membership))
 				return true;
 		return false;
 	}
 
 	for (int i = 0; i < search->ancestry->depth; i++)
-		if (report_grants_in(search, grantee, search->ancestry->groups[i], way))
+		if (report_grants_in(search, grantee, search->ancestry->groups[i],
+							 membership))
 			return true;
 	return grantee->has_global_grant &&
-		   report_grants_in(search, grantee, GLOBAL_KEY, way);
+		   report_grants_in(search, grantee, GLOBAL_KEY, membership);
 }
 
 static bool
 report_with_teams(const Search *search, const Grantee *grantee,
-				  const HeldGrant *way, int depth)
+				  const HeldGrant *membership, int depth)
 {
 	const NameMap *teams = name_map_at(grantee, grantee->teams);
 	const NameEntry *entry = NULL;
 
-	if (report_own_grants(search, grantee, way))
+	if (report_own_grants(search, grantee, membership))
 		return true;
 	if (grantee->teams == 0 || depth == MAX_TREE_DEPTH)
 		return false;
@@ -240,7 +249,7 @@ report_with_teams(const Search *search, const Grantee *grantee,
 			report_with_teams(
 				search, team,
 				&(HeldGrant){.team_id = entry_name(entry),
-							 .until = Min(way->until, member_until)},
+							 .until = Min(membership->until, member_until)},
 				depth + 1))
 			return true;
 	}

@@ -40,7 +40,7 @@ typedef struct HeldGrant
 	TimestampTz until; /* the earlier of the grant's end and the membership's */
 } HeldGrant;
 
-/* Returns true to hear of no more. */
+/* Returns true to stop the search. */
 typedef bool (*GrantCallback)(const HeldGrant *grant, void *arg);
 
 extern void grants_init(void);
@@ -52,8 +52,8 @@ extern bool user_is_enabled(Bytes user_id);
 
 /*
  * Reports the grants that apply at the ancestry's first group, or with no
- * ancestry all of them: the grantee's own, and those of its teams. Expired ones
- * count.
+ * ancestry all of them: the grantee's own, and those of its teams. Expired
+ * grants are included.
  */
 extern void report_grants(const Grantee *grantee, const Ancestry *ancestry,
 						  View view, GrantCallback callback, void *arg);

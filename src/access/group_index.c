@@ -9,13 +9,13 @@
  * right for any bound actor. It is not right for the operator, who also sees
  * rows of no group, and plans.c keeps it from the operator.
  *
- * The predicate of the extension's own tables, holds(), takes the same way. It
- * stands in an OR with their other policies, so the plan is a BitmapOr.
+ * The predicate of the extension's own tables, holds(), is handled the same
+ * way. It is ORed with their other policies, so the plan is a BitmapOr.
  *
  * A corpus predicate only implies its array test, so it stays in the filter.
  * For some actors it implies ranges of the URI too, which get a third round.
  *
- * The actor at planning time informs only the estimates. When one with a very
+ * The actor at planning time affects only the estimates. When one with a very
  * different number of groups is bound, cached plans are made again.
  */
 #include "postgres.h"
@@ -63,7 +63,7 @@ static BindingHook next_binding_hook;
 static PredicateSupportHook next_support_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* A predicate, and one of the tests that stand for it. */
+/* A predicate, and one of the indexable tests that replace it. */
 typedef struct Substitute
 {
 	RestrictInfo *predicate;
@@ -96,7 +96,7 @@ actor_size(void)
 }
 
 static void
-forget_plans_for_other_sizes(bool is_bound)
+invalidate_plans_for_other_sizes(bool is_bound)
 {
 	int size;
 
@@ -107,7 +107,7 @@ forget_plans_for_other_sizes(bool is_bound)
 	if (Max(size - smallest_planned, largest_planned - size) >
 		MAX_SIZE_DIFFERENCE)
 	{
-		plans_forget(PLAN_TUNED_TO_ACTOR);
+		invalidate_marked_plans(PLAN_TUNED_TO_ACTOR);
 		smallest_planned = PG_INT16_MAX;
 		largest_planned = PG_INT16_MIN;
 	}
@@ -164,8 +164,8 @@ support_group_predicate(Node *node)
 		!is_group_predicate(request->funcid))
 		return next_support_hook(node);
 	request->selectivity =
-		share_of_values(request, llast(request->args),
-						count_groups(permission_argument(request->args)));
+		selectivity_of_values(request, llast(request->args),
+							  count_groups(permission_argument(request->args)));
 	return node;
 }
 
@@ -274,7 +274,8 @@ make_array_test(const FuncExpr *predicate, Oid collation)
 }
 
 /*
- * Records that the test, or each that it is made of, stands for the predicate.
+ * Records that the test, or each of its AND and OR arms, replaces the
+ * predicate.
  */
 static void
 record_test(Substitution *substitution, RestrictInfo *predicate, Expr *test)
@@ -332,7 +333,7 @@ substitute_in(Substitution *substitution, Expr *clause)
 }
 
 static RestrictInfo *
-predicate_behind(const Substitution *substitution, const RestrictInfo *test)
+predicate_of_test(const Substitution *substitution, const RestrictInfo *test)
 {
 	ListCell *cell;
 
@@ -343,14 +344,14 @@ predicate_behind(const Substitution *substitution, const RestrictInfo *test)
 }
 
 static Selectivity
-array_share(PlannerInfo *root, RestrictInfo *predicate)
+array_selectivity(PlannerInfo *root, RestrictInfo *predicate)
 {
 	const FuncExpr *call = castNode(FuncExpr, predicate->clause);
 
 	return is_group_predicate(call->funcid)
 			   ? clause_selectivity(root, (Node *) predicate, 0, JOIN_INNER,
 									NULL)
-			   : implication_hooks.array_share(root, call);
+			   : implication_hooks.array_selectivity(root, call);
 }
 
 /*
@@ -369,34 +370,34 @@ copy_estimates(const Substitution *substitution, Node *node)
 	else if (test->orclause != NULL)
 		copy_estimates(substitution, (Node *) test->orclause);
 	else if (IsA(test->clause, ScalarArrayOpExpr) &&
-			 (predicate = predicate_behind(substitution, test)) != NULL)
+			 (predicate = predicate_of_test(substitution, test)) != NULL)
 	{
-		test->norm_selec = array_share(substitution->root, predicate);
+		test->norm_selec = array_selectivity(substitution->root, predicate);
 		test->outer_selec = test->norm_selec;
 		cost_qual_eval_node(&test->eval_cost, (Node *) predicate,
 							substitution->root);
 	}
 }
 
-/* The restrictions that stand for the original, and together cost as much. */
+/* The RestrictInfos that replace the original, and together have its cost. */
 static List *
-make_stand_ins(Substitution *substitution)
+make_replacements(Substitution *substitution)
 {
 	const RestrictInfo *original = substitution->restriction;
-	List *stand_ins = NIL;
+	List *replacements = NIL;
 	ListCell *cell;
 
 	foreach(cell, substitute_in(substitution, original->clause))
 	{
-		RestrictInfo *stand_in =
+		RestrictInfo *replacement =
 			make_simple_restrictinfo(substitution->root, lfirst(cell));
 
-		copy_estimates(substitution, (Node *) stand_in);
-		stand_in->eval_cost =
-			stand_ins == NIL ? original->eval_cost : (QualCost){0, 0};
-		stand_ins = lappend(stand_ins, stand_in);
+		copy_estimates(substitution, (Node *) replacement);
+		replacement->eval_cost =
+			replacements == NIL ? original->eval_cost : (QualCost){0, 0};
+		replacements = lappend(replacements, replacement);
 	}
-	return stand_ins;
+	return replacements;
 }
 
 static List *
@@ -428,42 +429,45 @@ replace_clauses(RelOptInfo *rel, const List *from, const List *to)
 	}
 }
 
-/* Ids are compared as bytes; such a collation finds more. */
+/* Ids are compared as bytes, and a nondeterministic collation matches more. */
 static bool
-is_inexact(Oid collation)
+is_nondeterministic(Oid collation)
 {
 	return OidIsValid(collation) && !get_collation_isdeterministic(collation);
 }
 
-/* Makes the path's index searches stand for their predicates. Has it any? */
+/*
+ * Points each IndexClause that came from a test back at its predicate. Returns
+ * whether there was any.
+ */
 static bool
-credit_predicates(Path *path, const Substitution *substitution)
+restore_predicates(Path *path, const Substitution *substitution)
 {
 	bool searches = false;
 	ListCell *cell;
 
 	if (IsA(path, BitmapHeapPath))
-		return credit_predicates(((BitmapHeapPath *) path)->bitmapqual,
-								 substitution);
+		return restore_predicates(((BitmapHeapPath *) path)->bitmapqual,
+								  substitution);
 
 	if (IsA(path, BitmapAndPath) || IsA(path, BitmapOrPath))
 		foreach(cell, IsA(path, BitmapAndPath)
 						  ? ((BitmapAndPath *) path)->bitmapquals
 						  : ((BitmapOrPath *) path)->bitmapquals)
-			searches |= credit_predicates(lfirst(cell), substitution);
+			searches |= restore_predicates(lfirst(cell), substitution);
 
 	if (IsA(path, IndexPath))
 		foreach(cell, ((IndexPath *) path)->indexclauses)
 		{
 			IndexClause *clause = lfirst_node(IndexClause, cell);
 			RestrictInfo *predicate =
-				predicate_behind(substitution, linitial(clause->indexquals));
+				predicate_of_test(substitution, linitial(clause->indexquals));
 
 			if (predicate == NULL)
 				continue;
 
 			clause->rinfo = predicate;
-			clause->lossy = is_inexact(substitution->collation) ||
+			clause->lossy = is_nondeterministic(substitution->collation) ||
 							!is_group_predicate(
 								castNode(FuncExpr, predicate->clause)->funcid);
 			searches = true;
@@ -492,7 +496,7 @@ add_array_paths(RelOptInfo *rel, Substitution *substitution)
 {
 	PlannerInfo *root = substitution->root;
 	RestrictInfo *restriction = substitution->restriction;
-	List *stand_ins = make_stand_ins(substitution);
+	List *replacements = make_replacements(substitution);
 	List *partial_paths = rel->partial_pathlist;
 	List *target = rel->reltarget->exprs;
 	List *new_partial_paths;
@@ -502,9 +506,9 @@ add_array_paths(RelOptInfo *rel, Substitution *substitution)
 	/* An index-only scan must also supply a predicate's other columns. */
 	rel->reltarget->exprs = lappend(list_copy(target), restriction->clause);
 	rel->partial_pathlist = NIL;
-	replace_clauses(rel, list_make1(restriction), stand_ins);
+	replace_clauses(rel, list_make1(restriction), replacements);
 	create_index_paths(root, rel);
-	replace_clauses(rel, stand_ins, list_make1(restriction));
+	replace_clauses(rel, replacements, list_make1(restriction));
 	rel->reltarget->exprs = target;
 	new_partial_paths = rel->partial_pathlist;
 	rel->partial_pathlist = partial_paths;
@@ -513,7 +517,7 @@ add_array_paths(RelOptInfo *rel, Substitution *substitution)
 	{
 		Path *path = lfirst(cell);
 
-		if (credit_predicates(path, substitution) &&
+		if (restore_predicates(path, substitution) &&
 			path->pathtype == T_IndexScan && path->param_info == NULL)
 			plain_scans = lappend(plain_scans, path);
 	}
@@ -527,12 +531,12 @@ add_array_paths(RelOptInfo *rel, Substitution *substitution)
 	 * each would compute its own. A shared bitmap is built by one of them.
 	 */
 	foreach(cell, new_partial_paths)
-		if (credit_predicates(lfirst(cell), substitution) &&
+		if (restore_predicates(lfirst(cell), substitution) &&
 			IsA(lfirst(cell), BitmapHeapPath))
 			add_partial_path(rel, lfirst(cell));
 }
 
-/* Those of the indexes on the predicates' columns. */
+/* The collations of the indexes on the predicates' columns. */
 static List *
 collations_indexed(RelOptInfo *rel, const List *predicates)
 {
@@ -613,7 +617,7 @@ add_group_index_paths(PlannerInfo *root, RelOptInfo *rel)
 		ActorKind kind = actor_current()->kind;
 
 		/*
-		 * Even a path that searches no array may rest on it: the array form
+		 * Even a path that searches no array may depend on it: the array form
 		 * proves a partial index's "column IS NOT NULL".
 		 */
 		if (kind == ACTOR_OPERATOR || kind == ACTOR_NONE)
@@ -655,5 +659,5 @@ group_index_init(void)
 	next_support_hook = predicate_support_hook;
 	predicate_support_hook = support_group_predicate;
 	next_binding_hook = binding_hook;
-	binding_hook = forget_plans_for_other_sizes;
+	binding_hook = invalidate_plans_for_other_sizes;
 }

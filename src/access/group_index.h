@@ -16,8 +16,9 @@ typedef struct ImplicationHooks
 	 */
 	FuncExpr *(*array)(const FuncExpr *predicate);
 
-	/* The share of rows that pass that test. */
-	Selectivity (*array_share)(PlannerInfo *root, const FuncExpr *predicate);
+	/* The selectivity of that test. */
+	Selectivity (*array_selectivity)(PlannerInfo *root,
+									 const FuncExpr *predicate);
 
 	/*
 	 * Narrower conditions that it implies for the current actor, comparing the

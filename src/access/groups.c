@@ -78,7 +78,7 @@ load_group(Reader *reader, Bytes group_id, StringInfo value)
 
 /* The depth also ends a cycle, which a later trigger will refuse. */
 static void
-announce_subtree(Reader *reader, Bytes group_id, int depth)
+invalidate_subtree(Reader *reader, Bytes group_id, int depth)
 {
 	Datum key = bytes_to_datum(group_id);
 	RowScan scan;
@@ -88,20 +88,20 @@ announce_subtree(Reader *reader, Bytes group_id, int depth)
 	{
 		Bytes child = scan_bytes(&scan, "id");
 
-		announce_key(GROUP_KIND, child);
+		cache_invalidate_key(GROUP_KIND, child);
 		if (depth < MAX_TREE_DEPTH)
-			announce_subtree(reader, child, depth + 1);
+			invalidate_subtree(reader, child, depth + 1);
 	}
 	scan_end(&scan);
 }
 
 static void
-announce_descendants(Bytes group_id)
+invalidate_descendants(Bytes group_id)
 {
 	Reader reader;
 
 	reader_open_latest(&reader);
-	announce_subtree(&reader, group_id, 2);
+	invalidate_subtree(&reader, group_id, 2);
 	reader_close(&reader);
 }
 
@@ -137,7 +137,7 @@ load_all(Reader *reader, Bytes key, StringInfo value)
 }
 
 static const CacheKind group_kind = {GROUP_KIND, load_group,
-									 announce_descendants};
+									 invalidate_descendants};
 static const CacheKind children_kind = {"child_groups", load_children};
 static Summary all_ids = SUMMARY("all_agent_groups", load_all);
 

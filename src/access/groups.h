@@ -9,13 +9,12 @@
 
 #include "core/cache.h"
 
-/* Of groups and of teams. sql/access/42_tree.sql has the same limit. */
+/*
+ * The limit for groups and for teams. sql/access/42_tree.sql has the same one.
+ */
 #define MAX_TREE_DEPTH 16
 
-/*
- * A group and those above it, nearest first. Empty, it stands above every
- * root.
- */
+/* A group and its ancestors, nearest first. An empty one means "globally". */
 typedef struct Ancestry
 {
 	int depth;

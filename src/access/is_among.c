@@ -74,7 +74,7 @@ wicket_is_among_support(PG_FUNCTION_ARGS)
 		SupportRequestSelectivity *estimate =
 			(SupportRequestSelectivity *) request;
 
-		estimate->selectivity = share_of_values(
+		estimate->selectivity = selectivity_of_values(
 			estimate, linitial(estimate->args), ASSUMED_ARRAY_LENGTH);
 		PG_RETURN_POINTER(request);
 	}

@@ -13,7 +13,7 @@
 #include "access/permission.h"
 #include "core/blank.h"
 
-/* In a list of permissions, every one that the application may think of. */
+/* In a list of permissions, stands for every custom permission. */
 #define ALL_CUSTOM_PERMISSIONS "*"
 
 #define ADMIN_PERMISSIONS \
@@ -213,7 +213,7 @@ permission_init(void)
 	cache_register_kind(&role_kind);
 }
 
-/* NULL for a name that is no built-in role's. */
+/* NULL unless the name is that of a built-in role. */
 PG_FUNCTION_INFO_V1(wicket_built_in_permissions);
 Datum
 wicket_built_in_permissions(PG_FUNCTION_ARGS)

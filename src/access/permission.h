@@ -19,8 +19,8 @@ typedef enum PermissionBit
 	PERMISSION_CUSTOM = 1 << 5, /* one of the application's; in a role, all */
 
 	/*
-	 * May grant "manage" where it holds it. It has no name, and is not handed
-	 * on.
+	 * May grant "manage" in the group where it is held. It has no name in SQL,
+	 * so no custom role can have it.
 	 */
 	PERMISSION_APPOINT_PEERS = 1 << 6
 } PermissionBit;
@@ -81,12 +81,12 @@ extern Bytes permission_name(const Permission *permission);
 extern List *permissions_of_array(Datum array);
 
 /*
- * The role of the scan's row: of a membership, if the table has no such
- * column.
+ * The role in the scan's current row. Memberships have no role column, and are
+ * always "member".
  */
 extern RoleRef role_of_row(RowScan *scan, bool is_membership);
 
-/* For role_get() alone. */
+/* Exported only for role_get(). */
 extern const Role *custom_role(const pg_uuid_t *id, View view);
 
 /* Needs a refreshed cache. A role that is gone has no permissions. */

@@ -20,7 +20,7 @@
 #define UUID_TEXT_LENGTH 36
 #define KEY_TEXT_SIZE (UUID_TEXT_LENGTH + 1)
 
-/* Where the two digits of each of a uuid's bytes stand. */
+/* The offset of each of a uuid's bytes in its text form. */
 static const uint8 uuid_positions[UUID_LEN] = {0,  2,  4,  6,  9,  11, 14, 16,
 											   19, 21, 24, 26, 28, 30, 32, 34};
 
@@ -46,7 +46,7 @@ group_id_of_key(Datum key, Oid type, char *buffer)
 	return (Bytes){buffer, UUID_TEXT_LENGTH};
 }
 
-/* Of a lower-case hex digit; anything for another character. */
+/* The value of a lower-case hex digit; arbitrary for another character. */
 static int
 digit_value(char digit)
 {
@@ -83,7 +83,7 @@ key_of_group_id(Datum id_datum, Oid type, Datum *key)
 
 /* Arguments: the permission and the key. With the key alone, it is "read". */
 static pg_attribute_always_inline bool
-judge_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
+check_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
 {
 	const NullableDatum *key = &fcinfo->args[PG_NARGS() - 1];
 	char buffer[KEY_TEXT_SIZE];
@@ -93,43 +93,41 @@ judge_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
 		key->isnull ? NULL_BYTES : group_id_of_key(key->value, type, buffer));
 }
 
-/*
- * The host manages groups, but no right of its reaches the application's rows.
- */
+/* The host may manage groups, but has no access to the application's rows. */
 static pg_attribute_always_inline Datum
-judge_protected_row(FunctionCallInfo fcinfo, Oid type)
+check_protected_row(FunctionCallInfo fcinfo, Oid type)
 {
 	const Actor *actor = actor_require();
 
-	PG_RETURN_BOOL(actor->kind != ACTOR_HOST && judge_row(actor, fcinfo, type));
+	PG_RETURN_BOOL(actor->kind != ACTOR_HOST && check_row(actor, fcinfo, type));
 }
 
 PG_FUNCTION_INFO_V1(wicket_can);
 Datum
 wicket_can(PG_FUNCTION_ARGS)
 {
-	return judge_protected_row(fcinfo, TEXTOID);
+	return check_protected_row(fcinfo, TEXTOID);
 }
 
 PG_FUNCTION_INFO_V1(wicket_can_uuid);
 Datum
 wicket_can_uuid(PG_FUNCTION_ARGS)
 {
-	return judge_protected_row(fcinfo, UUIDOID);
+	return check_protected_row(fcinfo, UUIDOID);
 }
 
 PG_FUNCTION_INFO_V1(wicket_can_int4);
 Datum
 wicket_can_int4(PG_FUNCTION_ARGS)
 {
-	return judge_protected_row(fcinfo, INT4OID);
+	return check_protected_row(fcinfo, INT4OID);
 }
 
 PG_FUNCTION_INFO_V1(wicket_can_int8);
 Datum
 wicket_can_int8(PG_FUNCTION_ARGS)
 {
-	return judge_protected_row(fcinfo, INT8OID);
+	return check_protected_row(fcinfo, INT8OID);
 }
 
 PG_FUNCTION_INFO_V1(wicket_reads_shared_rows);
@@ -161,10 +159,10 @@ wicket_holds(PG_FUNCTION_ARGS)
 {
 	const Actor *actor = user_or_host();
 
-	PG_RETURN_BOOL(actor != NULL && judge_row(actor, fcinfo, TEXTOID));
+	PG_RETURN_BOOL(actor != NULL && check_row(actor, fcinfo, TEXTOID));
 }
 
-/* Does it manage every group, and the users and organisations too? */
+/* Does the actor manage every group, and the users and organisations too? */
 PG_FUNCTION_INFO_V1(wicket_manages_everything);
 Datum
 wicket_manages_everything(PG_FUNCTION_ARGS)

@@ -19,21 +19,21 @@
 #define OWN_GROUP_PERMISSIONS (PERMISSION_READ | PERMISSION_WRITE)
 #define AGENT_PERMISSIONS (OWN_GROUP_PERMISSIONS | PERMISSION_CUSTOM)
 
-typedef struct Question
+typedef struct GrantSearch
 {
 	const Permission *permission;
 	TimestampTz until;
 	AccessReason reason;
-} Question;
+} GrantSearch;
 
 static bool
 extend_until(const HeldGrant *grant, void *arg)
 {
-	Question *question = arg;
+	GrantSearch *search = arg;
 
-	if (role_has(grant->role, question->permission))
-		question->until = Max(question->until, grant->until);
-	return question->until == FOREVER;
+	if (role_has(grant->role, search->permission))
+		search->until = Max(search->until, grant->until);
+	return search->until == FOREVER;
 }
 
 const Grantee *
@@ -50,7 +50,7 @@ static inline TimestampTz
 own_until(const Actor *actor, const Permission *permission,
 		  const Ancestry *ancestry, View view)
 {
-	Question question = {permission, NEVER};
+	GrantSearch search = {permission, NEVER};
 
 	switch (actor->kind)
 	{
@@ -72,8 +72,8 @@ own_until(const Actor *actor, const Permission *permission,
 			break;
 	}
 	report_grants(grants_of_actor(actor, view), ancestry, view, extend_until,
-				  &question);
-	return question.until;
+				  &search);
+	return search.until;
 }
 
 bool
@@ -85,7 +85,9 @@ limits_allow(const Actor *actor, const Permission *permission,
 			limits_allow_group(actor, ancestry->groups, ancestry->depth));
 }
 
-/* What the actor's tokens, and an agent's user, leave it. */
+/*
+ * Applies the limits of the actor's token, and the rights of an agent's user.
+ */
 static inline TimestampTz
 delegated_until(const Actor *actor, const Permission *permission,
 				const Ancestry *ancestry, View view)
@@ -110,7 +112,7 @@ permission_until(const Actor *actor, const Permission *permission,
 	return Min(own, delegated);
 }
 
-/* Sets the ancestry too, which is good until the cache is next refreshed. */
+/* Sets the ancestry too, which is valid until the cache is next refreshed. */
 static inline TimestampTz
 latest_until(const Actor *actor, const Permission *permission, Bytes group_id,
 			 Ancestry *ancestry)
@@ -131,18 +133,17 @@ holds(const Actor *actor, const Permission *permission, Bytes group_id)
 {
 	Ancestry ancestry;
 
-	return is_still_ahead(latest_until(actor, permission, group_id, &ancestry));
+	return is_in_future(latest_until(actor, permission, group_id, &ancestry));
 }
 
 static bool
 improve_reason(const HeldGrant *grant, void *arg)
 {
-	Question *question = arg;
+	GrantSearch *search = arg;
 
-	if (role_has(grant->role, question->permission) &&
-		is_still_ahead(grant->until))
-		question->reason =
-			Max(question->reason,
+	if (role_has(grant->role, search->permission) && is_in_future(grant->until))
+		search->reason =
+			Max(search->reason,
 				reason_of_grant(grant->role, grant->group_id.length == 0));
 	return false;
 }
@@ -150,7 +151,7 @@ improve_reason(const HeldGrant *grant, void *arg)
 AccessReason
 explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 {
-	Question question = {permission, .reason = ACCESS_ROLE};
+	GrantSearch search = {permission, .reason = ACCESS_ROLE};
 	Ancestry ancestry;
 	TimestampTz until =
 		latest_until(USER_ACTOR(user_id), permission, group_id, &ancestry);
@@ -162,15 +163,15 @@ explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 		return ACCESS_USER_DISABLED;
 	if (ancestry.depth == 0)
 		return ACCESS_UNKNOWN_AGENT_GROUP;
-	if (!is_still_ahead(until))
+	if (!is_in_future(until))
 		return ACCESS_NOT_MEMBER;
-	report_grants(user, &ancestry, VIEW_LATEST, improve_reason, &question);
-	return question.reason;
+	report_grants(user, &ancestry, VIEW_LATEST, improve_reason, &search);
+	return search.reason;
 }
 
 /*
- * The first argument that is a wicket.actor: the bound one itself, if it is
- * that.
+ * Reads argument 0, a wicket.actor. If that is the bound actor, returns the
+ * binding, which has the token's limits.
  */
 static const Actor *
 actor_argument(FunctionCallInfo fcinfo)
@@ -195,7 +196,7 @@ wicket_user_can(PG_FUNCTION_ARGS)
 	TimestampTz until =
 		latest_until(USER_ACTOR(user_id), &permission, group_id, &ancestry);
 
-	PG_RETURN_BOOL(ancestry.depth > 0 && is_still_ahead(until));
+	PG_RETURN_BOOL(ancestry.depth > 0 && is_in_future(until));
 }
 
 /* Arguments: the actor, the permission and the group. */
@@ -224,7 +225,7 @@ wicket_delegation_allows(PG_FUNCTION_ARGS)
 		(void) group_ancestry(PG_GETARG_BYTES(1), VIEW_LATEST, &ancestry);
 		until = delegated_until(actor, &permission, &ancestry, VIEW_LATEST);
 	} while (cache_needs_retry());
-	PG_RETURN_BOOL(is_still_ahead(until));
+	PG_RETURN_BOOL(is_in_future(until));
 }
 
 PG_FUNCTION_INFO_V1(wicket_holds_globally);
@@ -236,7 +237,10 @@ wicket_holds_globally(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(holds(actor_current(), &permission, NULL_BYTES));
 }
 
-/* A manager is made from above, unless its maker may appoint its peers. */
+/*
+ * Granting "manage" takes "manage" in the parent group, or
+ * PERMISSION_APPOINT_PEERS in this one.
+ */
 static TimestampTz
 may_appoint_until(const Actor *actor, const Ancestry *ancestry)
 {
@@ -261,7 +265,10 @@ may_grant_until(const Actor *actor, const List *permissions, Bytes group_id)
 	Ancestry ancestry;
 	ListCell *cell;
 
-	/* It holds nothing that it hands out, and so reads no protected row. */
+	/*
+	 * The host may grant roles that it does not hold, and so needs no access
+	 * to protected rows.
+	 */
 	if (actor->kind == ACTOR_HOST)
 		return group_id.data != NULL ? FOREVER : NEVER;
 

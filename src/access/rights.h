@@ -19,13 +19,13 @@ extern TimestampTz permission_until(const Actor *actor,
 									const Permission *permission,
 									const Ancestry *ancestry, View view);
 
-/* Do the limits of the actor's token leave it that? They grant nothing. */
+/* Do the limits of the actor's token permit this? They never grant anything. */
 extern bool limits_allow(const Actor *actor, const Permission *permission,
 						 const Ancestry *ancestry);
 
 /*
- * Is that time still ahead, by the latest grants? An unknown group, or NULL,
- * has only the global ones. Refreshes the cache.
+ * Does the actor hold the permission now, by the latest grants? In an unknown
+ * group, or NULL, only global grants count. Refreshes the cache.
  */
 extern bool holds(const Actor *actor, const Permission *permission,
 				  Bytes group_id);

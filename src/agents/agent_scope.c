@@ -69,7 +69,10 @@ wicket_cli_scope_of(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text(scope_names[Min(latest, at_snapshot)]));
 }
 
-/* One view of both tables, since a destination and its policy go together. */
+/*
+ * Reads both tables under one snapshot, since a destination and its policy are
+ * written together.
+ */
 PG_FUNCTION_INFO_V1(wicket_message_approver);
 Datum
 wicket_message_approver(PG_FUNCTION_ARGS)

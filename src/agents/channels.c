@@ -1,7 +1,7 @@
 /*
  * channels.c
- *		What each chat adapter has declared, and whose each handle is, as
- *		cached.
+ *		Cached channel declarations, and the user that each handle is linked
+ *		to.
  */
 #include "postgres.h"
 

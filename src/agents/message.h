@@ -24,7 +24,7 @@ typedef struct Message
 	NullableDatum event;
 	Channel channel;
 
-	/* It rests on a row that the transaction's own snapshot cannot see. */
+	/* Routing has read a row that the transaction's own snapshot cannot see. */
 	bool is_ahead_of_snapshot;
 } Message;
 

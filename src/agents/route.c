@@ -1,12 +1,11 @@
 /*
  * route.c
- *		Takes a chat message to its agents' sessions.
+ *		route_message(): takes a chat message to its agents' sessions.
  *
  * A message into an existing session waits for nothing. The writes that can
  * wait are SQL workflows, and they come in one order, so that two messages
- * never wait for each other in a circle: the message's id, the sender, the
- * chat, holds and declines, sessions by agent group, and last the counts of
- * refusals by reason.
+ * never deadlock: the message's id, the sender, the chat, holds and declines,
+ * sessions by agent group, and last the counts of refusals by reason.
  */
 #include "postgres.h"
 
@@ -52,7 +51,7 @@ typedef struct Route
 {
 	Verdict verdict;
 	const Wiring *wiring; /* NULL if no wiring was asked */
-	int place;			  /* among the chat's wirings */
+	int position;		  /* among the chat's wirings */
 	Bytes thread_id;	  /* as the wiring sees it */
 	Bytes session_id;
 } Route;
@@ -62,7 +61,7 @@ typedef struct Routing
 	Message message;
 	Chat chat;
 	bool is_admin_command;
-	Datum json; /* of the message, once whole_message() has made it */
+	Datum json; /* of the message, once message_as_jsonb() has made it */
 } Routing;
 
 static inline Verdict
@@ -85,7 +84,7 @@ is_replay(const Routing *routing)
 
 /* Outside a thread, one mention would engage the whole chat for good. */
 static inline bool
-can_stick(const Route *route)
+can_be_sticky(const Route *route)
 {
 	return route->wiring->is_sticky && route->thread_id.data != NULL;
 }
@@ -134,7 +133,7 @@ verdict_from_datum(Datum datum)
 
 /* The message as jsonb, built on first use. */
 static NullableDatum
-whole_message(const Routing *routing)
+message_as_jsonb(const Routing *routing)
 {
 	if (routing->json == (Datum) 0)
 		unconstify(Routing *, routing)->json =
@@ -144,7 +143,7 @@ whole_message(const Routing *routing)
 
 /* The payload of the action senders.admit. */
 static Datum
-payload_for(const Routing *routing, const Wiring *wiring)
+admission_payload_for(const Routing *routing, const Wiring *wiring)
 {
 	return admission_payload(routing->chat.id, wiring->agent_group_id,
 							 routing->chat.unknown_sender_policy);
@@ -160,15 +159,15 @@ is_duplicate(const Routing *routing)
 	if (message->id.data == NULL || is_replay(routing))
 		return false;
 	return !DatumGetBool(
-		WRITE(routing, "record_delivery", text_argument(message->channel_type),
-			  text_argument(message->instance),
-			  text_argument(message->platform_id), text_argument(message->id))
+		WRITE(routing, "record_delivery", nullable_text(message->channel_type),
+			  nullable_text(message->instance),
+			  nullable_text(message->platform_id), nullable_text(message->id))
 			.value);
 }
 
-/* Would a sender who is no user yet only join too many who are waiting? */
+/* Should a new sender be dropped, because too many are waiting for approval? */
 static bool
-is_turned_away(Routing *routing)
+has_too_many_pending(Routing *routing)
 {
 	const Chat *chat = &routing->chat;
 	bool may_be_held;
@@ -179,8 +178,8 @@ is_turned_away(Routing *routing)
 													"request_approval");
 	return may_be_held &&
 		   DatumGetBool(WRITE(routing, "turn_away_newcomer",
-							  text_argument(chat->id),
-							  text_argument(routing->message.user_id))
+							  nullable_text(chat->id),
+							  nullable_text(routing->message.user_id))
 							.value);
 }
 
@@ -194,19 +193,22 @@ resolve_sender(Routing *routing)
 		return NULL;
 	if (!sender_is_recorded(message) || stranger_needs_noting(message))
 	{
-		if (is_turned_away(routing))
+		if (has_too_many_pending(routing))
 		{
 			message->user_id = NULL_BYTES;
 			return "too_many_pending";
 		}
-		WRITE(routing, "record_sender", text_argument(message->user_id),
-			  text_argument(message->sender_name));
+		WRITE(routing, "record_sender", nullable_text(message->user_id),
+			  nullable_text(message->sender_name));
 	}
 	cache_refresh();
 	return user_is_enabled(message->user_id) ? NULL : "user_disabled";
 }
 
-/* So that a card can reach the sender there. This may add the chat. */
+/*
+ * Records the sender's direct chat, where approval cards are sent. This may
+ * add the chat.
+ */
 static void
 remember_direct_chat(Routing *routing)
 {
@@ -215,10 +217,10 @@ remember_direct_chat(Routing *routing)
 	if (routing->chat.is_group || message->user_id.data == NULL ||
 		direct_chat_is_remembered(message, &routing->chat))
 		return;
-	WRITE(routing, "remember_direct_chat", text_argument(message->user_id),
-		  text_argument(message->channel_type),
-		  text_argument(message->platform_id),
-		  text_argument(message->instance));
+	WRITE(routing, "remember_direct_chat", nullable_text(message->user_id),
+		  nullable_text(message->channel_type),
+		  nullable_text(message->platform_id),
+		  nullable_text(message->instance));
 	routing->chat = find_chat(message);
 }
 
@@ -235,7 +237,7 @@ command_in(const Routing *routing)
 }
 
 static bool
-consume_as_reason(const Routing *routing, Verdict *verdict)
+take_as_rejection_reason(const Routing *routing, Verdict *verdict)
 {
 	const Message *message = &routing->message;
 	NullableDatum approval_id;
@@ -245,8 +247,8 @@ consume_as_reason(const Routing *routing, Verdict *verdict)
 		command_in(routing).data != NULL)
 		return false;
 	approval_id =
-		WRITE(routing, "consume_reason", text_argument(message->user_id),
-			  text_argument(routing->chat.id), text_argument(message->body));
+		WRITE(routing, "consume_reason", nullable_text(message->user_id),
+			  nullable_text(routing->chat.id), nullable_text(message->body));
 	if (approval_id.isnull)
 		return false;
 
@@ -259,7 +261,7 @@ consume_as_reason(const Routing *routing, Verdict *verdict)
 static Bytes
 command_kind(const Routing *routing)
 {
-	NullableDatum command = text_argument(command_in(routing));
+	NullableDatum command = nullable_text(command_in(routing));
 	NullableDatum kind;
 
 	if (command.isnull)
@@ -293,7 +295,7 @@ screen_message(Routing *routing, Verdict *verdict)
 		return false;
 	}
 	remember_direct_chat(routing);
-	if (consume_as_reason(routing, verdict))
+	if (take_as_rejection_reason(routing, verdict))
 		return false;
 
 	kind = command_kind(routing);
@@ -302,7 +304,7 @@ screen_message(Routing *routing, Verdict *verdict)
 	return !bytes_are(kind, "filtered");
 }
 
-/* False if the chat has changed, and must be looked at again. */
+/* False if the chat has changed, and must be read again. */
 static bool
 judge_unwired(const Routing *routing, Verdict *verdict)
 {
@@ -314,17 +316,17 @@ judge_unwired(const Routing *routing, Verdict *verdict)
 		return true;
 	if (routing->chat.id.data == NULL)
 	{
-		WRITE(routing, "record_chat", text_argument(message->channel_type),
-			  text_argument(message->platform_id),
-			  text_argument(message->instance),
+		WRITE(routing, "record_chat", nullable_text(message->channel_type),
+			  nullable_text(message->platform_id),
+			  nullable_text(message->instance),
 			  {BoolGetDatum(message->is_group)});
 		return false;
 	}
 	if (message->user_id.data == NULL)
 		return true;
 
-	held = WRITE(routing, "hold_channel", text_argument(routing->chat.id),
-				 text_argument(message->user_id), whole_message(routing));
+	held = WRITE(routing, "hold_channel", nullable_text(routing->chat.id),
+				 nullable_text(message->user_id), message_as_jsonb(routing));
 	if (!held.isnull)
 		*verdict = verdict_from_datum(held.value);
 	return !held.isnull;
@@ -357,12 +359,15 @@ is_engaged(const Routing *routing, const Route *route)
 	if (wiring->pattern.data != NULL)
 		return pattern_matches(wiring->pattern, routing->message.body);
 	return is_mention(routing) ||
-		   (can_stick(route) && thread_is_sticky(wiring, route->thread_id));
+		   (can_be_sticky(route) && thread_is_sticky(wiring, route->thread_id));
 }
 
-/* With no sender there is no one to ask the guard as, or to make a member. */
+/*
+ * With no sender, the guard has no actor to decide for, and no one can be made
+ * a member.
+ */
 static Decision
-decide_for_no_one(Bytes policy)
+decide_without_sender(Bytes policy)
 {
 	if (bytes_are(policy, "public"))
 		return (Decision){EFFECT_ALLOW, policy};
@@ -376,15 +381,15 @@ decide_for_stranger(const Routing *routing, const Wiring *wiring)
 	Actor sender = {.kind = ACTOR_USER, .user_id = routing->message.user_id};
 
 	if (sender.user_id.data == NULL)
-		return decide_for_no_one(routing->chat.unknown_sender_policy);
-	return guard_decide(
-		&(Request){.purpose = PURPOSE_CHECK,
-				   .actor = &sender,
-				   .action = bytes_of_cstring("senders.admit"),
-				   .payload = DatumGetJsonbP(payload_for(routing, wiring)),
-				   .grant.isnull = true,
-				   .agent_group_id = wiring->agent_group_id,
-				   .is_indirect = true});
+		return decide_without_sender(routing->chat.unknown_sender_policy);
+	return guard_decide(&(Request){
+		.purpose = PURPOSE_CHECK,
+		.actor = &sender,
+		.action = bytes_of_cstring("senders.admit"),
+		.payload = DatumGetJsonbP(admission_payload_for(routing, wiring)),
+		.grant.isnull = true,
+		.agent_group_id = wiring->agent_group_id,
+		.is_indirect = true});
 }
 
 static Verdict
@@ -430,7 +435,10 @@ judge_route(const Routing *routing, const Route *route)
 	if (verdict.outcome != OUTCOME_ENGAGE)
 		return engaged ? verdict : verdict_of(OUTCOME_DROP, "not_engaged");
 
-	/* Accumulated, the command would still reach the agent's runner. */
+	/*
+	 * Even as an accumulated message, the command would reach the agent's
+	 * runner.
+	 */
 	if (routing->is_admin_command &&
 		!holds(USER_ACTOR(routing->message.user_id),
 			   BUILT_IN_PERMISSION(PERMISSION_MANAGE), wiring->agent_group_id))
@@ -453,20 +461,21 @@ refuse_stranger(const Routing *routing, Route *route)
 		 !bytes_are(route->verdict.reason, "unknown_sender")))
 		return;
 
-	user_id = text_argument(routing->message.user_id);
+	user_id = nullable_text(routing->message.user_id);
 	if (route->verdict.outcome == OUTCOME_HOLD)
-		result = WRITE(
-			routing, "hold_sender", {payload_for(routing, route->wiring)},
-			user_id, text_argument(route->wiring->id), whole_message(routing));
+		result =
+			WRITE(routing, "hold_sender",
+				  {admission_payload_for(routing, route->wiring)}, user_id,
+				  nullable_text(route->wiring->id), message_as_jsonb(routing));
 	else
 		result =
-			WRITE(routing, "decline_sender", text_argument(routing->chat.id),
-				  user_id, text_argument(route->wiring->agent_group_id),
-				  text_argument(route->thread_id), whole_message(routing));
+			WRITE(routing, "decline_sender", nullable_text(routing->chat.id),
+				  user_id, nullable_text(route->wiring->agent_group_id),
+				  nullable_text(route->thread_id), message_as_jsonb(routing));
 	route->verdict = verdict_from_datum(result.value);
 }
 
-/* Talk that was not meant for an agent is no refusal. */
+/* A message that was not addressed to an agent does not count as refused. */
 static bool
 is_refusal(const Routing *routing, const Verdict *verdict)
 {
@@ -479,7 +488,7 @@ is_refusal(const Routing *routing, const Verdict *verdict)
 }
 
 static int
-by_spelling(const ListCell *a, const ListCell *b)
+compare_reasons(const ListCell *a, const ListCell *b)
 {
 	return strcmp(lfirst(a), lfirst(b));
 }
@@ -500,13 +509,13 @@ count_refusals(const Routing *routing, List *routes)
 			reasons = lappend(reasons, bytes_to_cstring(verdict->reason));
 	}
 
-	list_sort(reasons, by_spelling);
+	list_sort(reasons, compare_reasons);
 	foreach(cell, reasons)
 	{
 		if (previous == NULL || strcmp(previous, lfirst(cell)) != 0)
-			WRITE(routing, "count_refusal", text_argument(routing->chat.id),
-				  text_argument(routing->message.user_id),
-				  text_argument(bytes_of_cstring(lfirst(cell))));
+			WRITE(routing, "count_refusal", nullable_text(routing->chat.id),
+				  nullable_text(routing->message.user_id),
+				  nullable_text(bytes_of_cstring(lfirst(cell))));
 		previous = lfirst(cell);
 	}
 }
@@ -529,9 +538,9 @@ session_for(const Routing *routing, const Route *route)
 		if (id.data != NULL)
 			return id;
 		if (!DatumGetBool(WRITE(routing, "open_session",
-								text_argument(key.agent_group_id),
-								text_argument(key.chat_id),
-								text_argument(key.thread_id))
+								nullable_text(key.agent_group_id),
+								nullable_text(key.chat_id),
+								nullable_text(key.thread_id))
 							  .value))
 			return NULL_BYTES;
 	}
@@ -549,21 +558,21 @@ deliver(const Routing *routing, Route *route)
 	route->session_id = session_for(routing, route);
 	if (route->session_id.data == NULL)
 		route->verdict = verdict_of(OUTCOME_DROP, "deleted");
-	else if (can_stick(route) && is_mention(routing) &&
+	else if (can_be_sticky(route) && is_mention(routing) &&
 			 !thread_is_sticky(route->wiring, route->thread_id))
-		WRITE(routing, "make_sticky", text_argument(route->wiring->id),
-			  text_argument(route->thread_id));
+		WRITE(routing, "make_sticky", nullable_text(route->wiring->id),
+			  nullable_text(route->thread_id));
 }
 
 static int
-by_priority(const ListCell *a, const ListCell *b)
+compare_priority(const ListCell *a, const ListCell *b)
 {
 	const Route *first = lfirst(a);
 	const Route *second = lfirst(b);
 
 	if (first->wiring->priority != second->wiring->priority)
 		return first->wiring->priority > second->wiring->priority ? -1 : 1;
-	return first->place - second->place;
+	return first->position - second->position;
 }
 
 static List *
@@ -579,7 +588,7 @@ route_to_wirings(const Routing *routing, List *wirings)
 
 		CHECK_FOR_INTERRUPTS();
 		route->wiring = lfirst(cell);
-		route->place = foreach_current_index(cell);
+		route->position = foreach_current_index(cell);
 		if (route->wiring->has_threads)
 			route->thread_id = routing->message.thread_id;
 		route->verdict = judge_route(routing, route);
@@ -587,7 +596,7 @@ route_to_wirings(const Routing *routing, List *wirings)
 	}
 
 	routes = list_copy(by_group);
-	list_sort(routes, by_priority);
+	list_sort(routes, compare_priority);
 	foreach(cell, routes)
 		refuse_stranger(routing, lfirst(cell));
 	foreach(cell, by_group)
@@ -600,13 +609,13 @@ put_route(ReturnSetInfo *result, const Message *message, const Route *route)
 {
 	const Verdict *verdict = &route->verdict;
 	NullableDatum columns[] = {
-		text_argument(route->wiring ? route->wiring->agent_group_id
+		nullable_text(route->wiring ? route->wiring->agent_group_id
 									: NULL_BYTES),
-		text_argument(route->session_id),
-		text_argument(bytes_of_cstring(outcome_names[verdict->outcome])),
-		text_argument(verdict->reason),
-		text_argument(message->user_id),
-		text_argument(route->thread_id),
+		nullable_text(route->session_id),
+		nullable_text(bytes_of_cstring(outcome_names[verdict->outcome])),
+		nullable_text(verdict->reason),
+		nullable_text(message->user_id),
+		nullable_text(route->thread_id),
 		{PointerGetDatum(verdict->approval_id.data),
 		 verdict->approval_id.data == NULL}};
 	Datum values[lengthof(columns)];
@@ -625,7 +634,7 @@ Datum
 wicket_route_message(PG_FUNCTION_ARGS)
 {
 	Routing routing = {0};
-	Route lone = {0};
+	Route only_route = {0};
 	List *wirings = NIL;
 	List *routes;
 	ListCell *cell;
@@ -635,10 +644,10 @@ wicket_route_message(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	message_from_call(fcinfo, &routing.message);
 
-	if (screen_message(&routing, &lone.verdict))
-		wirings = wirings_for(&routing, &lone.verdict);
+	if (screen_message(&routing, &only_route.verdict))
+		wirings = wirings_for(&routing, &only_route.verdict);
 	routes = wirings != NIL ? route_to_wirings(&routing, wirings)
-							: list_make1(&lone);
+							: list_make1(&only_route);
 	count_refusals(&routing, routes);
 
 	foreach(cell, routes)

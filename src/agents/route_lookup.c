@@ -18,7 +18,7 @@
 #include "guard/workflow.h"
 
 #define MAX_PROBE_KEYS 3
-#define LAST_ACTIVE_GRAIN USECS_PER_MINUTE
+#define LAST_ACTIVE_PRECISION USECS_PER_MINUTE
 
 typedef struct Probe
 {
@@ -28,7 +28,7 @@ typedef struct Probe
 
 typedef struct CoveringIndex
 {
-	IndexName alone;
+	IndexName index_only;
 	IndexName with_rows;
 } CoveringIndex;
 
@@ -84,11 +84,11 @@ row_exists(const IndexName *index, int nkeys, const Bytes *keys)
 	return found;
 }
 
-/* Only the row itself tells whether an older snapshot sees it. */
+/* Only the heap tuple shows whether the transaction's snapshot sees the row. */
 static const IndexName *
 index_to_read(const CoveringIndex *index)
 {
-	return IsolationUsesXactSnapshot() ? &index->with_rows : &index->alone;
+	return IsolationUsesXactSnapshot() ? &index->with_rows : &index->index_only;
 }
 
 /* Is the scan's row one that the transaction's own queries cannot see? */
@@ -100,9 +100,9 @@ is_ahead_of_snapshot(RowScan *scan)
 										   GetTransactionSnapshot());
 }
 
-/* For a row that a write may come to refer to. */
+/* scan_next() for a row that a later write may reference. */
 static bool
-next_for(Message *message, RowScan *scan)
+next_row_for(Message *message, RowScan *scan)
 {
 	if (!scan_next(scan))
 		return false;
@@ -124,7 +124,7 @@ column_is(RowScan *scan, const char *column, const char *value)
 }
 
 static Datum
-column_or(RowScan *scan, const char *column, Datum if_null)
+column_or_default(RowScan *scan, const char *column, Datum if_null)
 {
 	bool isnull;
 	Datum value = scan_datum(scan, column, &isnull);
@@ -148,7 +148,7 @@ sender_is_recorded(Message *message)
 
 	scan = probe_begin(&probe, &users, 1, &message->user_id);
 	is_recorded =
-		next_for(message, scan) &&
+		next_row_for(message, scan) &&
 		(message->sender_name.data == NULL ||
 		 bytes_equal(message->sender_name, scan_bytes(scan, "display_name")));
 
@@ -162,7 +162,7 @@ stranger_needs_noting(Message *message)
 {
 	Probe probe;
 	RowScan *scan = probe_begin(&probe, &strangers, 1, &message->user_id);
-	bool is_due = next_for(message, scan) &&
+	bool is_due = next_row_for(message, scan) &&
 				  DatumGetTimestampTz(scan_value(scan, "noted_at")) <
 					  GetCurrentTimestamp() - USECS_PER_DAY;
 
@@ -186,14 +186,15 @@ find_chat(Message *message)
 		probe_begin(&probe, index_to_read(&chats), lengthof(keys), keys);
 	Chat chat = {.is_group = message->is_group};
 
-	if (next_for(message, scan))
+	if (next_row_for(message, scan))
 	{
 		chat.id = copy_column(scan, "id");
 		chat.unknown_sender_policy = copy_column(scan, "unknown_sender_policy");
 		chat.is_denied = !scan_is_null(scan, "denied_at");
 
 		/* A group taken for a direct chat would make every line a mention. */
-		chat.is_group |= DatumGetBool(column_or(scan, "is_group", true));
+		chat.is_group |=
+			DatumGetBool(column_or_default(scan, "is_group", true));
 	}
 	probe_end(&probe);
 	return chat;
@@ -223,9 +224,10 @@ read_wiring(RowScan *scan, const Channel *channel, const Chat *chat)
 		.accumulates = column_is(scan, "ignored_message_policy", "accumulate"),
 		.is_per_thread = column_is(scan, "session_mode", "per-thread"),
 		.is_agent_shared = column_is(scan, "session_mode", "agent-shared"),
-		.has_threads = channel->supports_threads &&
-					   DatumGetBool(column_or(scan, "threads", inherited)),
-		.priority = DatumGetInt32(column_or(scan, "priority", 0))};
+		.has_threads =
+			channel->supports_threads &&
+			DatumGetBool(column_or_default(scan, "threads", inherited)),
+		.priority = DatumGetInt32(column_or_default(scan, "priority", 0))};
 	if (column_is(scan, "engage_mode", "pattern"))
 		wiring->pattern = copy_column(scan, "engage_pattern");
 	return wiring;
@@ -243,7 +245,7 @@ find_wirings(Message *message, const Chat *chat)
 		return NIL;
 	scan = probe_begin(&probe, index_to_read(&wirings),
 					   keys[1].data != NULL ? 2 : 1, keys);
-	while (next_for(message, scan))
+	while (next_row_for(message, scan))
 		found = lappend(found, read_wiring(scan, &message->channel, chat));
 	probe_end(&probe);
 	return found;
@@ -258,7 +260,7 @@ find_agent_names(const Chat *chat)
 
 	if (chat->id.data == NULL)
 		return NIL;
-	scan = probe_begin(&probe, &wirings.alone, 1, &chat->id);
+	scan = probe_begin(&probe, &wirings.index_only, 1, &chat->id);
 	while (scan_next(scan))
 	{
 		StringInfo name = makeStringInfo();
@@ -284,7 +286,7 @@ session_is_idle(RowScan *scan)
 {
 	return scan_is_null(scan, "last_active") ||
 		   scan_expiry(scan, "last_active") <=
-			   GetCurrentTimestamp() - LAST_ACTIVE_GRAIN;
+			   GetCurrentTimestamp() - LAST_ACTIVE_PRECISION;
 }
 
 Bytes
@@ -310,6 +312,6 @@ use_session(const SessionKey *key)
 
 	if (needs_touch)
 		(void) call_workflow("touch_session", 1,
-							 (NullableDatum[]){text_argument(id)});
+							 (NullableDatum[]){nullable_text(id)});
 	return id;
 }

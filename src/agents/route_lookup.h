@@ -42,8 +42,10 @@ typedef struct SessionKey
 /* Is there a row for the sender, with the name that the message gives? */
 extern bool sender_is_recorded(Message *message);
 
-/* Perhaps too late to give one. */
+/* Is the sender a stranger whose noted_at is more than a day old? */
 extern bool stranger_needs_noting(Message *message);
+
+/* Is a rejected approval waiting for this sender to give the reason? */
 extern bool sender_owes_reason(const Message *message);
 
 extern Chat find_chat(Message *message);

@@ -1,6 +1,6 @@
 /*
  * words.c
- *		Reading the text that comes from a chat platform.
+ *		Word separators and display names in text from a chat platform.
  */
 #include "postgres.h"
 

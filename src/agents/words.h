@@ -1,6 +1,6 @@
 /*
  * words.h
- *		Reading the text that comes from a chat platform.
+ *		Word separators and display names in text from a chat platform.
  */
 #ifndef WICKET_WORDS_H
 #define WICKET_WORDS_H

@@ -1,6 +1,7 @@
 /*
  * capabilities.c
- *		What a code or a visitor may use now: the frozen parts and the live.
+ *		What a code or a visitor may use now, from its frozen role and the
+ *		owner's current settings.
  */
 #include "postgres.h"
 
@@ -114,7 +115,7 @@ lacks_a_connector(const Rights *rights, NameKey capability_id)
 }
 
 static Verdict
-judge(const Rights *rights, NameKey capability_id)
+check_capability(const Rights *rights, NameKey capability_id)
 {
 	if (rights->role == NULL)
 		return CODE_INACTIVE;
@@ -156,7 +157,7 @@ list_capabilities(ReturnSetInfo *result, const Rights *rights,
 		CHECK_FOR_INTERRUPTS();
 		if (entry->is_latest &&
 			(listed == NULL || !name_map_find(listed, entry_key(entry))) &&
-			judge(rights, entry_key(entry)) == GRANTED)
+			check_capability(rights, entry_key(entry)) == GRANTED)
 			put_row(result, kind, entry_name(entry), NULL);
 	}
 }
@@ -221,7 +222,7 @@ bool
 visitor_can_use(Bytes capability_id, bool ignore_quota)
 {
 	Rights rights = rights_of_visitor();
-	Verdict verdict = judge(&rights, name_key(capability_id));
+	Verdict verdict = check_capability(&rights, name_key(capability_id));
 
 	return verdict == GRANTED || (ignore_quota && verdict == QUOTA_EXHAUSTED);
 }
@@ -246,7 +247,7 @@ wicket_explain_capability(PG_FUNCTION_ARGS)
 				errhint("Ask in a transaction that has no visitor bound."));
 
 	rights = rights_of_code(PG_GETARG_UUID_BYTES(0));
-	verdict = judge(&rights, name_key(PG_GETARG_BYTES(1)));
+	verdict = check_capability(&rights, name_key(PG_GETARG_BYTES(1)));
 	return result_row(fcinfo,
 					  (Datum[]){BoolGetDatum(verdict == GRANTED),
 								CStringGetTextDatum(reasons[verdict])},

@@ -1,6 +1,7 @@
 /*
  * capabilities.h
- *		What a code or a visitor may use now.
+ *		What a code or a visitor may use now, from its frozen role and the
+ *		owner's current settings.
  */
 #ifndef WICKET_CAPABILITIES_H
 #define WICKET_CAPABILITIES_H

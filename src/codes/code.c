@@ -98,7 +98,7 @@ active_code(Bytes code_id)
 	const Code *code =
 		code_id.length == UUID_LEN ? cache_get(&code_kind, code_id) : NULL;
 
-	if (code == NULL || !is_still_ahead(code->active_until) ||
+	if (code == NULL || !is_in_future(code->active_until) ||
 		enabled_owner(code_owner_id(code)) == NULL)
 		return NULL;
 	return code;
@@ -146,7 +146,7 @@ quota_charge(const Code *code, NameKey capability_id)
 	return charge;
 }
 
-/* Usage is not cached, so that a call tells no other session's cache. */
+/* Usage is not cached, or each call would invalidate every session's cache. */
 bool
 quota_is_used_up(const Code *code, NameKey capability_id)
 {

@@ -19,7 +19,7 @@ typedef struct Code
 {
 	pg_uuid_t id;
 	TimestampTz active_until; /* NEVER if revoked */
-	int64 generation;		  /* moves with each new string */
+	int64 generation;		  /* incremented each time the code is rotated */
 	int32 max_members;
 	int32 max_turns;
 	int32 turns_per_period;
@@ -40,7 +40,10 @@ extern void code_init(void);
 /* NULL if the code is unknown, revoked or expired, or its owner disabled. */
 extern const Code *active_code(Bytes code_id);
 
-/* One use. It is counted with no quota too, as the owner may set one later. */
+/*
+ * The charge for one use. It is counted even with no quota, as the owner may
+ * set one later.
+ */
 extern Charge *quota_charge(const Code *code, NameKey capability_id);
 
 extern bool quota_is_used_up(const Code *code, NameKey capability_id);

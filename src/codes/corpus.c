@@ -23,7 +23,7 @@
 /* As cached. The sets follow it. */
 typedef struct Scope
 {
-	uint64 serial; /* tells a value that was loaded again from the last */
+	uint64 serial; /* distinguishes a reloaded value from the previous one */
 	uint64 grants_hash;
 	bool published_only;
 	uint32 granted_offset;
@@ -200,11 +200,11 @@ scope_allows(const Scope *scope, Bytes uri, bool published)
 		   (scope->denied_offset == 0 ||
 			!denials_hide(set_at(scope, scope->denied_offset), matchers.denied,
 						  uri)) &&
-		   !uri_is_off_limits(uri);
+		   !uri_is_forbidden(uri);
 }
 
 bool
-snapshot_opens(const pg_uuid_t *snapshot_id, Bytes uri, bool published)
+frozen_role_allows_uri(const pg_uuid_t *snapshot_id, Bytes uri, bool published)
 {
 	return scope_allows(scope_of(snapshot_id), uri, published);
 }
@@ -269,8 +269,8 @@ wicket_can_write_corpus(PG_FUNCTION_ARGS)
 }
 
 /*
- * Row-level security names only the policy that refused a row. This goes by the
- * actor alone, so its error tells nothing about another owner.
+ * Row-level security names only the policy that refused a row. This depends on
+ * the actor alone, so its error tells nothing about another owner.
  */
 PG_FUNCTION_INFO_V1(wicket_refuse_corpus_row);
 Datum

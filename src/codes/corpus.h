@@ -14,9 +14,9 @@
 extern void corpus_init(void);
 extern void corpus_index_init(void);
 
-/* What a visitor on this snapshot is told. Needs a refreshed cache. */
-extern bool snapshot_opens(const pg_uuid_t *snapshot_id, Bytes uri,
-						   bool published);
+/* May a visitor with this frozen role read the URI? Needs a refreshed cache. */
+extern bool frozen_role_allows_uri(const pg_uuid_t *snapshot_id, Bytes uri,
+								   bool published);
 
 /*
  * For the planner. Pass what actor_current() or actor_require() has just

@@ -6,7 +6,7 @@
  * reaches)". For a visitor whose globs all have a prefix, can_read_uri() also
  * implies that the URI lies in one of some ranges. access/group_index.c makes
  * index paths of both. The sites and the ranges are looked up when the scan
- * starts, and the predicate still judges every row.
+ * starts, and the predicate still checks every row.
  *
  * No range holds a NULL URI, which a site's owner may read, and the best plan
  * differs from one set of globs to the next. So such plans are dropped when an
@@ -43,8 +43,8 @@
 #define COST_PER_RANGE 2000
 #define MAX_RANGES 1000
 
-/* The share of URIs assumed for globs that match none in the statistics. */
-#define RARE_URI_SHARE 0.001
+/* The selectivity assumed for globs that match no URI in the statistics. */
+#define RARE_URI_SELECTIVITY 0.001
 
 static PredicateSupportHook next_support_hook;
 static BindingHook next_binding_hook;
@@ -63,7 +63,7 @@ permission_of_predicate(Oid function_oid)
 }
 
 static Selectivity
-estimate_share_of_sites(const SupportRequestSelectivity *request)
+site_selectivity(const SupportRequestSelectivity *request)
 {
 	const char *permission = permission_of_predicate(request->funcid);
 	const Actor *actor = actor_current();
@@ -80,17 +80,17 @@ estimate_share_of_sites(const SupportRequestSelectivity *request)
 			C_COLLATION_OID, request->varRelid);
 	sites =
 		actor_sites(actor, permission_named(bytes_of_cstring(permission)).bit);
-	return share_of_values(request, owner, Max(list_length(sites), 1));
+	return selectivity_of_values(request, owner, Max(list_length(sites), 1));
 }
 
 /* Tries the visitor's grants on a column's common values and its histogram. */
 static Selectivity
-share_of_sample(HeapTuple statistics)
+selectivity_from_statistics(HeapTuple statistics)
 {
 	Selectivity uncommon =
 		1 - ((Form_pg_statistic) GETSTRUCT(statistics))->stanullfrac;
 	const Actor *actor = actor_current();
-	Selectivity share = 0;
+	Selectivity selectivity = 0;
 	AttStatsSlot slot;
 
 	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
@@ -99,7 +99,7 @@ share_of_sample(HeapTuple statistics)
 	{
 		uncommon -= slot.numbers[i];
 		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
-			share += slot.numbers[i];
+			selectivity += slot.numbers[i];
 	}
 	free_attstatsslot(&slot);
 
@@ -107,26 +107,26 @@ share_of_sample(HeapTuple statistics)
 							InvalidOid, ATTSTATSSLOT_VALUES);
 	for (int i = 0; i < slot.nvalues; i++)
 		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
-			share += uncommon / slot.nvalues;
+			selectivity += uncommon / slot.nvalues;
 	free_attstatsslot(&slot);
-	return Min(Max(share, RARE_URI_SHARE), 1);
+	return Min(Max(selectivity, RARE_URI_SELECTIVITY), 1);
 }
 
 static Selectivity
-estimate_share_of_uris(const SupportRequestSelectivity *request)
+uri_selectivity(const SupportRequestSelectivity *request)
 {
 	VariableStatData uris;
-	Selectivity share = 1;
+	Selectivity selectivity = 1;
 
 	if (!is_function(request->funcid, wicket_can_read_uri) ||
 		actor_current()->kind != ACTOR_VISITOR)
-		return share;
+		return selectivity;
 	examine_variable(request->root, lsecond(request->args), request->varRelid,
 					 &uris);
 	if (HeapTupleIsValid(uris.statsTuple))
-		share = share_of_sample(uris.statsTuple);
+		selectivity = selectivity_from_statistics(uris.statsTuple);
 	ReleaseVariableStats(uris);
-	return share;
+	return selectivity;
 }
 
 static Node *
@@ -137,13 +137,12 @@ support_corpus_predicate(Node *node)
 	if (!IsA(node, SupportRequestSelectivity) ||
 		permission_of_predicate(request->funcid) == NULL)
 		return next_support_hook(node);
-	request->selectivity =
-		estimate_share_of_sites(request) * estimate_share_of_uris(request);
+	request->selectivity = site_selectivity(request) * uri_selectivity(request);
 	return node;
 }
 
 static FuncExpr *
-array_of_tenants(const FuncExpr *predicate)
+array_of_sites(const FuncExpr *predicate)
 {
 	const char *permission = permission_of_predicate(predicate->funcid);
 
@@ -155,19 +154,19 @@ array_of_tenants(const FuncExpr *predicate)
 }
 
 static Selectivity
-share_of_tenants(PlannerInfo *root, const FuncExpr *predicate)
+site_array_selectivity(PlannerInfo *root, const FuncExpr *predicate)
 {
-	return estimate_share_of_sites(&(SupportRequestSelectivity){
+	return site_selectivity(&(SupportRequestSelectivity){
 		.root = root, .funcid = predicate->funcid, .args = predicate->args});
 }
 
 static void
-forget_plans_for_others(void)
+invalidate_plans_for_others(void)
 {
 	if (has_marked_plans &&
 		planned_fingerprint != visitor_fingerprint(actor_current()))
 	{
-		plans_forget(PLAN_FOR_ONE_VISITOR);
+		invalidate_marked_plans(PLAN_FOR_ONE_VISITOR);
 		has_marked_plans = false;
 	}
 }
@@ -177,13 +176,13 @@ binding_changed(bool is_bound)
 {
 	next_binding_hook(is_bound);
 	if (is_bound)
-		forget_plans_for_others();
+		invalidate_plans_for_others();
 }
 
 static void
 mark_for_current_actor(PlannerInfo *root)
 {
-	forget_plans_for_others();
+	invalidate_plans_for_others();
 	planned_fingerprint = visitor_fingerprint(actor_current());
 	has_marked_plans = true;
 	plan_mark(root, PLAN_FOR_ONE_VISITOR);
@@ -249,7 +248,10 @@ affordable_ranges(const RelOptInfo *rel)
 	return (int) count;
 }
 
-/* A bound may be invalid text, so only an index is shown it as text. */
+/*
+ * A bound may not be valid text, so it is a bytea, relabelled only for the
+ * index.
+ */
 static Expr *
 compare_with_bound(Expr *uri, const Ordering *ordering, int16 strategy,
 				   int range, int range_count)
@@ -333,7 +335,7 @@ require_prefixes(const Actor *actor)
 	/* The actor changed between the choice of the plan and its start. */
 	if (prefixes == NULL)
 	{
-		plans_forget(PLAN_FOR_ONE_VISITOR);
+		invalidate_marked_plans(PLAN_FOR_ONE_VISITOR);
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("the plan was made for a visitor with prefix globs"),
 				errhint("Run the statement again."));
@@ -373,6 +375,6 @@ corpus_index_init(void)
 	predicate_support_hook = support_corpus_predicate;
 	next_binding_hook = binding_hook;
 	binding_hook = binding_changed;
-	implication_hooks =
-		(ImplicationHooks){array_of_tenants, share_of_tenants, ranges_of_uris};
+	implication_hooks = (ImplicationHooks){
+		array_of_sites, site_array_selectivity, ranges_of_uris};
 }

@@ -1,6 +1,6 @@
 /*
  * corpus_uri.c
- *		The URIs that no glob can open to a visitor.
+ *		The URIs that a visitor may never read, whatever its globs.
  *
  * A glob sees a URI as it is spelled, but whoever fetches it may decode and
  * resolve it first. So these rules cover the spellings that some URL parser,
@@ -89,7 +89,7 @@ has_dot_segment(Bytes uri)
 }
 
 bool
-uri_is_off_limits(Bytes uri)
+uri_is_forbidden(Bytes uri)
 {
 	if (has_control_character(uri))
 		return true;

@@ -1,6 +1,6 @@
 /*
  * corpus_uri.h
- *		The URIs that no glob can open to a visitor.
+ *		The URIs that a visitor may never read, whatever its globs.
  */
 #ifndef WICKET_CORPUS_URI_H
 #define WICKET_CORPUS_URI_H
@@ -10,6 +10,6 @@
 /* A copy without percent-encoding, however many times that was applied. */
 extern Bytes uri_decode(Bytes uri);
 
-extern bool uri_is_off_limits(Bytes uri);
+extern bool uri_is_forbidden(Bytes uri);
 
 #endif

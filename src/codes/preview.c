@@ -1,9 +1,10 @@
 /*
  * preview.c
- *		What a code would open of a corpus, and by which glob.
+ *		Previews which rows of a corpus a code could read, and by which glob.
  *
- * The verdict comes from the code that answers visitors. That matches all globs
- * at once and cannot tell which one matched, so here each is also tried alone.
+ * The verdict comes from the code that answers visitors. That matches all
+ * globs at once and cannot tell which one matched, so here each is also tried
+ * alone.
  */
 #include "postgres.h"
 
@@ -24,17 +25,17 @@
 #define ROWS_PER_FETCH 1000
 #define MATCHER_BYTES 4096
 
-typedef struct LoneGlob
+typedef struct SingleGlob
 {
 	Bytes text;
 	GlobSet *set;
 	GlobMatcher *matcher;
-} LoneGlob;
+} SingleGlob;
 
 typedef struct Preview
 {
 	const pg_uuid_t *code_id;
-	List *grants; /* of LoneGlob */
+	List *grants; /* of SingleGlob */
 	List *denials;
 } Preview;
 
@@ -46,7 +47,7 @@ compile_each(Datum array, bool are_denials)
 
 	foreach(cell, globs)
 	{
-		LoneGlob *glob = palloc(sizeof(LoneGlob));
+		SingleGlob *glob = palloc(sizeof(SingleGlob));
 
 		CHECK_FOR_INTERRUPTS();
 		glob->text = *(Bytes *) lfirst(cell);
@@ -59,7 +60,7 @@ compile_each(Datum array, bool are_denials)
 	return globs;
 }
 
-static const LoneGlob *
+static const SingleGlob *
 first_match(const List *globs, Bytes uri,
 			bool (*matches)(const GlobSet *, GlobMatcher *, Bytes))
 {
@@ -67,7 +68,7 @@ first_match(const List *globs, Bytes uri,
 
 	foreach(cell, globs)
 	{
-		const LoneGlob *glob = lfirst(cell);
+		const SingleGlob *glob = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		if (matches(glob->set, glob->matcher, uri))
@@ -91,8 +92,8 @@ put_row(const Preview *preview, HeapTuple row, TupleDesc columns,
 		bool is_null;
 		bool published = DatumGetBool(SPI_getbinval(row, columns, 2, &is_null));
 		bool allowed = active_code(BYTES_OF(*preview->code_id)) != NULL &&
-					   snapshot_opens(preview->code_id, uri, published);
-		const LoneGlob *glob =
+					   frozen_role_allows_uri(preview->code_id, uri, published);
+		const SingleGlob *glob =
 			allowed ? first_match(preview->grants, uri, glob_set_matches)
 					: first_match(preview->denials, uri, denials_hide);
 

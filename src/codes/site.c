@@ -1,6 +1,7 @@
 /*
  * site.c
- *		What users and agents may do with a site: all that one site owner has.
+ *		What users and agents may do in a site, which is everything of one
+ *		owner's.
  *
  * A site owner holds every permission in its own site. Anyone else holds there
  * what it holds in the site's group, if the site has one.
@@ -92,7 +93,7 @@ until_in_view(const Actor *actor, const Permission *permission, Bytes owner_id,
 	return Max(as_owner, in_group);
 }
 
-/* A snapshot's rows are never shown on the strength of a newer right. */
+/* A newer grant must not show the rows of an older snapshot. */
 static pg_noinline TimestampTz
 until_in_both_views(const Actor *actor, const Permission *permission,
 					Bytes owner_id)
@@ -139,7 +140,7 @@ holds_in_site(const Actor *actor, PermissionBit permission, Bytes owner_id)
 		last.id_length = owner_id.length;
 		memcpy(last.id, owner_id.data, owner_id.length);
 	}
-	return is_still_ahead(last.until);
+	return is_in_future(last.until);
 }
 
 static List *
@@ -236,7 +237,10 @@ wicket_actor_tenants(PG_FUNCTION_ARGS)
 		actor_sites(actor, permission_named(PG_GETARG_BYTES(0)).bit));
 }
 
-/* A code opens the corpus, so whoever issues one must be able to read that. */
+/*
+ * A code gives access to the corpus, so whoever issues one must be able to
+ * read it.
+ */
 static bool
 runs_site(const Actor *actor, Bytes owner_id)
 {

@@ -1,6 +1,7 @@
 /*
  * site.h
- *		What users and agents may do with a site: all that one site owner has.
+ *		What users and agents may do in a site, which is everything of one
+ *		owner's.
  *
  * Everything here needs a refreshed cache, and takes ids of any shape.
  */
@@ -16,8 +17,8 @@ extern void site_init(void);
 extern Bytes site_group(Bytes owner_id);
 
 /*
- * The question of a policy, for the current actor, which has just been asked
- * for. The operator is for the caller to admit.
+ * The check that a policy makes. Pass what actor_current() or actor_require()
+ * has just returned. The caller must handle the operator.
  */
 extern bool holds_in_site(const Actor *actor, PermissionBit permission,
 						  Bytes owner_id);

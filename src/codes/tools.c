@@ -41,7 +41,10 @@ admit_visitor(const Request *request, Charge **quota)
 	if (!is_capability(request->action))
 		return true;
 
-	/* Rights are those of the bound visitor, so no one asks for another. */
+	/*
+	 * Only the bound visitor's rights can be checked, so an indirect request
+	 * is denied.
+	 */
 	if (request->is_indirect ||
 		!(visitor_can_use(request->action, false) ||
 		  (is_paid_for(request) && visitor_can_use(request->action, true))))
@@ -58,7 +61,7 @@ admit_visitor(const Request *request, Charge **quota)
 static void
 record_call(const Request *request)
 {
-	NullableDatum capability_id = text_argument(request->action);
+	NullableDatum capability_id = nullable_text(request->action);
 
 	if (is_capability(request->action))
 		(void) call_workflow("record_call", 1, &capability_id);

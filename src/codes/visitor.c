@@ -4,7 +4,7 @@
  *
  * Nothing that ends many sessions has to find them, so none can slip by while
  * it is being opened. A session records its code's generation and its owner's
- * epoch as it saw them. Rotating, switching off and disabling move those
+ * epoch as it saw them. Rotating, switching off and disabling increment those
  * counters, under a row lock, and every check compares. Whether a switch-off
  * ends a session depends on frozen facts alone, so no later change revives it.
  * Blocking a member is final, so it needs no counter.
@@ -162,8 +162,7 @@ wicket_live_visit_id(PG_FUNCTION_ARGS)
 {
 	const Actor *actor = token_actor(PG_GETARG_BYTES(0));
 
-	if (actor->kind != ACTOR_VISITOR ||
-		!is_still_ahead(actor_valid_until(actor)))
+	if (actor->kind != ACTOR_VISITOR || !is_in_future(actor_valid_until(actor)))
 		PG_RETURN_NULL();
 	return bytes_to_datum(actor->session_id);
 }
@@ -178,5 +177,5 @@ wicket_visit_is_running(PG_FUNCTION_ARGS)
 					 .code_id = PG_GETARG_UUID_BYTES(2)};
 
 	cache_refresh();
-	PG_RETURN_BOOL(is_still_ahead(check_visitor(&visitor)));
+	PG_RETURN_BOOL(is_in_future(check_visitor(&visitor)));
 }

@@ -8,7 +8,7 @@
  * that was set before the library was loaded goes through the same hook when
  * the setting is defined, and is thrown away.
  *
- * A binding says who the actor is, not that it is still valid. That is judged
+ * A binding says who the actor is, not that it is still valid. That is checked
  * at every use, from the cache and the clock.
  */
 #include "postgres.h"
@@ -34,15 +34,15 @@ static const Actor the_operator = {ACTOR_OPERATOR};
 
 static char *packed_binding;
 static const Actor *bound = NULL;
-static bool binding_now = false;
+static bool setting_binding = false;
 
 /* The bound actor's validity, as of a generation of the cache. */
-static uint64 judged_generation = 0;
+static uint64 validated_generation = 0;
 static TimestampTz bound_until;
 
 /*
- * The start of a statement that bound outside a block, until the actor is
- * used.
+ * The start time of a statement that bound an actor outside a transaction
+ * block. Reset to zero once the actor is used.
  */
 static TimestampTz unused_since = 0;
 
@@ -67,7 +67,7 @@ check_binding(char **packed, void **extra, GucSource source)
 
 	if (source == PGC_S_DEFAULT)
 		return true;
-	if (!binding_now && !from_leader)
+	if (!setting_binding && !from_leader)
 	{
 		GUC_check_errcode(ERRCODE_INSUFFICIENT_PRIVILEGE);
 		GUC_check_errmsg("parameter \"%s\" cannot be changed", ACTOR_SETTING);
@@ -93,7 +93,7 @@ assign_binding(const char *packed, void *extra)
 		 * the only way here but actor_pop() while the transaction is in
 		 * progress, and the setting has not been touched yet.
 		 */
-		if (IsTransactionState() && !binding_now)
+		if (IsTransactionState() && !setting_binding)
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 					errmsg("parameter \"%s\" cannot be reset", ACTOR_SETTING));
 		binding_hook(false);
@@ -172,13 +172,13 @@ actor_current(void)
 	if (bound == NULL)
 		return role_is_admin() ? &the_operator : &no_one;
 
-	if (unlikely(judged_generation != cache_generation))
+	if (unlikely(validated_generation != cache_generation))
 	{
 		bound_until = actor_valid_until(bound);
-		judged_generation = cache_generation;
+		validated_generation = cache_generation;
 		unused_since = 0;
 	}
-	return is_still_ahead(bound_until) ? bound : &no_one;
+	return is_in_future(bound_until) ? bound : &no_one;
 }
 
 const Actor *
@@ -221,7 +221,10 @@ check_role_obeys_policies(void)
 {
 	Oid role = GetOuterUserId();
 
-	/* A login can undo SET ROLE, which only an operator's is trusted not to. */
+	/*
+	 * The session user can undo SET ROLE, so check that role, unless it is the
+	 * operator's.
+	 */
 	Oid login = session_can_become_admin() ? role : GetSessionUserId();
 	const char *right;
 
@@ -281,7 +284,7 @@ static void
 check_valid(const Actor *actor)
 {
 	cache_refresh();
-	if (!is_still_ahead(actor_valid_until(actor)))
+	if (!is_in_future(actor_valid_until(actor)))
 		report_invalid(actor);
 }
 
@@ -290,7 +293,7 @@ set_binding(const Actor *actor)
 {
 	char *packed = actor_pack(actor);
 
-	binding_now = true;
+	setting_binding = true;
 	PG_TRY();
 	{
 		(void) set_config_option(ACTOR_SETTING, packed, PGC_SUSET,
@@ -299,7 +302,7 @@ set_binding(const Actor *actor)
 	}
 	PG_FINALLY();
 	{
-		binding_now = false;
+		setting_binding = false;
 	}
 	PG_END_TRY();
 
@@ -329,13 +332,15 @@ actor_bind(const Actor *actor)
 		return;
 	}
 
-	leftovers_admit(actor);
+	check_leftovers(actor);
 
 	set_binding(actor);
 	if (!IsTransactionBlock() && !called_from_routine())
 	{
-		/* A binding hook may have judged it already, which is no use of it. */
-		judged_generation = 0;
+		/*
+		 * A binding hook may have validated it, which does not count as a use.
+		 */
+		validated_generation = 0;
 		unused_since = GetCurrentStatementStartTimestamp();
 	}
 }
@@ -362,12 +367,12 @@ void
 actor_pop(int nest_level)
 {
 	/*
-	 * To commit the nest level would hand a local setting on to the
-	 * transaction.
+	 * Roll the nest level back: on commit, a SET LOCAL value would last until
+	 * the end of the transaction.
 	 */
-	binding_now = true;
+	setting_binding = true;
 	AtEOXact_GUC(false, nest_level);
-	binding_now = false;
+	setting_binding = false;
 }
 
 PG_FUNCTION_INFO_V1(wicket_current_actor);
@@ -436,5 +441,5 @@ wicket_actor_is_valid(PG_FUNCTION_ARGS)
 
 	actor_from_datum(PG_GETARG_DATUM(0), &actor);
 	cache_refresh();
-	PG_RETURN_BOOL(is_still_ahead(actor_valid_until(&actor)));
+	PG_RETURN_BOOL(is_in_future(actor_valid_until(&actor)));
 }

@@ -10,9 +10,9 @@
 #include "core/actor_type.h"
 
 /*
- * Says until when an actor stays valid: NEVER if it is not, FOREVER if no
- * clock ends it. It reads through cache_get() alone, and does not refresh. An
- * actor whose kind no room claims is not valid.
+ * Returns until when an actor is valid: NEVER if it is not, FOREVER if it does
+ * not expire. It must read only through cache_get(), and not refresh the
+ * cache. An actor of a kind that no hook knows is not valid.
  */
 typedef TimestampTz (*ActorCheckHook)(const Actor *actor);
 extern ActorCheckHook actor_check_hook;
@@ -23,19 +23,21 @@ extern BindingHook binding_hook;
 
 extern void actor_init(void);
 
-/* Asks the hook, and the token. The cache must have been refreshed. */
+/*
+ * Combines actor_check_hook with the token's expiry. Needs a refreshed cache.
+ */
 extern TimestampTz actor_valid_until(const Actor *actor);
 
 /*
  * The current actor: ACTOR_NONE once its user, token or session has ended.
- * Refreshes the cache. The pointer is good while the binding stands.
+ * Refreshes the cache. The pointer is valid as long as the binding.
  */
 extern const Actor *actor_current(void);
 
 /*
  * For policy predicates: raises 28000 if no one is bound or the token has
  * ended, so that this is not mistaken for an empty table. An identity that the
- * host asserted and that has since been cut off is returned as ACTOR_NONE.
+ * host asserted and that has since become invalid is returned as ACTOR_NONE.
  */
 extern const Actor *actor_require(void);
 

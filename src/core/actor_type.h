@@ -28,14 +28,14 @@ typedef struct Actor
 	Bytes owner_id;
 	Bytes code_id; /* a uuid's 16 bytes */
 
-	/* No part of its identity. */
+	/* These are not compared by actor_equal(). */
 	Bytes token_hash; /* of the token that bound it */
 	Bytes limits;	  /* see token_limits.c */
 } Actor;
 
 extern const char *actor_kind_name(ActorKind kind);
 
-/* ACTOR_NONE for a name that is no kind's. */
+/* ACTOR_NONE for an unknown name. */
 extern ActorKind actor_kind_named(Bytes name);
 
 extern bool actor_equal(const Actor *a, const Actor *b);

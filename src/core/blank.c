@@ -1,6 +1,6 @@
 /*
  * blank.c
- *		The characters that typed or pasted text may bring along unseen.
+ *		White space and invisible characters in typed or pasted text.
  */
 #include "postgres.h"
 

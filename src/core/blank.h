@@ -1,6 +1,6 @@
 /*
  * blank.h
- *		The characters that typed or pasted text may bring along unseen.
+ *		White space and invisible characters in typed or pasted text.
  */
 #ifndef WICKET_BLANK_H
 #define WICKET_BLANK_H
@@ -9,7 +9,7 @@
 
 #include "core/bytes.h"
 
-/* Those that ASCII has. */
+/* The white space characters of ASCII. */
 #define WHITE_SPACE " \t\n\v\f\r"
 
 extern bool is_blank_code_point(pg_wchar code);

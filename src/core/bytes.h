@@ -1,6 +1,6 @@
 /*
  * bytes.h
- *		A borrowed run of bytes, so that checks need not copy their arguments.
+ *		A pointer and a length, so that checks need not copy their arguments.
  */
 #ifndef WICKET_BYTES_H
 #define WICKET_BYTES_H
@@ -27,7 +27,7 @@ is_toasted(Datum datum)
 		   VARATT_IS_EXTERNAL(DatumGetPointer(datum));
 }
 
-/* Of a text or bytea that is not toasted. */
+/* The contents of a text or bytea that is not toasted. */
 static inline Bytes
 bytes_in_place(Datum datum)
 {
@@ -36,7 +36,7 @@ bytes_in_place(Datum datum)
 	return (Bytes){VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value)};
 }
 
-/* Of a text or bytea. */
+/* The contents of a text or bytea, detoasted if necessary. */
 static inline Bytes
 bytes_of_datum(Datum datum)
 {

@@ -3,22 +3,22 @@
  *		The backend's bounded cache of permission data.
  *
  * Why it is fresh. The server counts completed write transactions in shared
- * memory, and moves the count in the same critical section that makes a commit
- * visible. So a statement that can see a transaction's rows also sees a moved
- * count, and its next check reads the change log and evicts what changed.
- * While the count stands still a check costs one comparison. A miss is loaded
- * under a snapshot at least as new as the last look at the log, so a change is
- * either in the loaded value or still ahead of us in the log.
+ * memory, and increments the count in the same critical section that makes a
+ * commit visible. So a statement that can see a transaction's rows also sees
+ * the new count, and its next check reads the change log and evicts what
+ * changed. While the count is unchanged a check costs one comparison. A miss
+ * is loaded under a snapshot at least as new as the last read of the log, so a
+ * change is either in the loaded value or still ahead of us in the log.
  *
  * The transaction's own changes come straight from the trigger. A command
  * cannot see its own writes, so such a key is evicted again once the command
- * counter has moved. If a value may rest on uncommitted rows, any rollback
- * empties the cache.
+ * counter has advanced. If a value may depend on uncommitted rows, any
+ * rollback empties the cache.
  *
  * Why it is bounded. Entries are evicted in the order in which they were
- * allocated, from a generation context, which returns each block as its last
- * chunk goes. The cap applies to the memory really held, and a hit writes
- * nothing. The few summaries live beside that context, and go last.
+ * allocated, from a generation context, which frees each block with its last
+ * chunk. The cap applies to the memory really held, and a hit writes nothing.
+ * The few summaries are allocated outside that context, and are evicted last.
  */
 #include "postgres.h"
 
@@ -35,7 +35,7 @@
 #define MAX_KINDS 32
 #define MAX_OWN_CHANGES 256
 
-/* So many log entries are read in the time of one miss. */
+/* Reading this many log entries takes as long as one cache miss. */
 #define LOG_ENTRIES_PER_MISS 16
 
 #define MAX_OVERSIZED_ENTRIES 4
@@ -106,13 +106,13 @@ static dlist_head summaries;
 static dlist_head oversized_entries;
 static int oversized_count;
 
-static uint64 completions_at_last_look = NEEDS_CATCH_UP;
+static uint64 completions_at_last_read = NEEDS_CATCH_UP;
 static bool is_retrying = false;
 static uint64 completions_at_retry;
-static bool must_empty = true;
+static bool must_reset = true;
 static uint64 table_invalidations = 0;
 static uint64 tables_checked = 0; /* table_invalidations at the last check */
-static bool rests_on_own_writes = false;
+static bool depends_on_own_writes = false;
 
 /* Changes by own_command, which loads cannot see yet. */
 static List *own_changes = NIL;
@@ -132,14 +132,14 @@ cache_max_value_size(void)
 }
 
 static void
-empty_soon(void)
+reset_cache_later(void)
 {
-	must_empty = true;
+	must_reset = true;
 	cache_completions_seen = NEEDS_CATCH_UP;
 }
 
 static void
-empty_now(void)
+reset_cache(void)
 {
 	Size block_size =
 		Max(MIN_BLOCK_SIZE, Min(MAX_BLOCK_SIZE, cache_size() / 64));
@@ -148,7 +148,7 @@ empty_now(void)
 		cache_context = AllocSetContextCreate(
 			TopMemoryContext, "pg_wicket cache", ALLOCSET_SMALL_SIZES);
 
-	must_empty = true;
+	must_reset = true;
 	cache_generation++;
 	table = NULL;
 	MemoryContextReset(cache_context);
@@ -157,13 +157,13 @@ empty_now(void)
 	dlist_init(&summaries);
 	dlist_init(&oversized_entries);
 	oversized_count = 0;
-	rests_on_own_writes = false;
+	depends_on_own_writes = false;
 
 	entry_context =
 		GenerationContextCreate(cache_context, "pg_wicket cache entries", 0,
 								MIN_BLOCK_SIZE, block_size);
 	table = slots_create(cache_context, 64, NULL);
-	must_empty = false;
+	must_reset = false;
 }
 
 static inline uint32
@@ -277,8 +277,8 @@ evict_own_changes(void)
 	ListCell *cell;
 
 	if (own_changes_overflowed)
-		empty_soon();
-	else if (!must_empty)
+		reset_cache_later();
+	else if (!must_reset)
 		foreach(cell, own_changes)
 		{
 			const OwnChange *change = lfirst(cell);
@@ -315,12 +315,12 @@ note_own_change(const char *kind_name, Bytes key)
 	if (kind == NULL || list_length(own_changes) >= MAX_OWN_CHANGES)
 	{
 		own_changes_overflowed = true;
-		empty_soon();
+		reset_cache_later();
 		return;
 	}
 
 	/* The write may be an earlier command's, if its trigger fires late. */
-	if (!must_empty)
+	if (!must_reset)
 		evict_key(kind, key);
 
 	caller = MemoryContextSwitchTo(TopTransactionContext);
@@ -332,13 +332,16 @@ note_own_change(const char *kind_name, Bytes key)
 }
 
 void
-announce_key(const char *kind, Bytes key)
+cache_invalidate_key(const char *kind, Bytes key)
 {
 	note_own_change(kind, key);
 	change_log_append(kind, key);
 }
 
-/* Each read has its own, since a loader may start another. Returns the old. */
+/*
+ * Each read gets its own context, since a loader may start another read.
+ * Returns the caller's context.
+ */
 static MemoryContext
 enter_work_context(void)
 {
@@ -355,20 +358,23 @@ leave_work_context(MemoryContext caller)
 static void
 evict_committed_changes(void)
 {
-	/* Read before the snapshot is taken, to err toward another look. */
+	/*
+	 * Read the count before taking the snapshot, so that a commit in between
+	 * causes another read of the log.
+	 */
 	uint64 completions =
 		is_retrying ? completions_at_retry : *cache_completions;
 	MemoryContext caller;
 
-	if (completions == completions_at_last_look)
+	if (completions == completions_at_last_read)
 		return;
 
 	caller = enter_work_context();
 	if (!change_log_read(evict_logged_key,
 						 (int) table->members * LOG_ENTRIES_PER_MISS))
-		must_empty = true;
+		must_reset = true;
 	leave_work_context(caller);
-	completions_at_last_look = completions;
+	completions_at_last_read = completions;
 }
 
 /* Reading the catalogs may bring more invalidations, hence the loop. */
@@ -380,7 +386,7 @@ check_tables(void)
 		uint64 invalidations = table_invalidations;
 
 		while (scan_find_altered_table())
-			must_empty = true;
+			must_reset = true;
 		tables_checked = invalidations;
 	}
 }
@@ -392,17 +398,17 @@ cache_catch_up(void)
 
 	cache_may_be_mixed = is_retrying;
 	evict_earlier_commands_changes();
-	if (must_empty)
-		empty_now();
+	if (must_reset)
+		reset_cache();
 	evict_committed_changes();
 	check_tables();
-	if (must_empty)
-		empty_now();
+	if (must_reset)
+		reset_cache();
 	trim();
 
-	/* Until the command counter moves, every check must come back here. */
+	/* Until the command counter advances, every check must come back here. */
 	cache_completions_seen = own_command == InvalidCommandId
-								 ? completions_at_last_look
+								 ? completions_at_last_read
 								 : NEEDS_CATCH_UP;
 }
 
@@ -484,11 +490,11 @@ load(const CacheKind *kind, const char *name, int length, uint32 hash,
 		reader_open_transaction(&reader);
 	else
 		reader_open_latest(&reader);
-	cache_may_be_mixed |= *cache_completions != completions_at_last_look;
+	cache_may_be_mixed |= *cache_completions != completions_at_last_read;
 	has_value = kind->load(&reader, key, &value);
 	reader_close(&reader);
 
-	rests_on_own_writes |= reader.may_see_own_writes;
+	depends_on_own_writes |= reader.may_see_own_writes;
 	entry = add_entry(kind, key, hash, at_snapshot, has_value ? &value : NULL);
 	entry->newest_xid = reader.newest_xid;
 	leave_work_context(caller);
@@ -513,7 +519,7 @@ cache_get_hashed(const CacheKind *kind, const char *name, int length,
 	NameKey key = {{name, length}, hash};
 	const CacheEntry *entry = find_or_load(kind, key, false);
 
-	if (view == VIEW_AT_SNAPSHOT && !snapshot_sees_through(entry->newest_xid))
+	if (view == VIEW_AT_SNAPSHOT && !snapshot_sees_up_to(entry->newest_xid))
 		entry = find_or_load(kind, key, true);
 	return value_of(entry);
 }
@@ -553,9 +559,9 @@ end_transaction(XactEvent event, void *arg)
 	end_retry();
 	change_log_end_transaction();
 	evict_own_changes();
-	if (rests_on_own_writes && event != XACT_EVENT_COMMIT)
-		empty_soon();
-	rests_on_own_writes = false;
+	if (depends_on_own_writes && event != XACT_EVENT_COMMIT)
+		reset_cache_later();
+	depends_on_own_writes = false;
 	cache_generation++;
 
 	if (table == NULL)
@@ -575,8 +581,8 @@ end_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
 		return;
 	end_retry();
 	change_log_abort_subtransaction();
-	if (rests_on_own_writes)
-		empty_soon();
+	if (depends_on_own_writes)
+		reset_cache_later();
 }
 
 /*
@@ -597,14 +603,14 @@ relation_changed(Datum arg, Oid relid)
 static void
 subscribed_tables_changed(Datum arg, int cache_id, uint32 hash)
 {
-	empty_soon();
+	reset_cache_later();
 }
 
 static void
 assign_cache_size(int new_size, void *extra)
 {
 	if (new_size != cache_size_kb)
-		empty_soon();
+		reset_cache_later();
 }
 
 void

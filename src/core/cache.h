@@ -4,7 +4,7 @@
  *
  * A check calls cache_refresh() once and then cache_get() as often as it
  * likes. Only cache_refresh() and the end of a transaction free entries, so a
- * pointer is good until then. Running any SQL, or asking for the current
+ * pointer is valid until then. Running any SQL, or asking for the current
  * actor, may refresh.
  *
  * To cache something new, register a CacheKind, and put the trigger from
@@ -30,11 +30,12 @@ typedef struct CacheKind
 	bool (*load)(Reader *reader, Bytes key, StringInfo value);
 
 	/*
-	 * If other keys' loads read this key's row, calls announce_key() for each.
+	 * If other keys' loads read this key's row, calls cache_invalidate_key()
+	 * for each.
 	 */
-	void (*announce_dependents)(Bytes key);
+	void (*invalidate_dependents)(Bytes key);
 
-	bool is_summary; /* costly to load, and so the last to make room */
+	bool is_summary; /* costly to load, and so evicted last */
 } CacheKind;
 
 /* A policy predicate must allow in both views; see cache_get_at_snapshot(). */
@@ -44,10 +45,13 @@ typedef enum View
 	VIEW_AT_SNAPSHOT
 } View;
 
-/* Moves whenever a pointer into the cache, or the bound actor, goes stale. */
+/*
+ * Incremented whenever a pointer into the cache, or the bound actor, becomes
+ * stale.
+ */
 extern uint64 cache_generation;
 
-/* For the two functions below alone. */
+/* Exported only for the two inline functions below. */
 extern const volatile uint64 *cache_completions;
 extern uint64 cache_completions_seen;
 extern void cache_catch_up(void);
@@ -70,7 +74,7 @@ cache_refresh(void)
 extern void cache_init(void);
 extern void cache_register_kind(const CacheKind *kind);
 
-/* For cache_needs_retry() alone. */
+/* Exported only for cache_needs_retry(). */
 extern bool cache_may_be_mixed;
 extern bool cache_retry(void);
 
@@ -100,20 +104,22 @@ extern const void *cache_peek(const CacheKind *kind, Bytes key,
 							  TransactionId *newest_xid);
 
 /*
- * Like cache_get(), but under REPEATABLE READ or SERIALIZABLE the value rests
- * on no row that is newer than the transaction's snapshot. A policy predicate
- * must allow by both. The two are usually the same pointer.
+ * Like cache_get(), but under REPEATABLE READ or SERIALIZABLE the value
+ * depends on no row that is newer than the transaction's snapshot. A policy
+ * predicate must be satisfied by both values. The two are usually the same
+ * pointer.
  */
 extern const void *cache_get_at_snapshot(const CacheKind *kind, Bytes key);
 
 /*
- * For cache_get_by_key() alone. A struct argument is written in parts and read
- * back whole, which stalls the processor for longer than the look-up takes.
+ * Exported only for cache_get_by_key(). A struct argument is written in parts
+ * and read back whole, which stalls the processor for longer than the look-up
+ * takes.
  */
 extern const void *cache_get_hashed(const CacheKind *kind, const char *name,
 									int length, uint32 hash, View view);
 
-/* The one or the other, for a key whose hash is at hand. */
+/* cache_get() or cache_get_at_snapshot(), for a key whose hash is known. */
 static inline const void *
 cache_get_by_key(const CacheKind *kind, NameKey key, View view)
 {
@@ -133,10 +139,13 @@ extern Size cache_max_value_size(void);
 /* NULL for a name that is not registered. */
 extern const CacheKind *cache_kind_named(Bytes name);
 
-/* Tells every cache that the current command changes key; NULL kind is all. */
-extern void announce_key(const char *kind, Bytes key);
+/*
+ * Invalidates the key in every backend's cache, for a change that the current
+ * command makes. A NULL kind invalidates everything.
+ */
+extern void cache_invalidate_key(const char *kind, Bytes key);
 
-/* For loaders. The result is good until the buffer grows again. */
+/* For loaders. The result is valid until the buffer grows again. */
 static inline void *
 append_zeros(StringInfo buffer, Size size)
 {

@@ -6,10 +6,10 @@
 
 #include "core/cache_summary.h"
 
-#define MIN_QUESTIONS 256
+#define MIN_MISSES 256
 
 /* An index probe costs as much as reading this many rows in order, or more. */
-#define ROWS_PER_QUESTION 16
+#define ROWS_PER_MISS 16
 
 #define NO_KEY ((Bytes){"", 0})
 
@@ -30,7 +30,7 @@ summary_require(Summary *summary)
 	{
 		int64 rows_before = scan_rows_read;
 
-		summary->questions_unanswered = 0;
+		summary->misses = 0;
 		(void) cache_get(&summary->kind, NO_KEY);
 		summary->rows_last_read = scan_rows_read - rows_before;
 	}
@@ -42,8 +42,8 @@ summary_get(Summary *summary)
 {
 	if (is_cached(summary))
 		return summary->value;
-	if (++summary->questions_unanswered <
-		Max(MIN_QUESTIONS, summary->rows_last_read / ROWS_PER_QUESTION))
+	if (++summary->misses <
+		Max(MIN_MISSES, summary->rows_last_read / ROWS_PER_MISS))
 		return NULL;
 	return summary_require(summary);
 }
@@ -53,6 +53,6 @@ summary_get_at_snapshot(Summary *summary)
 {
 	const void *value = summary_get(summary);
 
-	return value != NULL && snapshot_sees_through(summary->newest_xid) ? value
-																	   : NULL;
+	return value != NULL && snapshot_sees_up_to(summary->newest_xid) ? value
+																	 : NULL;
 }

@@ -2,9 +2,9 @@
  * cache_summary.h
  *		Cache entries that answer for many keys at once.
  *
- * A summary only saves work, so whoever asks for one must manage without it.
- * Any change to the rows that it covers evicts it, and loading it reads them
- * all. It is therefore loaded only after enough questions to pay for that.
+ * A summary only saves work, so callers must be able to do without it. Any
+ * change to the rows that it covers evicts it, and loading it reads them all.
+ * It is therefore loaded only after enough misses to pay for that.
  */
 #ifndef WICKET_CACHE_SUMMARY_H
 #define WICKET_CACHE_SUMMARY_H
@@ -16,7 +16,7 @@ typedef struct Summary
 	CacheKind kind;
 
 	int64 rows_last_read;
-	int64 questions_unanswered;
+	int64 misses;
 
 	/* As of a generation of the cache. */
 	uint64 generation;
@@ -37,7 +37,7 @@ extern const void *summary_require(Summary *summary);
 /* The same, or NULL while it is not worth loading. */
 extern const void *summary_get(Summary *summary);
 
-/* NULL too if it rests on a row that the transaction's snapshot may lack. */
+/* NULL too if it depends on a row that the transaction's snapshot may lack. */
 extern const void *summary_get_at_snapshot(Summary *summary);
 
 #endif

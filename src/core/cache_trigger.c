@@ -1,6 +1,7 @@
 /*
  * cache_trigger.c
- *		The trigger that tells every cache of a changed row.
+ *		The trigger that invalidates a changed row's key in every backend's
+ *		cache.
  */
 #include "postgres.h"
 
@@ -11,13 +12,13 @@
 #include "core/fmgr_utils.h"
 
 static void
-announce(const char *kind_name, Bytes key)
+invalidate(const char *kind_name, Bytes key)
 {
 	const CacheKind *kind = cache_kind_named(bytes_of_cstring(kind_name));
 
-	announce_key(kind_name, key);
-	if (kind != NULL && kind->announce_dependents != NULL)
-		kind->announce_dependents(key);
+	cache_invalidate_key(kind_name, key);
+	if (kind != NULL && kind->invalidate_dependents != NULL)
+		kind->invalidate_dependents(key);
 }
 
 /* The cache key of a row: NULL if its key column is. */
@@ -59,16 +60,16 @@ wicket_announce_change(PG_FUNCTION_ARGS)
 	if (!TRIGGER_FIRED_FOR_ROW(data->tg_event) ||
 		data->tg_trigger->tgnargs == 0)
 	{
-		announce_key(NULL, NULL_BYTES);
+		cache_invalidate_key(NULL, NULL_BYTES);
 		return PointerGetDatum(NULL);
 	}
 
 	key = cache_key_of(data, data->tg_trigtuple);
 	new_key = cache_key_of(data, data->tg_newtuple);
 	if (key.data != NULL)
-		announce(data->tg_trigger->tgargs[0], key);
+		invalidate(data->tg_trigger->tgargs[0], key);
 	if (new_key.data != NULL &&
 		(key.data == NULL || !bytes_equal(key, new_key)))
-		announce(data->tg_trigger->tgargs[0], new_key);
+		invalidate(data->tg_trigger->tgargs[0], new_key);
 	return PointerGetDatum(NULL);
 }

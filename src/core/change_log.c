@@ -1,12 +1,12 @@
 /*
  * change_log.c
- *		The table through which writers tell other backends' caches.
+ *		The table in which writers log cache invalidations for other backends.
  *
  * A writer appends (its top-level xid, the key it changed) in the transaction
  * that makes the change, so the entry and the change become visible together,
  * on a standby too. Writers only insert, and never wait for each other.
  *
- * A reader remembers the snapshot of its last look. What that snapshot could
+ * A reader remembers the snapshot of its last read. What that snapshot could
  * not see is exactly the xids from its xmax on, and those then in progress, so
  * it probes for just these. Scanning from xmin would read the same entries
  * again for as long as one old transaction stays open.
@@ -24,7 +24,10 @@
 #include "core/change_log.h"
 #include "core/scan.h"
 
-/* Past this, one entry that stands for everything is cheaper on both sides. */
+/*
+ * Past this, one entry that invalidates everything is cheaper for the writer
+ * and for readers.
+ */
 #define MAX_KEYS_PER_TRANSACTION 100000
 
 enum
@@ -44,16 +47,16 @@ static const IndexName changes_by_xid = {PRIVATE_SCHEMA, "cache_changes_pkey",
 static int32 entries_appended = 0;
 static bool appended_everything = false;
 
-/* The snapshot of the last look, with 64-bit xids. */
-typedef struct Look
+/* The snapshot under which the log was last read, with 64-bit xids. */
+typedef struct LogPosition
 {
 	int64 xmin;
 	int64 xmax;
 	int running_count;
 	int64 running[FLEXIBLE_ARRAY_MEMBER];
-} Look;
+} LogPosition;
 
-static Look *last_look = NULL;
+static LogPosition *last_position = NULL;
 
 void
 change_log_append(const char *kind, Bytes key)
@@ -107,8 +110,8 @@ widen_xid(TransactionId xid, FullTransactionId next)
 		   (int32) (XidFromFullTransactionId(next) - xid);
 }
 
-static Look *
-look_of_snapshot(Snapshot snapshot)
+static LogPosition *
+position_of_snapshot(Snapshot snapshot)
 {
 	FullTransactionId next = ReadNextFullTransactionId();
 
@@ -117,25 +120,28 @@ look_of_snapshot(Snapshot snapshot)
 	const TransactionId *running =
 		on_standby ? snapshot->subxip : snapshot->xip;
 	int count = on_standby ? snapshot->subxcnt : (int) snapshot->xcnt;
-	Look *look = palloc(offsetof(Look, running) + count * sizeof(int64));
+	LogPosition *position =
+		palloc(offsetof(LogPosition, running) + count * sizeof(int64));
 
-	look->xmin = widen_xid(snapshot->xmin, next);
-	look->xmax = widen_xid(snapshot->xmax, next);
-	look->running_count = count;
+	position->xmin = widen_xid(snapshot->xmin, next);
+	position->xmax = widen_xid(snapshot->xmax, next);
+	position->running_count = count;
 	for (int i = 0; i < count; i++)
-		look->running[i] = widen_xid(running[i], next);
-	return look;
+		position->running[i] = widen_xid(running[i], next);
+	return position;
 }
 
 static void
-keep_look(const Look *look)
+save_position(const LogPosition *position)
 {
-	Size size = offsetof(Look, running) + look->running_count * sizeof(int64);
-	Look *kept = memcpy(MemoryContextAlloc(TopMemoryContext, size), look, size);
+	Size size = offsetof(LogPosition, running) +
+				position->running_count * sizeof(int64);
+	LogPosition *kept =
+		memcpy(MemoryContextAlloc(TopMemoryContext, size), position, size);
 
-	if (last_look != NULL)
-		pfree(last_look);
-	last_look = kept;
+	if (last_position != NULL)
+		pfree(last_position);
+	last_position = kept;
 }
 
 static bool
@@ -149,7 +155,7 @@ report_entries(RowScan *scan, ChangeCallback callback, int *budget)
 		Datum pruned_below = scan_datum(scan, "pruned_below", &names_a_change);
 
 		if (!names_a_change)
-			complete = DatumGetInt64(pruned_below) <= last_look->xmin;
+			complete = DatumGetInt64(pruned_below) <= last_position->xmin;
 		else if (scan_is_null(scan, "kind") || --*budget < 0)
 			complete = false;
 		else
@@ -160,13 +166,13 @@ report_entries(RowScan *scan, ChangeCallback callback, int *budget)
 }
 
 static bool
-report_since_last_look(Reader *reader, ChangeCallback callback, int budget)
+report_new_entries(Reader *reader, ChangeCallback callback, int budget)
 {
 	RowScan scan;
 
-	for (int i = 0; i < last_look->running_count; i++)
+	for (int i = 0; i < last_position->running_count; i++)
 	{
-		int64 xid = last_look->running[i];
+		int64 xid = last_position->running[i];
 		Datum key = Int64GetDatum(xid);
 
 		if (XidInMVCCSnapshot((TransactionId) xid, reader->snapshot))
@@ -177,7 +183,7 @@ report_since_last_look(Reader *reader, ChangeCallback callback, int budget)
 	}
 
 	scan_begin_from(&scan, reader, &changes_by_xid,
-					Int64GetDatum(last_look->xmax));
+					Int64GetDatum(last_position->xmax));
 	return report_entries(&scan, callback, &budget);
 }
 
@@ -185,19 +191,19 @@ bool
 change_log_read(ChangeCallback callback, int max_changes)
 {
 	Reader reader;
-	Look *look;
+	LogPosition *position;
 	bool complete;
 
 	reader_open_latest(&reader);
-	look = look_of_snapshot(reader.snapshot);
+	position = position_of_snapshot(reader.snapshot);
 
 	/* After a billion transactions, 32-bit xids no longer compare safely. */
-	complete = last_look != NULL && max_changes > 0 &&
-			   look->xmax - last_look->xmin < PG_INT32_MAX / 2 &&
-			   report_since_last_look(&reader, callback, max_changes);
+	complete = last_position != NULL && max_changes > 0 &&
+			   position->xmax - last_position->xmin < PG_INT32_MAX / 2 &&
+			   report_new_entries(&reader, callback, max_changes);
 	reader_close(&reader);
 
 	/* Last, so that after an error the same entries are read again. */
-	keep_look(look);
+	save_position(position);
 	return complete;
 }

@@ -1,6 +1,6 @@
 /*
  * change_log.h
- *		The table through which writers tell other backends' caches.
+ *		The table in which writers log cache invalidations for other backends.
  */
 #ifndef WICKET_CHANGE_LOG_H
 #define WICKET_CHANGE_LOG_H

@@ -1,8 +1,9 @@
 /*
  * clock.h
- *		Expiry, judged by the clock at the moment it is read.
+ *		Expiry checks, against the current clock time.
  *
- * The statement's start time will not do: it stands still in a DO block.
+ * The statement's start time will not do: it does not advance within a DO
+ * block.
  */
 #ifndef WICKET_CLOCK_H
 #define WICKET_CLOCK_H
@@ -22,7 +23,7 @@
 
 /* Runs for every row of a scan, so it reads the precise clock only if close. */
 static inline bool
-is_still_ahead(TimestampTz deadline)
+is_in_future(TimestampTz deadline)
 {
 	int64 soon;
 

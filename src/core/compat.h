@@ -67,7 +67,7 @@
 #define query_permissions(query) ((query)->rtable)
 #endif
 
-/* Those of an ExecutorCheckPerms_hook, with a list of PlanPermission. */
+/* The parameters of an ExecutorCheckPerms_hook. */
 #if PG_VERSION_NUM >= 160000
 #define CHECK_PERMISSIONS_PARAMETERS \
 	List *range_table, List *permissions, bool raises

@@ -7,7 +7,7 @@
 
 #define SECRET_HASH_BYTES 32
 
-/* The longest code, token, header or JWT that is looked at. */
+/* The longest code, token, header or JWT that is accepted. */
 #define MAX_CREDENTIAL_BYTES 8192
 
 extern void crypto_init(void);

@@ -17,12 +17,12 @@
 #include "core/objects.h"
 
 static fmgr_hook_type next_fmgr_hook;
-static bool is_applications = false;
+static bool error_is_from_application = false;
 
 void
 keep_error_context(void)
 {
-	is_applications = true;
+	error_is_from_application = true;
 }
 
 /* None of these is raised where it is unsafe to read the catalogs. */
@@ -48,7 +48,7 @@ is_refusal(int code)
 }
 
 static bool
-is_ours(Oid function)
+is_wicket_function(Oid function)
 {
 	const char *schema = get_namespace_name(get_func_namespace(function));
 
@@ -56,14 +56,14 @@ is_ours(Oid function)
 							  strcmp(schema, PRIVATE_SCHEMA) == 0);
 }
 
-/* The callbacks that are left are those of the function's callers. */
+/* The entries left on error_context_stack belong to the function's callers. */
 static void
 rethrow_from_caller(Oid function)
 {
 	MemoryContext failed_in = MemoryContextSwitchTo(CurTransactionContext);
 	ErrorData *error;
 
-	if (!is_ours(function))
+	if (!is_wicket_function(function))
 	{
 		MemoryContextSwitchTo(failed_in);
 		return;
@@ -75,14 +75,14 @@ rethrow_from_caller(Oid function)
 }
 
 static void
-watch_call(FmgrHookEventType event, FmgrInfo *function, Datum *state)
+trim_context_on_abort(FmgrHookEventType event, FmgrInfo *function, Datum *state)
 {
 	if (next_fmgr_hook != NULL)
 		next_fmgr_hook(event, function, state);
 
 	if (event != FHET_ABORT)
-		is_applications = false;
-	else if (!is_applications && is_refusal(geterrcode()))
+		error_is_from_application = false;
+	else if (!error_is_from_application && is_refusal(geterrcode()))
 		rethrow_from_caller(function->fn_oid);
 }
 
@@ -90,5 +90,5 @@ void
 error_context_init(void)
 {
 	next_fmgr_hook = fmgr_hook;
-	fmgr_hook = watch_call;
+	fmgr_hook = trim_context_on_abort;
 }

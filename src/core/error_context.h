@@ -8,8 +8,8 @@
 extern void error_context_init(void);
 
 /*
- * For the error now on its way, which one of the application's functions
- * raised.
+ * Keeps the full context of the error being thrown, which came from one of the
+ * application's functions.
  */
 extern void keep_error_context(void);
 

@@ -23,7 +23,9 @@ is_long_and_printable(Bytes string)
 	{
 		uint64 word;
 
-		/* A borrow or a carry starts only at a byte that is itself outside. */
+		/*
+		 * A borrow or a carry can start only at a byte that is not printable.
+		 */
 		memcpy(&word, string.data + Min(i, last), sizeof(word));
 		outside |= word | (word - EACH_BYTE(0x20)) | (word + EACH_BYTE(1));
 	}

@@ -4,9 +4,9 @@
  *
  * Temporary objects and held cursors outlive the transaction, and so the
  * binding. Behind a pool they would hand one actor's rows to another, or stand
- * in for a real table and collect the next actor's. The host is trusted with
- * its own, but they still count against a client that comes after it. The same
- * actor under other limits counts as another.
+ * in for a real table and collect the next actor's. The host is trusted to
+ * clean up after its own actors, but what it leaves still blocks a client that
+ * binds later. The same actor under other limits counts as another.
  */
 #include "postgres.h"
 
@@ -61,13 +61,13 @@ remember(const Actor *actor)
 }
 
 void
-leftovers_admit(const Actor *actor)
+check_leftovers(const Actor *actor)
 {
 	bool same_actor = last_actor != NULL && actor_equal(last_actor, actor) &&
 					  bytes_equal(last_actor->limits, actor->limits);
-	bool may_be_anothers =
+	bool may_belong_to_other =
 		last_actor != NULL && (!same_actor || inherited_leftovers);
-	bool found = may_be_anothers &&
+	bool found = may_belong_to_other &&
 				 (temporary_schema_has(any_object) || has_held_cursors());
 
 	if (found && !role_is_host())
@@ -79,7 +79,7 @@ leftovers_admit(const Actor *actor)
 
 	/* A rollback would bring back what this transaction has dropped. */
 	inherited_leftovers =
-		found || (may_be_anothers && OidIsValid(temporary_schema()) &&
+		found || (may_belong_to_other && OidIsValid(temporary_schema()) &&
 				  TransactionIdIsValid(GetTopTransactionIdIfAny()));
 	if (!same_actor)
 		remember(actor);

@@ -8,6 +8,6 @@
 #include "core/actor_type.h"
 
 /* Notes that actor is being bound; raises if it could read another's data. */
-extern void leftovers_admit(const Actor *actor);
+extern void check_leftovers(const Actor *actor);
 
 #endif

@@ -49,7 +49,7 @@ extern NameMap *name_map_create(const NameMapBuilder *builder,
 
 extern uint32 name_map_count(const NameMap *map);
 
-/* For name_map_find() alone; see cache_get_hashed() for why. */
+/* Exported only for name_map_find(); see cache_get_hashed() for why. */
 extern const NameEntry *name_map_find_hashed(const NameMap *map,
 											 const char *name, int length,
 											 uint32 hash);

@@ -25,7 +25,10 @@ extern bool is_wicket_relation(Oid relation);
 /* Raises unless the database has the version that this library was made for. */
 extern void require_matching_version(void);
 
-/* Returns oid, or raises as they do if it is invalid. */
+/*
+ * Returns oid, or raises the same error as the look-ups above if it is
+ * invalid.
+ */
 extern Oid require_object(Oid oid, const char *schema, const char *name);
 
 /* The name with its schema, quoted for use in SQL. */

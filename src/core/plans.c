@@ -1,10 +1,10 @@
 /*
  * plans.c
- *		Marks on query plans that have to do with the actor.
+ *		Marks the cached plans that depend on the actor, and invalidates them.
  *
  * A mark is a dependency of the plan on a function OID that no function has.
  * The plan cache carries it along with the plan, and drops the plan when we
- * announce, in this backend alone, that the function has changed.
+ * run the syscache callbacks for that function, in this backend alone.
  *
  * A policy predicate raises when there is no actor, but only for a row that
  * reaches it, and that would tell a stranger which rows exist. So a plan that
@@ -86,14 +86,14 @@ plan_mark(PlannerInfo *root, PlanMark mark)
 
 /* Only sets flags, so it is safe while a transaction ends. */
 void
-plans_forget(PlanMark mark)
+invalidate_marked_plans(PlanMark mark)
 {
 	if (mark_in_use[mark])
 		CallSyscacheCallbacks(PROCOID, mark_hashes[mark]);
 }
 
 void
-plans_end_with_binding(void)
+invalidate_plans_at_unbind(void)
 {
 	operator_may_follow = true;
 }
@@ -111,27 +111,30 @@ actor_for_bound_plan(void)
 	return actor;
 }
 
-/* The operator is never bound, so this comes before it can reuse a plan. */
+/*
+ * The operator runs unbound, so unbinding is early enough to keep it from
+ * reusing such a plan.
+ */
 static void
-forget_plans_of_bound_actor(bool is_bound)
+invalidate_plans_of_bound_actor(bool is_bound)
 {
 	next_binding_hook(is_bound);
 	if (is_bound)
 		return;
 	if (operator_may_follow)
-		plans_forget(PLAN_NOT_FOR_OPERATOR);
+		invalidate_marked_plans(PLAN_NOT_FOR_OPERATOR);
 	operator_may_follow = false;
 }
 
 static void
 roles_changed(Datum arg, int cache_id, uint32 hash)
 {
-	plans_forget(PLAN_NOT_FOR_OPERATOR);
+	invalidate_marked_plans(PLAN_NOT_FOR_OPERATOR);
 }
 
 Selectivity
-share_of_values(const SupportRequestSelectivity *request, Node *column,
-				double count)
+selectivity_of_values(const SupportRequestSelectivity *request, Node *column,
+					  double count)
 {
 	VariableStatData statistics;
 	double distinct;
@@ -226,7 +229,7 @@ plans_init(void)
 	ExecutorStart_hook = require_actor_at_start;
 
 	next_binding_hook = binding_hook;
-	binding_hook = forget_plans_of_bound_actor;
+	binding_hook = invalidate_plans_of_bound_actor;
 	CacheRegisterSyscacheCallback(AUTHOID, roles_changed, (Datum) 0);
 	CacheRegisterSyscacheCallback(AUTHMEMROLEMEM, roles_changed, (Datum) 0);
 }
@@ -243,8 +246,8 @@ wicket_predicate_support(PG_FUNCTION_ARGS)
 }
 
 /*
- * To call it, the planner has to load this library. That is all that it is
- * for.
+ * A support function that does nothing, but makes the planner load this
+ * library.
  */
 PG_FUNCTION_INFO_V1(wicket_load_library);
 Datum

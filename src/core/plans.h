@@ -1,6 +1,6 @@
 /*
  * plans.h
- *		Marks on query plans that have to do with the actor.
+ *		Marks the cached plans that depend on the actor, and invalidates them.
  */
 #ifndef WICKET_PLANS_H
 #define WICKET_PLANS_H
@@ -17,13 +17,19 @@ typedef enum PlanMark
 	/* Raises 28000 as it starts, unless there is an actor. */
 	PLAN_NEEDS_ACTOR,
 
-	/* Right for every bound actor but not the operator, who never gets it. */
+	/* Correct for every bound actor, but must not be reused by the operator. */
 	PLAN_NOT_FOR_OPERATOR,
 
-	/* Right for anyone, but fast only for actors like the planner's. */
+	/*
+	 * Correct for anyone, but fast only for actors with about as many groups
+	 * as the one it was planned for.
+	 */
 	PLAN_TUNED_TO_ACTOR,
 
-	/* For actors with the planner's corpus globs, or like it with none. */
+	/*
+	 * Only for actors with the same corpus globs as the one it was planned
+	 * for. Having none counts as the same.
+	 */
 	PLAN_FOR_ONE_VISITOR,
 
 	PLAN_MARK_COUNT
@@ -39,18 +45,21 @@ extern bool (*plan_exemption_hook)(const PlannedStmt *plan);
 extern void plans_init(void);
 extern void plan_mark(PlannerInfo *root, PlanMark mark);
 
-/* Makes the session's cached plans with this mark be planned again. */
-extern void plans_forget(PlanMark mark);
+/* Invalidates the session's cached plans that have this mark. */
+extern void invalidate_marked_plans(PlanMark mark);
 
-/* Drops PLAN_NOT_FOR_OPERATOR plans with the binding, whatever the login. */
-extern void plans_end_with_binding(void);
+/*
+ * Invalidates PLAN_NOT_FOR_OPERATOR plans when the binding ends, even if the
+ * session cannot become the operator.
+ */
+extern void invalidate_plans_at_unbind(void);
 
 /* actor_require(), for what only a PLAN_NOT_FOR_OPERATOR plan calls. */
 extern const Actor *actor_for_bound_plan(void);
 
-/* The share of rows that have one of so many values in the column. */
-extern Selectivity share_of_values(const SupportRequestSelectivity *request,
-								   Node *column, double count);
+/* The selectivity of comparing the column with so many distinct values. */
+extern Selectivity selectivity_of_values(
+	const SupportRequestSelectivity *request, Node *column, double count);
 
 /* Is the relation one that the planner makes index paths for? */
 extern bool may_scan_by_index(RelOptInfo *rel, const RangeTblEntry *rte);
@@ -65,7 +74,7 @@ extern const RangeTblEntry *protected_source(const PlannerInfo *root,
 /* Is this a call of a policy predicate? */
 extern bool is_predicate_call(Node *clause);
 
-/* Is there one anywhere in the expression? A walker; the context is unused. */
+/* Does the expression call a policy predicate? A walker, with no context. */
 extern bool contains_predicate(Node *node, void *context);
 
 /* Is the SQL function implemented by the C function? */

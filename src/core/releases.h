@@ -7,8 +7,8 @@
  * that changed the size of ResultRelInfo, which the next ones put back.
  *
  * A later major release may compile and still be wrong, so it is added here
- * only once the tests pass on it, and someone has read what run_sql() admits
- * there.
+ * only once the tests pass on it, and someone has reviewed the functions and
+ * types that run_sql() allows there.
  */
 #ifndef WICKET_RELEASES_H
 #define WICKET_RELEASES_H

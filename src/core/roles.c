@@ -1,6 +1,7 @@
 /*
  * roles.c
- *		What the session's database role makes it.
+ *		Whether the session's database role is the operator's, a host's or a
+ *		client's.
  */
 #include "postgres.h"
 
@@ -16,8 +17,8 @@
 #include "core/roles.h"
 
 /* The last answer of role_is_admin(), which an operator's scan asks per row. */
-static Oid judged_role = InvalidOid;
-static bool judged_admin;
+static Oid cached_role = InvalidOid;
+static bool cached_is_admin;
 static uint64 role_changes = 0;
 
 static bool
@@ -40,16 +41,16 @@ role_is_admin(void)
 		(InLocalUserIdChange() || !has_rights_of(GetUserId(), ADMIN_ROLE)))
 		return false;
 
-	if (role != judged_role)
+	if (role != cached_role)
 	{
 		uint64 changes_before = role_changes;
 
-		judged_role = InvalidOid;
-		judged_admin = has_rights_of(role, ADMIN_ROLE);
+		cached_role = InvalidOid;
+		cached_is_admin = has_rights_of(role, ADMIN_ROLE);
 		if (role_changes == changes_before)
-			judged_role = role;
+			cached_role = role;
 	}
-	return judged_admin;
+	return cached_is_admin;
 }
 
 bool
@@ -123,7 +124,7 @@ static void
 roles_changed(Datum arg, int cache_id, uint32 hash)
 {
 	role_changes++;
-	judged_role = InvalidOid;
+	cached_role = InvalidOid;
 }
 
 void

@@ -1,6 +1,7 @@
 /*
  * roles.h
- *		What the session's database role makes it.
+ *		Whether the session's database role is the operator's, a host's or a
+ *		client's.
  */
 #ifndef WICKET_ROLES_H
 #define WICKET_ROLES_H
@@ -11,7 +12,9 @@
 
 extern void roles_init(void);
 
-/* Each judges the role as SET ROLE left it, never current_user. */
+/*
+ * Each checks GetOuterUserId(), the role set by SET ROLE, never current_user.
+ */
 extern bool role_is_admin(void);
 extern bool role_is_host(void);
 extern bool role_can_become_client(void);
@@ -20,8 +23,8 @@ extern bool role_can_become_client(void);
 extern bool session_can_become_admin(void);
 
 /*
- * Names a right that the role has, or can get by SET ROLE, and that reaches
- * around policies or triggers. NULL if it has none.
+ * Names a right that the role has, or can get by SET ROLE, and that bypasses
+ * policies or triggers. NULL if it has none.
  */
 extern const char *role_unsafe_right(Oid role);
 

@@ -1,11 +1,12 @@
 /*
  * scan.c
- *		Reading the extension's tables from C, by index, past RLS.
+ *		Index scans of the extension's tables from C, bypassing row-level
+ *		security.
  *
  * The index is scanned with SnapshotAny and each row is then tested against
  * the reader's snapshot. An ordinary MVCC scan would take predicate locks, and
- * a permission check must never cause a serialization failure. Table locks
- * are released with the scan, as for a catalog look-up.
+ * a permission check must never cause a serialization failure. Table locks are
+ * released with the scan, as for a catalog look-up.
  */
 #include "postgres.h"
 
@@ -34,7 +35,7 @@
 #include "core/scan.h"
 #include "core/subscriber.h"
 
-/* What an IndexName stands for. */
+/* The cached look-up of an IndexName. */
 typedef struct KnownIndex
 {
 	const IndexName *name;
@@ -108,7 +109,7 @@ reader_close(Reader *reader)
 }
 
 bool
-snapshot_sees_through(TransactionId xid)
+snapshot_sees_up_to(TransactionId xid)
 {
 	return !IsolationUsesXactSnapshot() ||
 		   TransactionIdPrecedes(xid, GetTransactionSnapshot()->xmin);
@@ -254,8 +255,8 @@ look_up_index(KnownIndex *known)
 
 /*
  * We hold no lock between scans, so REINDEX CONCURRENTLY may have given the
- * name to a new index. Locking the table brings us the news of that, and keeps
- * the index that then has the name from being dropped.
+ * name to a new index. Locking the table processes the invalidation for that,
+ * and keeps the index that then has the name from being dropped.
  */
 static void
 open_index_and_table(RowScan *scan, KnownIndex *known)
@@ -304,7 +305,7 @@ begin_with_strategy(RowScan *scan, Reader *reader, const IndexName *name,
 
 	open_index_and_table(scan, known);
 	if (!name->is_local)
-		require_whole_copy();
+		require_complete_replica();
 	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
 		CheckRelationLockedByMe(scan->table, RowExclusiveLock, true))
 		reader->may_see_own_writes = true;
@@ -340,7 +341,10 @@ scan_begin_from(RowScan *scan, Reader *reader, const IndexName *index,
 						&lowest);
 }
 
-/* Who made the fetched row visible or, if it is not, may have removed it. */
+/*
+ * The xmin of a visible row, or the xid that may have deleted an invisible
+ * one.
+ */
 static TransactionId
 last_writer(RowScan *scan, bool visible)
 {

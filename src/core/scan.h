@@ -1,6 +1,7 @@
 /*
  * scan.h
- *		Reading the extension's tables from C, by index, past RLS.
+ *		Index scans of the extension's tables from C, bypassing row-level
+ *		security.
  */
 #ifndef WICKET_SCAN_H
 #define WICKET_SCAN_H
@@ -25,16 +26,21 @@ typedef struct IndexName
 	const char *name;
 	bool is_covering; /* holds every column that its scans read */
 	bool
-		is_local; /* grants nothing, so a subscriber reads it during its copy */
+		/*
+		 * Holds no rights, so a subscriber may read it during the initial
+		 * copy.
+		 */
+		is_local;
 } IndexName;
 
 #define COVERING true
 
-/* One view of the database, shared by any number of scans. */
+/* A snapshot, shared by any number of scans. */
 typedef struct Reader
 {
 	Snapshot snapshot;
-	TransactionId newest_xid; /* that added or removed a row in what was read */
+	/* The newest xid that inserted or deleted a row that was scanned. */
+	TransactionId newest_xid;
 	bool may_see_own_writes;
 } Reader;
 
@@ -53,7 +59,7 @@ typedef struct RowScan
 	bool nulls[INDEX_MAX_KEYS];
 } RowScan;
 
-/* By all of the session's scans. */
+/* The rows read by all of the session's scans. */
 extern int64 scan_rows_read;
 
 extern void scan_init(void);
@@ -61,11 +67,12 @@ extern void scan_init(void);
 /* Sees all that has committed, whatever the isolation level. */
 extern void reader_open_latest(Reader *reader);
 
-/* The same view for read-only SQL, until PopActiveSnapshot(). */
+/* The same snapshot for read-only SQL, until PopActiveSnapshot(). */
 extern void push_latest_snapshot(void);
 
 /*
- * Opens such a reader, whose view all others then share until it is unpinned.
+ * Like reader_open_latest(), but every later reader shares this snapshot until
+ * reader_unpin_latest().
  */
 extern void reader_pin_latest(Reader *reader);
 extern void reader_unpin_latest(void);
@@ -74,8 +81,11 @@ extern void reader_unpin_latest(void);
 extern void reader_open_transaction(Reader *reader);
 extern void reader_close(Reader *reader);
 
-/* Does a transaction that has one snapshot see all changes up to this xid? */
-extern bool snapshot_sees_through(TransactionId xid);
+/*
+ * Does the transaction's snapshot see all changes up to this xid? Always true
+ * under READ COMMITTED.
+ */
+extern bool snapshot_sees_up_to(TransactionId xid);
 
 /* Finds the rows whose first nkeys index columns equal keys; all if none. */
 extern void scan_begin(RowScan *scan, Reader *reader, const IndexName *index,
@@ -93,11 +103,14 @@ pg_nodiscard extern bool scan_one(RowScan *scan, Reader *reader,
 								  const IndexName *index, int nkeys,
 								  const Datum *keys);
 
-/* A whole scan, for whether it has a row. */
+/* Is there a row with these keys? */
 extern bool scan_finds_any(Reader *reader, const IndexName *index, int nkeys,
 						   const Datum *keys);
 
-/* A whole scan, to append one column, terminated. False for NULL or no row. */
+/*
+ * Appends one column of the row with this key, as a C string. Returns false
+ * for a NULL or no row.
+ */
 extern bool scan_copy_text(Reader *reader, const IndexName *index, Bytes key,
 						   const char *column, StringInfo value);
 

@@ -1,6 +1,6 @@
 /*
  * size_limits.c
- *		The limits on any value that has no lower one of its own.
+ *		Default limits on the size of text, JSON and arrays.
  *
  * JSON is measured as text, without spaces or escapes. That is the size that a
  * caller knows, and 1e100000 is small in any other form.
@@ -117,7 +117,7 @@ wicket_check_size(PG_FUNCTION_ARGS)
 }
 
 static bool
-is_kept(const TriggerData *data, AttrNumber column, Datum value)
+is_unchanged(const TriggerData *data, AttrNumber column, Datum value)
 {
 	bool was_null;
 	Datum old;
@@ -153,7 +153,7 @@ wicket_limit_row(PG_FUNCTION_ARGS)
 		Datum value = heap_getattr(row, column->attnum, tupdesc, &isnull);
 
 		if (!isnull && column->attlen == -1 &&
-			!is_kept(data, column->attnum, value))
+			!is_unchanged(data, column->attnum, value))
 			check_size(value, column->atttypid, NameStr(column->attname));
 	}
 	return PointerGetDatum(row);

@@ -1,13 +1,13 @@
 /*
  * size_limits.h
- *		The limits on any value that has no lower one of its own.
+ *		Default limits on the size of text, JSON and arrays.
  */
 #ifndef WICKET_SIZE_LIMITS_H
 #define WICKET_SIZE_LIMITS_H
 
 #include "utils/jsonb.h"
 
-/* Of a text, or of JSON as text. */
+/* The limit for a text, or for JSON as text. */
 #define MAX_VALUE_BYTES (1024 * 1024)
 
 /* Detoasts JSON; raises 54000 if it is too large or too deep. */

@@ -1,6 +1,7 @@
 /*
  * subscriber.c
- *		Whether this database's rights are a logical replica, and a whole one.
+ *		Whether this database is a logical replica of pg_wicket's tables, and a
+ *		complete one.
  *
  * Some rows take rights away, so a copy that lacks a table may allow what the
  * publisher denies. That is so during the first copy, with a publication that
@@ -145,7 +146,7 @@ is_subscriber(void)
 }
 
 void
-require_whole_copy(void)
+require_complete_replica(void)
 {
 	Replica replica = current_replica();
 

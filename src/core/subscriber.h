@@ -1,6 +1,7 @@
 /*
  * subscriber.h
- *		Whether this database's rights are a logical replica, and a whole one.
+ *		Whether this database is a logical replica of pg_wicket's tables, and a
+ *		complete one.
  */
 #ifndef WICKET_SUBSCRIBER_H
 #define WICKET_SUBSCRIBER_H
@@ -10,6 +11,6 @@ extern void subscriber_init(void);
 extern bool is_subscriber(void);
 
 /* Raises on a subscriber that does not receive every table yet. */
-extern void require_whole_copy(void);
+extern void require_complete_replica(void);
 
 #endif

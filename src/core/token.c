@@ -116,7 +116,7 @@ wicket_token_chain(PG_FUNCTION_ARGS)
 		initArrayResult(BYTEAOID, CurrentMemoryContext, false);
 
 	cache_refresh();
-	if (!is_still_ahead(walk_chain(PG_GETARG_BYTES(0), hashes)))
+	if (!is_in_future(walk_chain(PG_GETARG_BYTES(0), hashes)))
 		PG_RETURN_NULL();
 	return makeArrayResult(hashes, CurrentMemoryContext);
 }

@@ -12,14 +12,14 @@
 extern void token_init(void);
 
 /*
- * NEVER if it, or a token above it, is gone. The cache must have been
- * refreshed.
+ * NEVER if the token, or any of its ancestors, has been deleted. Needs a
+ * refreshed cache.
  */
 extern TimestampTz token_valid_until(Bytes hash);
 
 /*
- * The actor that a token stands for, in the caller's memory; ACTOR_NONE for
- * an unknown one. Whether it is still valid is actor_valid_until()'s to say.
+ * The actor that a token stands for, in the caller's memory; ACTOR_NONE for an
+ * unknown one. Call actor_valid_until() to learn whether it is still valid.
  */
 extern const Actor *token_actor(Bytes token);
 

@@ -1,6 +1,6 @@
 /*
  * token_limits.c
- *		What an actor was handed, where that is less than its identity holds.
+ *		The limits by which a token narrows its actor's rights.
  *
  * The limits are a jsonb object, which wicket_private.narrow_limits() makes
  * from the issuer's, so that a check need not walk a token's chain. Any key

@@ -1,6 +1,6 @@
 /*
  * token_limits.h
- *		What an actor was handed, where that is less than its identity holds.
+ *		The limits by which a token narrows its actor's rights.
  */
 #ifndef WICKET_TOKEN_LIMITS_H
 #define WICKET_TOKEN_LIMITS_H
@@ -8,13 +8,19 @@
 #include "core/actor_type.h"
 #include "core/name_map.h"
 
-/* Those of an agent that names its user for the record alone. */
+/*
+ * The limits of an agent that acts on its own rights, and names its user only
+ * for the audit log.
+ */
 extern Bytes limits_for_own_rights(void);
 
-/* From a jsonb value, which they may point into. */
+/* Converts a jsonb value. The result may point into it. */
 extern Bytes limits_of_datum(NullableDatum datum);
 
-/* The actor's, with the ids of its tokens, to be bound again later. */
+/*
+ * The actor's limits as jsonb, with the ids of its tokens, so that it can be
+ * bound again later.
+ */
 extern NullableDatum limits_to_datum(const Actor *actor);
 
 extern bool keeps_own_rights(const Actor *actor);
@@ -23,7 +29,7 @@ extern bool keeps_own_rights(const Actor *actor);
 extern bool limits_allow_permission(const Actor *actor, Bytes name);
 extern bool limits_allow_action(const Actor *actor, Bytes name);
 
-/* Takes a group and those above it; none stands for every group. */
+/* Takes a group and its ancestors. An empty ancestry means every group. */
 extern bool limits_allow_group(const Actor *actor, const NameKey *ancestry,
 							   int depth);
 

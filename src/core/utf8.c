@@ -1,6 +1,6 @@
 /*
  * utf8.c
- *		A stranger's text in UTF-8, whatever the database's encoding.
+ *		Converts untrusted text from the database's encoding to UTF-8.
  */
 #include "postgres.h"
 

@@ -1,6 +1,6 @@
 /*
  * utf8.h
- *		A stranger's text in UTF-8, whatever the database's encoding.
+ *		Converts untrusted text from the database's encoding to UTF-8.
  */
 #ifndef WICKET_UTF8_H
 #define WICKET_UTF8_H

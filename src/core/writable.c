@@ -2,7 +2,7 @@
  * writable.c
  *		Refuses to write on a standby, a logical subscriber, or when read-only.
  *
- * A publisher would not learn of its subscriber's write. A grant or a seat
+ * A write on a subscriber does not reach the publisher. A grant or a seat
  * could then be spent once in each database, and a clashing row would stop
  * replication, and with it every later revocation.
  */

@@ -1,6 +1,7 @@
 /*
  * bans.c
- *		Reads an owner's bans as they stand, whatever the isolation level.
+ *		Reads an owner's bans under the latest snapshot, whatever the isolation
+ *		level.
  */
 #include "postgres.h"
 
@@ -30,7 +31,10 @@ ban_plan(void)
 	return kept;
 }
 
-/* In C for the snapshot: a ban holds in transactions that are older than it. */
+/*
+ * In C to get the latest snapshot: a ban must apply to transactions that began
+ * before it.
+ */
 PG_FUNCTION_INFO_V1(wicket_is_banned);
 Datum
 wicket_is_banned(PG_FUNCTION_ARGS)

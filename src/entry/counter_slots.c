@@ -35,17 +35,17 @@ typedef struct Database
 	SharedTable tables[COUNTER_KIND_COUNT];
 } Database;
 
-typedef struct Store
+typedef struct SharedState
 {
 	uint8 secret[COUNTER_SECRET_BYTES];
 	dsa_handle area;
 	LWLock lock; /* guards the list of databases */
 	dsa_pointer databases;
-} Store;
+} SharedState;
 
 static int counter_slots = 65536;
 
-static Store *store = NULL;
+static SharedState *state = NULL;
 static dsa_area *area = NULL;
 static Database *my_database = NULL;
 static Table my_tables[COUNTER_KIND_COUNT];
@@ -60,9 +60,9 @@ counter_slots_init(void)
 }
 
 static void
-initialize_store(void *address)
+initialize_state(void *address)
 {
-	Store *created = address;
+	SharedState *created = address;
 	int tranche = LWLockNewTrancheId();
 	dsa_area *new_area = dsa_create(tranche);
 
@@ -77,7 +77,7 @@ initialize_store(void *address)
 static dsa_pointer *
 link_to(Oid oid)
 {
-	dsa_pointer *link = &store->databases;
+	dsa_pointer *link = &state->databases;
 
 	while (DsaPointerIsValid(*link))
 	{
@@ -95,7 +95,7 @@ free_database(Oid oid)
 {
 	dsa_pointer *link;
 
-	LWLockAcquire(&store->lock, LW_EXCLUSIVE);
+	LWLockAcquire(&state->lock, LW_EXCLUSIVE);
 	link = link_to(oid);
 	if (DsaPointerIsValid(*link))
 	{
@@ -108,7 +108,7 @@ free_database(Oid oid)
 				dsa_free(area, database->tables[kind].slots);
 		dsa_free(area, dropped);
 	}
-	LWLockRelease(&store->lock);
+	LWLockRelease(&state->lock);
 }
 
 static void
@@ -117,15 +117,15 @@ free_dropped_databases(void)
 	List *oids = NIL;
 	ListCell *cell;
 
-	LWLockAcquire(&store->lock, LW_SHARED);
-	for (dsa_pointer next = store->databases; DsaPointerIsValid(next);)
+	LWLockAcquire(&state->lock, LW_SHARED);
+	for (dsa_pointer next = state->databases; DsaPointerIsValid(next);)
 	{
 		Database *database = dsa_get_address(area, next);
 
 		oids = lappend_oid(oids, database->oid);
 		next = database->next;
 	}
-	LWLockRelease(&store->lock);
+	LWLockRelease(&state->lock);
 
 	/* An older snapshot could miss a database that has just been created. */
 	InvalidateCatalogSnapshot();
@@ -141,20 +141,20 @@ attach_database(void)
 	dsa_pointer *link;
 	bool is_new;
 
-	if (store == NULL)
-		store = shared_memory_attach("pg_wicket counter tables", sizeof(Store),
-									 initialize_store);
+	if (state == NULL)
+		state = shared_memory_attach("pg_wicket counter tables",
+									 sizeof(SharedState), initialize_state);
 	if (area == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
-		LWLockRegisterTranche(store->lock.tranche, "WicketCounters");
-		area = dsa_attach(store->area);
+		LWLockRegisterTranche(state->lock.tranche, "WicketCounters");
+		area = dsa_attach(state->area);
 		dsa_pin_mapping(area);
 		MemoryContextSwitchTo(caller);
 	}
 
-	LWLockAcquire(&store->lock, LW_EXCLUSIVE);
+	LWLockAcquire(&state->lock, LW_EXCLUSIVE);
 	link = link_to(MyDatabaseId);
 	is_new = !DsaPointerIsValid(*link);
 	if (is_new)
@@ -165,9 +165,9 @@ attach_database(void)
 		my_database->oid = MyDatabaseId;
 		for (int kind = 0; kind < COUNTER_KIND_COUNT; kind++)
 			LWLockInitialize(&my_database->tables[kind].lock,
-							 store->lock.tranche);
+							 state->lock.tranche);
 	}
-	LWLockRelease(&store->lock);
+	LWLockRelease(&state->lock);
 
 	if (is_new)
 		free_dropped_databases();
@@ -178,7 +178,7 @@ counter_hash_secret(void)
 {
 	if (my_database == NULL)
 		attach_database();
-	return store->secret;
+	return state->secret;
 }
 
 static Table

@@ -11,7 +11,7 @@
 
 #define SLOTS_PER_BUCKET 16
 
-/* A wrong guess is not counted again while it is among this many latest. */
+/* A wrong guess is not counted again while it is among the last this many. */
 #define KEPT_GUESSES 10
 
 #define COUNTER_SECRET_BYTES 32

@@ -1,6 +1,6 @@
 /*
  * credentials.c
- *		Keys, signed requests, JWTs and envelopes, for SQL.
+ *		SQL functions for keys, signed requests, JWTs and envelopes.
  */
 #include "postgres.h"
 

@@ -4,8 +4,8 @@
  *
  * A nonce is a counter with a limit of one, which settles races and outlives a
  * rollback, and a row, which outlives a crash. Once the row has committed the
- * counter may be evicted. So only rolled-back nonces can fill the store, and
- * its size puts no cap on the rate of requests.
+ * counter may be evicted. So only rolled-back nonces can fill the shared
+ * counters, and their number puts no cap on the rate of requests.
  */
 #include "postgres.h"
 
@@ -21,7 +21,10 @@ typedef struct Claim
 	SubTransactionId subtransaction;
 } Claim;
 
-/* This transaction's claims whose rows still stand, oldest first. */
+/*
+ * This transaction's claims whose rows have not been rolled back, oldest
+ * first.
+ */
 static List *claims = NIL;
 
 static void

@@ -5,7 +5,7 @@
  *
  * A key may live in either of two buckets, which lets a table fill almost
  * completely. The hash is keyed with a secret, so no one can aim at another's
- * buckets. When both are full the lowest count gives way, but never a counter
+ * buckets. When both are full the lowest count is evicted, but never a counter
  * at its limit: evicting that would let a flood lift a lockout.
  */
 #include "postgres.h"
@@ -94,7 +94,7 @@ find_slot(const Table *table, const CounterKey *key, TimestampTz now)
 
 /* The slot that a new counter would take, or NULL if all are pinned. */
 static Slot *
-find_room(const Table *table, const CounterKey *key, TimestampTz now)
+find_victim(const Table *table, const CounterKey *key, TimestampTz now)
 {
 	Slot *least = NULL;
 
@@ -118,7 +118,7 @@ find_or_start(const Table *table, const CounterKey *key, TimestampTz now,
 {
 	Slot *slot = find_slot(table, key, now);
 
-	if (slot == NULL && (slot = find_room(table, key, now)) != NULL)
+	if (slot == NULL && (slot = find_victim(table, key, now)) != NULL)
 		*slot = (Slot){.tag = key->tag, .ends_at = ends_at};
 	return slot;
 }
@@ -165,8 +165,8 @@ count_guess(const Table *table, Slot *slot, uint32 guess)
  * counted, a right one is refused too, or the difference would give it away.
  */
 pg_nodiscard static bool
-counter_settle_attempt(const CounterKey *key, Bytes wrong_guess,
-					   TimestampTz ends_at)
+counter_check_attempt(const CounterKey *key, Bytes wrong_guess,
+					  TimestampTz ends_at)
 {
 	uint32 guess = (uint32) digest_of(bytes_of_cstring("guess"), wrong_guess);
 	bool is_wrong = wrong_guess.data != NULL;
@@ -175,7 +175,7 @@ counter_settle_attempt(const CounterKey *key, Bytes wrong_guess,
 	Slot *slot = is_wrong ? find_or_start(table, key, now, ends_at)
 						  : find_slot(table, key, now);
 	bool may_answer = slot != NULL ? slot->count < max_wrong_codes
-								   : find_room(table, key, now) != NULL;
+								   : find_victim(table, key, now) != NULL;
 
 	Assert(key->kind == COUNTER_FAILURES);
 	if (slot != NULL && may_answer && is_wrong)
@@ -274,8 +274,8 @@ wicket_settle_attempt(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(2))
 		PG_RETURN_BOOL(false);
 	key = failures_of(PG_GETARG_BYTES(0));
-	PG_RETURN_BOOL(counter_settle_attempt(&key, PG_GETARG_BYTES(1),
-										  from_now(PG_GETARG_DATUM(2))));
+	PG_RETURN_BOOL(counter_check_attempt(&key, PG_GETARG_BYTES(1),
+										 from_now(PG_GETARG_DATUM(2))));
 }
 
 PG_FUNCTION_INFO_V1(wicket_forget_failures);

@@ -100,7 +100,10 @@ wicket_run_may_answer(PG_FUNCTION_ARGS)
 	if (!callback_is_named(&hook))
 		PG_RETURN_BOOL(true);
 
-	/* Flattened, so that the function cannot change the caller's variable. */
+	/*
+	 * Flatten an expanded record, so that the function cannot change the
+	 * caller's variable.
+	 */
 	call.arguments[0] = PointerGetDatum(PG_GETARG_HEAPTUPLEHEADER(1));
 	PG_RETURN_BOOL(sandbox_try(&call) && may_answer);
 }

@@ -1,11 +1,12 @@
 /*
  * approvals.c
- *		What budgets and approvals make of an allow or a hold.
+ *		Applies budgets and approvals to a decide function's allow or hold.
  *
- * Approvals are judged first without locks, and by all that has committed,
- * whatever the isolation level. Only a verdict that needs a write goes further,
- * and is then judged again under a lock. A grant is locked before the budgets
- * are charged and spent after, so that a request does both or neither.
+ * Approvals are checked first without locks, under the latest snapshot,
+ * whatever the isolation level. Only a verdict that needs a write goes
+ * further, and is then checked again under a lock. A grant is locked before
+ * the budgets are charged and spent after, so that a request does both or
+ * neither.
  */
 #include "postgres.h"
 
@@ -29,7 +30,7 @@
 #define OVER_BUDGET "over_budget"
 #define ANY_GRANT ((NullableDatum){.isnull = true})
 
-static Decision settle_hold(const Request *request, Decision held);
+static Decision resolve_hold(const Request *request, Decision held);
 
 Datum
 draft_approval(const Request *request, const Decision *held)
@@ -37,18 +38,19 @@ draft_approval(const Request *request, const Decision *held)
 	NullableDatum arguments[] = {
 		{actor_to_datum(request->actor)},
 		limits_to_datum(request->actor),
-		text_argument(request->action),
+		nullable_text(request->action),
 		{PointerGetDatum(request->payload)},
-		text_argument(request->agent_group_id),
-		text_argument(held->reason),
-		text_argument(held->approver_user_id),
+		nullable_text(request->agent_group_id),
+		nullable_text(held->reason),
+		nullable_text(held->approver_user_id),
 	};
 
 	return call_row_workflow("draft_approval", lengthof(arguments), arguments);
 }
 
 static Decision
-ask(const char *workflow, int count, const NullableDatum *arguments)
+call_for_decision(const char *workflow, int count,
+				  const NullableDatum *arguments)
 {
 	return decision_from_datum(call_row_workflow(workflow, count, arguments));
 }
@@ -77,7 +79,7 @@ check_snapshot_agrees(bool agrees)
 			errhint("Run the transaction again."));
 }
 
-/* Allows with the id of a grant that is now ours to spend, or denies. */
+/* Returns an allow with the id of a grant that we have locked, or a denial. */
 static Decision
 claim_grant(const Request *request, NullableDatum grant,
 			const Decision *decided)
@@ -91,14 +93,14 @@ claim_grant(const Request *request, NullableDatum grant,
 
 	push_latest_snapshot();
 	arguments[0].value = draft_approval(request, decided);
-	verdict = ask("judge_grant", lengthof(arguments), arguments);
+	verdict = call_for_decision("judge_grant", lengthof(arguments), arguments);
 	PopActiveSnapshot();
 	if (verdict.effect != EFFECT_ALLOW || request->purpose == PURPOSE_CHECK)
 		return verdict;
 
 	check_may_write();
 	arguments[1] = (NullableDatum){PointerGetDatum(verdict.approval_id.data)};
-	verdict = ask("lock_grant", lengthof(arguments), arguments);
+	verdict = call_for_decision("lock_grant", lengthof(arguments), arguments);
 	check_snapshot_agrees(verdict.effect == EFFECT_ALLOW);
 	return verdict;
 }
@@ -110,7 +112,7 @@ pay(const Request *request, List *charges)
 											 : make_charges(charges, false);
 }
 
-/* By the last attempt to charge it, would it pass a budget of this kind? */
+/* Did the last attempt to charge the request exceed a budget of this kind? */
 static bool
 is_over(const Request *request, bool may_be_approved)
 {
@@ -123,7 +125,7 @@ is_over(const Request *request, bool may_be_approved)
 	return false;
 }
 
-/* Ends a request that has been charged. */
+/* Spends the grant, if any, of a request that has been charged. */
 static Decision
 allow(const Request *request, Decision decision, bool was_approved)
 {
@@ -134,7 +136,7 @@ allow(const Request *request, Decision decision, bool was_approved)
 	if (request->purpose == PURPOSE_DECIDE &&
 		(was_approved || request->charges != NIL ||
 		 request->actor->kind == ACTOR_VISITOR))
-		remember_allowed(request, was_approved);
+		remember_paid_request(request, was_approved);
 	return decision;
 }
 
@@ -168,7 +170,7 @@ open_approval(NullableDatum draft)
 	Decision verdict;
 
 	check_may_write();
-	verdict = ask("open_approval", 1, &draft);
+	verdict = call_for_decision("open_approval", 1, &draft);
 	check_snapshot_agrees(
 		bytes_equal(verdict.approval_id, bytes_of_uuid(draft_id)));
 	return verdict;
@@ -183,7 +185,7 @@ was_just_rejected(const Request *request, NullableDatum draft)
 }
 
 static Decision
-settle_without_grant(const Request *request, Decision held)
+resolve_without_grant(const Request *request, Decision held)
 {
 	NullableDatum draft = {0};
 	Decision verdict;
@@ -195,10 +197,13 @@ settle_without_grant(const Request *request, Decision held)
 	if (is_rejected)
 		verdict = denial("rejected");
 	else
-		verdict = ask("judge_hold", 1, &draft);
+		verdict = call_for_decision("judge_hold", 1, &draft);
 	PopActiveSnapshot();
 
-	/* Beside an open request, a standing approval would let it run twice. */
+	/*
+	 * If an approval is already pending, using a standing approval too would
+	 * let the action run twice.
+	 */
 	if (is_rejected || verdict.approval_id.data != NULL)
 		return verdict;
 
@@ -210,7 +215,7 @@ settle_without_grant(const Request *request, Decision held)
 				(Decision){EFFECT_ALLOW, bytes_of_cstring("standing_approval")},
 				true);
 		if (is_over(request, true) || is_over(request, false))
-			return settle_hold(request, held);
+			return resolve_hold(request, held);
 	}
 	if (request->purpose == PURPOSE_DECIDE && verdict.effect == EFFECT_HOLD)
 		return open_approval(draft);
@@ -223,7 +228,7 @@ settle_without_grant(const Request *request, Decision held)
  * in a denial, or in a charge which that budget cannot refuse.
  */
 static Decision
-settle_hold(const Request *request, Decision held)
+resolve_hold(const Request *request, Decision held)
 {
 	bool is_held_by_budget = is_over(request, true);
 	Decision grant = {EFFECT_DENY};
@@ -238,16 +243,19 @@ settle_hold(const Request *request, Decision held)
 	if (is_over(request, false))
 		return denial(OVER_BUDGET);
 	if (grant.effect != EFFECT_ALLOW)
-		return settle_without_grant(request, held);
+		return resolve_without_grant(request, held);
 	if (request->purpose == PURPOSE_CHECK ||
 		make_charges(request->charges, is_held_by_budget))
 		return allow(request, grant, true);
-	return settle_hold(request, held);
+	return resolve_hold(request, held);
 }
 
-/* An allowed request spends the grant that covers it, passed or not. */
+/*
+ * An allowed request spends the grant that covers it, whether or not the
+ * caller passed it.
+ */
 static Decision
-settle_allow(const Request *request, Decision allowed)
+resolve_allow(const Request *request, Decision allowed)
 {
 	Decision grant = claim_grant(request, request->grant, &allowed);
 
@@ -258,13 +266,13 @@ settle_allow(const Request *request, Decision allowed)
 		grant = claim_grant(request, ANY_GRANT, &allowed);
 	}
 	if (!pay(request, request->charges))
-		return settle_hold(request, (Decision){EFFECT_HOLD});
+		return resolve_hold(request, (Decision){EFFECT_HOLD});
 	allowed.approval_id = grant.approval_id;
 	return allow(request, allowed, grant.effect == EFFECT_ALLOW);
 }
 
 Decision
-settle(const Request *request, Decision decided)
+apply_budgets_and_approvals(const Request *request, Decision decided)
 {
 	bool is_plain = decided.effect == EFFECT_ALLOW && request->grant.isnull;
 	int settings;
@@ -278,12 +286,12 @@ settle(const Request *request, Decision decided)
 	if (decided.effect == EFFECT_HOLD)
 	{
 		(void) charges_fit(request->charges);
-		decided = settle_hold(request, decided);
+		decided = resolve_hold(request, decided);
 	}
 	else if (is_plain)
-		decided = settle_hold(request, (Decision){EFFECT_HOLD});
+		decided = resolve_hold(request, (Decision){EFFECT_HOLD});
 	else
-		decided = settle_allow(request, decided);
+		decided = resolve_allow(request, decided);
 	settings_unpin(settings);
 	return decided;
 }

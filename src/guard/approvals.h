@@ -1,6 +1,6 @@
 /*
  * approvals.h
- *		What budgets and approvals make of an allow or a hold.
+ *		Applies budgets and approvals to a decide function's allow or hold.
  */
 #ifndef WICKET_APPROVALS_H
 #define WICKET_APPROVALS_H
@@ -9,7 +9,8 @@
 #include "guard/request.h"
 
 /* The final decision, given that of the request's decide function. */
-extern Decision settle(const Request *request, Decision decided);
+extern Decision apply_budgets_and_approvals(const Request *request,
+											Decision decided);
 
 /* The row of wicket.approvals that the request would become. */
 extern Datum draft_approval(const Request *request, const Decision *held);

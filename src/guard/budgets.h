@@ -16,7 +16,9 @@ extern NameMapOffset append_budgets(Reader *reader, Bytes action,
 extern List *budget_charges(const NameMap *budgets, const Request *request,
 							const Ancestry *ancestry);
 
-/* Those for one more use of a row of wicket_private.standing_approvals. */
+/*
+ * The charges for one more use of a row of wicket_private.standing_approvals.
+ */
 extern List *standing_approval_charges(Datum standing_approval, Numeric amount);
 
 #endif

@@ -123,7 +123,10 @@ display_name(const CallbackName *name)
 									  NameStr(name->name));
 }
 
-/* The fixed part of the function's catalog row; raises unless it is fit. */
+/*
+ * The fixed part of the function's catalog row; raises unless its signature
+ * and volatility are right.
+ */
 static Form_pg_proc
 find_function(const CallbackName *name, const Signature *signature)
 {
@@ -145,7 +148,10 @@ find_function(const CallbackName *name, const Signature *signature)
 	return function;
 }
 
-/* Could a host, a client or any other mere role plant an object there? */
+/*
+ * Could a role with fewer rights than the function's owner create objects in
+ * the schema?
+ */
 static bool
 is_open_to_others(Oid schema, Oid function_owner)
 {

@@ -50,7 +50,10 @@ extern void callback_name_parse(CallbackName *result, CallbackKind kind,
 /* The session's entry for the name, which lasts as long as the session. */
 extern Callback *callback_entry(const CallbackName *name);
 
-/* Fills the entry in; raises if its function is gone or no longer fit. */
+/*
+ * Fills the entry in; raises if its function is gone, or has the wrong
+ * signature or owner.
+ */
 extern void callback_look_up(Callback *callback);
 
 #endif

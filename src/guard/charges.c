@@ -1,13 +1,14 @@
 /*
  * charges.c
- *		Sums that commit with the work that they count, and never pass a limit.
+ *		Transactional counters for budgets and quotas, which never exceed a
+ *		limit.
  *
- * A counter that is one row would be locked until commit, and transactions that
- * charge two in opposite orders would deadlock. So a charge only appends a row,
- * under a lock that is released at once, and counts the charges of transactions
- * still in progress as if they will commit. It reads with a dirty snapshot, so
- * the isolation level does not matter. It waits only if that assumption is what
- * puts it past the limit.
+ * A counter that is one row would be locked until commit, and transactions
+ * that charge two in opposite orders would deadlock. So a charge only appends
+ * a row, under a lock that is released at once, and counts the charges of
+ * transactions still in progress as if they will commit. It reads with a dirty
+ * snapshot, so the isolation level does not matter. It waits only if that
+ * assumption is what puts it past the limit.
  *
  * Each row carries the counter's running total, in two parts: the sum of the
  * charges known to have committed, and a list of the others, its own among
@@ -56,23 +57,23 @@ enum
 	COLUMN_COUNT
 };
 
-typedef enum Fate
+typedef enum RowStatus
 {
-	FATE_GONE,
-	FATE_COMMITTED,
-	FATE_OURS,
-	FATE_IN_PROGRESS
-} Fate;
+	ROW_MISSING,
+	ROW_COMMITTED,
+	ROW_OURS,
+	ROW_IN_PROGRESS
+} RowStatus;
 
-typedef struct Row
+typedef struct ChargeRow
 {
-	Fate fate;
+	RowStatus status;
 	TransactionId xid;
 	TimestampTz at;
 	Datum values[COLUMN_COUNT];
-} Row;
+} ChargeRow;
 
-/* One or more charges that share the fate of the row at "at". */
+/* One or more charges that commit or roll back with the row at "at". */
 typedef struct Pending
 {
 	TimestampTz at;
@@ -81,7 +82,7 @@ typedef struct Pending
 	bool is_ours;
 } Pending;
 
-/* The running total at a row, as things stand now. */
+/* The running total at a row, given what has committed by now. */
 typedef struct Total
 {
 	TimestampTz at;
@@ -94,11 +95,11 @@ typedef struct Total
 	Numeric lapsed; /* at most what had settled by lapsed_by */
 } Total;
 
-typedef struct Charges
+typedef struct ChargesTable
 {
 	Relation table;
 	Relation index;
-} Charges;
+} ChargesTable;
 
 /*
  * Where each counter's latest row was last found. A btree scan compares every
@@ -130,30 +131,30 @@ exceeds(const Charge *charge, Numeric used)
 			   NumericGetDatum(charge->up_to)));
 }
 
-static Charges
+static ChargesTable
 open_charges(LOCKMODE mode)
 {
 	Relation table =
 		table_open(wicket_relation_oid(PRIVATE_SCHEMA, "charges"), mode);
 
-	return (Charges){
+	return (ChargesTable){
 		table, index_open(wicket_relation_oid(PRIVATE_SCHEMA, "charges_pkey"),
 						  AccessShareLock)};
 }
 
 static void
-close_charges(Charges charges)
+close_charges(ChargesTable charges)
 {
 	index_close(charges.index, AccessShareLock);
 	table_close(charges.table, NoLock);
 }
 
 /* The first row in a span of time, or backwards the last. */
-static Row
-fetch_row(Charges charges, const Charge *charge, ScanDirection direction,
+static ChargeRow
+fetch_row(ChargesTable charges, const Charge *charge, ScanDirection direction,
 		  TimestampTz from, TimestampTz to)
 {
-	Row row = {FATE_GONE};
+	ChargeRow row = {ROW_MISSING};
 	bool nulls[COLUMN_COUNT];
 	SnapshotData dirty;
 	ScanKeyData keys[4];
@@ -176,10 +177,10 @@ fetch_row(Charges charges, const Charge *charge, ScanDirection direction,
 	if (HeapTupleIsValid(tuple))
 	{
 		row.xid = HeapTupleHeaderGetXmin(tuple->t_data);
-		row.fate = TransactionIdIsValid(dirty.xmin) ? FATE_IN_PROGRESS
-				   : TransactionIdIsCurrentTransactionId(row.xid)
-					   ? FATE_OURS
-					   : FATE_COMMITTED;
+		row.status = TransactionIdIsValid(dirty.xmin) ? ROW_IN_PROGRESS
+					 : TransactionIdIsCurrentTransactionId(row.xid)
+						 ? ROW_OURS
+						 : ROW_COMMITTED;
 		heap_deform_tuple(heap_copytuple(tuple),
 						  RelationGetDescr(charges.table), row.values, nulls);
 		row.at = DatumGetTimestampTz(row.values[COLUMN_AT]);
@@ -196,46 +197,46 @@ hash_of(const Charge *charge)
 								   charge->subject.length));
 }
 
-static Row
-latest_row(Charges charges, const Charge *charge)
+static ChargeRow
+latest_row(ChargesTable charges, const Charge *charge)
 {
 	TimestampTz *bookmark = &bookmarks[hash_of(charge) % lengthof(bookmarks)];
-	Row row =
+	ChargeRow row =
 		fetch_row(charges, charge, BackwardScanDirection, *bookmark, FOREVER);
 
-	if (row.fate == FATE_GONE)
+	if (row.status == ROW_MISSING)
 		row = fetch_row(charges, charge, BackwardScanDirection, NEVER, FOREVER);
 	*bookmark = row.at;
 	return row;
 }
 
 static void
-add_to_total(Total *total, const Row *row, Numeric amount)
+add_to_total(Total *total, const ChargeRow *row, Numeric amount)
 {
 	Pending *pending;
 
-	if (row->fate == FATE_GONE)
+	if (row->status == ROW_MISSING)
 		return;
 	total->possible = add(total->possible, amount);
-	if (row->fate == FATE_IN_PROGRESS)
+	if (row->status == ROW_IN_PROGRESS)
 		total->undecided = row->xid;
 	else
 		total->certain = add(total->certain, amount);
 
-	if (row->fate == FATE_COMMITTED)
+	if (row->status == ROW_COMMITTED)
 	{
 		total->settled = add(total->settled, amount);
 		return;
 	}
 	pending = palloc(sizeof(Pending));
-	*pending = (Pending){row->at, amount, row->xid, row->fate == FATE_OURS};
+	*pending = (Pending){row->at, amount, row->xid, row->status == ROW_OURS};
 	total->pending = lappend(total->pending, pending);
 }
 
 static Total
-total_at(Charges charges, const Charge *charge, const Row *row)
+total_at(ChargesTable charges, const Charge *charge, const ChargeRow *row)
 {
-	Numeric settled = row->fate != FATE_GONE
+	Numeric settled = row->status != ROW_MISSING
 						  ? DatumGetNumeric(row->values[COLUMN_SETTLED])
 						  : int64_to_numeric(0);
 	Total total = {NEVER,
@@ -250,7 +251,7 @@ total_at(Charges charges, const Charge *charge, const Row *row)
 	int count;
 	int amount_count;
 
-	if (row->fate == FATE_GONE)
+	if (row->status == ROW_MISSING)
 		return total;
 
 	total.at = row->at;
@@ -268,9 +269,10 @@ total_at(Charges charges, const Charge *charge, const Row *row)
 	for (int i = 0; i < count; i++)
 	{
 		TimestampTz at = DatumGetTimestampTz(times[i]);
-		Row listed = at == row->at ? *row
-								   : fetch_row(charges, charge,
-											   ForwardScanDirection, at, at);
+		ChargeRow listed =
+			at == row->at
+				? *row
+				: fetch_row(charges, charge, ForwardScanDirection, at, at);
 
 		add_to_total(&total, &listed, DatumGetNumeric(amounts[i]));
 	}
@@ -287,26 +289,27 @@ start_of_period(const Interval *period)
 }
 
 /*
- * Cuts "certain" and "possible" down to what came after the start. The period's
- * first row is read after the latest, so that a rollback in between errs high.
+ * Cuts "certain" and "possible" down to what came after the start. The
+ * period's first row is read after the latest, so that a rollback in between
+ * can only make the sum too high.
  */
 static void
-cut_to_period(Charges charges, const Charge *charge, TimestampTz start,
+cut_to_period(ChargesTable charges, const Charge *charge, TimestampTz start,
 			  Total *total)
 {
-	Row first =
+	ChargeRow first =
 		fetch_row(charges, charge, ForwardScanDirection, start + 1, total->at);
 	Total earlier = *total;
 
-	if (first.fate != FATE_GONE)
+	if (first.status != ROW_MISSING)
 	{
 		Numeric amount = DatumGetNumeric(first.values[COLUMN_AMOUNT]);
 
 		earlier = total_at(charges, charge, &first);
 		earlier.possible = subtract(earlier.possible, amount);
-		if (first.fate != FATE_IN_PROGRESS)
+		if (first.status != ROW_IN_PROGRESS)
 			earlier.certain = subtract(earlier.certain, amount);
-		if (first.fate == FATE_COMMITTED)
+		if (first.status == ROW_COMMITTED)
 			earlier.settled = subtract(earlier.settled, amount);
 	}
 
@@ -320,13 +323,13 @@ cut_to_period(Charges charges, const Charge *charge, TimestampTz start,
 
 /* Unless is_exact, the sums may be too high if the charge fits all the same. */
 static Total
-read_counter(Charges charges, const Charge *charge, bool is_exact)
+read_counter(ChargesTable charges, const Charge *charge, bool is_exact)
 {
-	Row row = latest_row(charges, charge);
+	ChargeRow row = latest_row(charges, charge);
 	Total total = total_at(charges, charge, &row);
 	TimestampTz start;
 
-	if (charge->period == NULL || row.fate == FATE_GONE)
+	if (charge->period == NULL || row.status == ROW_MISSING)
 		return total;
 
 	start = start_of_period(charge->period);
@@ -378,7 +381,7 @@ merge_our_charges(List *pending)
 }
 
 static void
-append_row(Charges charges, const Charge *charge, const Total *total)
+append_row(ChargesTable charges, const Charge *charge, const Total *total)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	Pending own = {Max(now, total->at + 1), charge->amount,
@@ -419,7 +422,7 @@ bool
 charges_fit(List *list)
 {
 	bool all_fit = true;
-	Charges charges;
+	ChargesTable charges;
 	ListCell *cell;
 
 	if (list == NIL)
@@ -437,7 +440,7 @@ charges_fit(List *list)
 	return all_fit;
 }
 
-/* In the one order in which they are locked. */
+/* The lock keys, sorted so that all backends take them in one order. */
 static List *
 lock_keys_of(List *list)
 {
@@ -450,9 +453,12 @@ lock_keys_of(List *list)
 	return keys;
 }
 
-/* On failure, sets whom to wait for, unless a charge is certainly over. */
+/*
+ * On failure, sets *undecided to the transaction to wait for, unless a charge
+ * is over its limit whatever happens.
+ */
 static bool
-try_charges(Charges charges, List *list, bool is_approved,
+try_charges(ChargesTable charges, List *list, bool is_approved,
 			TransactionId *undecided)
 {
 	List *keys = lock_keys_of(list);
@@ -493,7 +499,7 @@ bool
 make_charges(List *list, bool is_approved)
 {
 	TransactionId undecided;
-	Charges charges;
+	ChargesTable charges;
 	bool is_made;
 
 	if (list == NIL)
@@ -526,7 +532,7 @@ Datum
 wicket_counter_used(PG_FUNCTION_ARGS)
 {
 	Charge charge = charge_of_call(fcinfo);
-	Charges charges = open_charges(AccessShareLock);
+	ChargesTable charges = open_charges(AccessShareLock);
 	Numeric used = read_counter(charges, &charge, true).certain;
 
 	close_charges(charges);

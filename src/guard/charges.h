@@ -1,6 +1,7 @@
 /*
  * charges.h
- *		Sums that commit with the work that they count, and never pass a limit.
+ *		Transactional counters for budgets and quotas, which never exceed a
+ *		limit.
  */
 #ifndef WICKET_CHARGES_H
 #define WICKET_CHARGES_H
@@ -22,7 +23,7 @@ typedef struct Charge
 	bool is_over;			/* set by the functions below */
 } Charge;
 
-/* Would each stay within its limit, by what has committed and our own? */
+/* Would each stay within its limit, counting committed charges and our own? */
 extern bool charges_fit(List *list);
 
 /*

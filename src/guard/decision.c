@@ -47,7 +47,7 @@ decision_init(void)
 	CacheRegisterSyscacheCallback(ENUMOID, enums_changed, (Datum) 0);
 }
 
-/* Good until the catalog is next read. Makes effect_oids valid too. */
+/* The result is valid until the next catalog access. Also fills effect_oids. */
 static TupleDesc
 decision_tupdesc(void)
 {

@@ -26,7 +26,10 @@
 
 #define SLOTS 4096
 
-/* Any this old gives way first, or a dropped database would keep its share. */
+/*
+ * Entries this old are evicted first, or a dropped database would keep its
+ * share.
+ */
 #define STALE_AFTER (7 * USECS_PER_DAY)
 
 typedef struct Field
@@ -51,7 +54,7 @@ typedef struct Denial
 	Field organisation_id;
 } Denial;
 
-/* An entry of this kind or the next is free while its count is zero. */
+/* A Database or a Queue is unused while its count is zero. */
 typedef struct Database
 {
 	uint64 key;
@@ -83,7 +86,7 @@ typedef struct DenialLog
 } DenialLog;
 
 static DenialLog *shared = NULL;
-static bool is_in_trial = false;
+static bool in_dry_run = false;
 
 static void
 initialize_log(void *address)
@@ -147,7 +150,7 @@ find_queue(int database, uint64 key)
 }
 
 static bool
-gives_way_before(const Queue *a, const Queue *b)
+is_evicted_before(const Queue *a, const Queue *b)
 {
 	int a_total = shared->databases[a->database].count;
 	int b_total = shared->databases[b->database].count;
@@ -172,7 +175,7 @@ queue_to_shorten(TimestampTz now)
 			continue;
 		if (shared->slots[queue->oldest].at < now - STALE_AFTER)
 			return queue;
-		if (chosen == NULL || gives_way_before(queue, chosen))
+		if (chosen == NULL || is_evicted_before(queue, chosen))
 			chosen = queue;
 	}
 	return chosen;
@@ -255,7 +258,7 @@ record_denial(const Actor *actor, Bytes action, Bytes reason, Bytes group_id)
 	uint64 database = database_key();
 	int slot;
 
-	if (is_in_trial)
+	if (in_dry_run)
 		return;
 
 	set_field(&denial.user_id, actor->user_id);
@@ -279,9 +282,9 @@ record_denial(const Actor *actor, Bytes action, Bytes reason, Bytes group_id)
 }
 
 static void
-end_trial(void *arg)
+end_dry_run(void *arg)
 {
-	is_in_trial = false;
+	in_dry_run = false;
 }
 
 /* Rolling a subtransaction back resets its CurTransactionContext. */
@@ -289,11 +292,11 @@ PG_FUNCTION_INFO_V1(wicket_begin_trial);
 Datum
 wicket_begin_trial(PG_FUNCTION_ARGS)
 {
-	static MemoryContextCallback callback = {end_trial};
+	static MemoryContextCallback callback = {end_dry_run};
 
-	if (!is_in_trial)
+	if (!in_dry_run)
 		MemoryContextRegisterResetCallback(CurTransactionContext, &callback);
-	is_in_trial = true;
+	in_dry_run = true;
 	PG_RETURN_VOID();
 }
 

@@ -1,6 +1,6 @@
 /*
  * guard.c
- *		May this actor do this, now?
+ *		Decides whether an actor may take an action: allow, deny or hold.
  */
 #include "postgres.h"
 
@@ -46,7 +46,7 @@ bool (*taint_hook)(void) = NULL;
 /* Read by wicket_private.wake_hosts(). */
 static bool notify_hosts = true;
 
-/* Of the innermost request whose decide function is running. */
+/* The is_indirect of the innermost request whose decide function is running. */
 static bool asked_indirectly = false;
 
 void
@@ -105,7 +105,7 @@ log_decision(const Request *request, const Decision *decision)
 			errhidestmt(true), errhidecontext(true));
 }
 
-/* Only the guard names an approval, and only a hold has an approver. */
+/* A decide function cannot set approval_id, and only a hold has an approver. */
 static void
 accept_decision(Datum result, void *output)
 {
@@ -179,7 +179,7 @@ has_visitor_hooks(const Actor *actor)
 Decision
 decide_by_rule(Request *request)
 {
-	const char *refusal = admit_request(request);
+	const char *refusal = check_request(request);
 
 	if (refusal != NULL)
 		return denial(refusal);
@@ -213,12 +213,12 @@ decide(Request *request)
 		decision = (Decision){EFFECT_HOLD, bytes_of_cstring("tainted"),
 							  .approver_user_id = decision.approver_user_id};
 	if (request->purpose == PURPOSE_WRITE_ROW &&
-		take_allowed(request, decision.effect == EFFECT_HOLD))
+		take_paid_request(request, decision.effect == EFFECT_HOLD))
 		return (Decision){EFFECT_ALLOW, decision.reason};
 
 	if (quota != NULL)
 		request->charges = lappend(request->charges, quota);
-	decision = settle(request, decision);
+	decision = apply_budgets_and_approvals(request, decision);
 	if (quota != NULL && quota->is_over)
 		return denial("hidden");
 	if (is_visitor && decision.effect == EFFECT_ALLOW &&
@@ -228,8 +228,8 @@ decide(Request *request)
 }
 
 /*
- * A payload can name any group. One in which the actor is a stranger must not
- * learn of it, nor have its own denials pushed out.
+ * A payload can name any group. A group that the actor cannot read must not
+ * see the denial, nor have its own denials evicted by it.
  */
 static Bytes
 auditing_group(const Request *request)
@@ -324,7 +324,7 @@ wicket_guard_decide_for(PG_FUNCTION_ARGS)
 	if (!PG_ARGISNULL(3))
 		actor_from_datum(PG_GETARG_DATUM(3), &actor);
 	cache_refresh();
-	if (!is_still_ahead(actor_valid_until(&actor)))
+	if (!is_in_future(actor_valid_until(&actor)))
 		actor.kind = ACTOR_NONE;
 
 	/* The bound actor brings its token's limits along. */

@@ -1,6 +1,6 @@
 /*
  * guard.h
- *		May this actor do this, now?
+ *		Decides whether an actor may take an action: allow, deny or hold.
  */
 #ifndef WICKET_GUARD_H
 #define WICKET_GUARD_H
@@ -9,30 +9,37 @@
 #include "guard/decision.h"
 #include "guard/request.h"
 
-/* How the room that knows visitors takes part in their requests. */
+/* Set by the codes room, to take part in the requests of visitors. */
 typedef struct VisitorHooks
 {
 	/*
-	 * Before decide runs: false denies. Sets what an allow costs, if anything.
+	 * Called before the decide function. Returns false to deny, and sets the
+	 * quota to charge, if any.
 	 */
 	bool (*admit)(const Request *request, Charge **quota);
 
 	/* After an admitted request is allowed and charged. */
 	void (*record)(const Request *request);
 
-	/* The group that answers its holds. It holds no permission there. */
+	/*
+	 * The group whose approvers answer the visitor's held requests. The
+	 * visitor has no permission in it.
+	 */
 	Bytes (*approving_group)(const Actor *visitor);
 } VisitorHooks;
 
 extern const VisitorHooks *visitor_hooks;
 
 /*
- * Has the bound actor read what makes each action but a read wait for a
- * person?
+ * Is the bound actor's session tainted? Then every action but a read needs
+ * approval.
  */
 extern bool (*taint_hook)(void);
 
-/* If set, takes a guarded row's hold, to get it approved before it is kept. */
+/*
+ * If set, is told of a held row of a guarded table in place of an error. It
+ * must get the row approved before the write is kept.
+ */
 extern void (*held_row_hook)(const Request *row, const Decision *held);
 
 extern void guard_init(void);
@@ -43,7 +50,10 @@ extern Request guard_request(Purpose purpose, Bytes action, Datum payload);
 /* Fills in the rest of the request, too. */
 extern Decision guard_decide(Request *request);
 
-/* The part of that which asks no budget or approval, and writes nothing. */
+/*
+ * The part of guard_decide() that ignores budgets and approvals, and writes
+ * nothing.
+ */
 extern Decision decide_by_rule(Request *request);
 
 #endif

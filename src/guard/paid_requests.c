@@ -26,43 +26,45 @@
 /* Comparing spellings runs SQL, so only the latest requests are tried. */
 #define MAX_RESPELLINGS 32
 
-typedef struct Allowed
+typedef struct PaidRequest
 {
-	ActorKind actor_kind; /* tells the operator from one that it bound later */
+	/* distinguishes the operator from an actor that it binds later */
+	ActorKind actor_kind;
 	Bytes action;
 	Bytes agent_group_id; /* "07" and 7 are one number, but two groups */
 	Jsonb *payload;
 	bool was_approved;
-	SubTransactionId allowed_in;
+	SubTransactionId paid_in;
 	SubTransactionId taken_in;
-} Allowed;
+} PaidRequest;
 
-static List *allowed = NIL;
+static List *paid_requests = NIL;
 static int first_untaken = 0;
 static Size remembered_bytes = 0;
 
 void
-remember_allowed(const Request *request, bool was_approved)
+remember_paid_request(const Request *request, bool was_approved)
 {
 	Size payload_size = VARSIZE(request->payload);
 	MemoryContext caller;
-	Allowed *entry;
+	PaidRequest *entry;
 
-	remembered_bytes += sizeof(Allowed) + request->action.length + payload_size;
+	remembered_bytes +=
+		sizeof(PaidRequest) + request->action.length + payload_size;
 	if (remembered_bytes > MAX_REMEMBERED_BYTES)
 		return;
 
 	caller = MemoryContextSwitchTo(TopTransactionContext);
-	entry = palloc(sizeof(Allowed));
-	*entry =
-		(Allowed){request->actor->kind,
-				  bytes_copy(request->action),
-				  bytes_copy(request->agent_group_id),
-				  memcpy(palloc(payload_size), request->payload, payload_size),
-				  was_approved,
-				  GetCurrentSubTransactionId(),
-				  InvalidSubTransactionId};
-	allowed = lappend(allowed, entry);
+	entry = palloc(sizeof(PaidRequest));
+	*entry = (PaidRequest){
+		request->actor->kind,
+		bytes_copy(request->action),
+		bytes_copy(request->agent_group_id),
+		memcpy(palloc(payload_size), request->payload, payload_size),
+		was_approved,
+		GetCurrentSubTransactionId(),
+		InvalidSubTransactionId};
+	paid_requests = lappend(paid_requests, entry);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -95,7 +97,7 @@ spelling_types(const Request *request)
 }
 
 static bool
-could_cover(const Allowed *entry, const Request *row, bool must_be_approved)
+could_cover(const PaidRequest *entry, const Request *row, bool must_be_approved)
 {
 	return entry->taken_in == InvalidSubTransactionId &&
 		   entry->actor_kind == row->actor->kind &&
@@ -105,7 +107,7 @@ could_cover(const Allowed *entry, const Request *row, bool must_be_approved)
 }
 
 static bool
-is_respelling(const Allowed *entry, const Request *row)
+is_respelling(const PaidRequest *entry, const Request *row)
 {
 	NullableDatum arguments[] = {{PointerGetDatum(entry->payload)},
 								 {PointerGetDatum(row->payload)},
@@ -120,7 +122,8 @@ is_respelling(const Allowed *entry, const Request *row)
  * request's.
  */
 static bool
-has_payload_of(const Allowed *entry, const Request *row, bool must_be_approved)
+has_payload_of(const PaidRequest *entry, const Request *row,
+			   bool must_be_approved)
 {
 	if (row->actor->kind == ACTOR_VISITOR && !must_be_approved)
 		return DatumGetBool(
@@ -130,22 +133,22 @@ has_payload_of(const Allowed *entry, const Request *row, bool must_be_approved)
 		   0;
 }
 
-static Allowed *
-find_allowed(const Request *row, bool must_be_approved)
+static PaidRequest *
+find_paid_request(const Request *row, bool must_be_approved)
 {
 	int respellings = 0;
 
-	for (int i = first_untaken; i < list_length(allowed); i++)
+	for (int i = first_untaken; i < list_length(paid_requests); i++)
 	{
-		Allowed *entry = list_nth(allowed, i);
+		PaidRequest *entry = list_nth(paid_requests, i);
 
 		if (could_cover(entry, row, must_be_approved) &&
 			has_payload_of(entry, row, must_be_approved))
 			return entry;
 	}
-	for (int i = list_length(allowed) - 1; i >= first_untaken; i--)
+	for (int i = list_length(paid_requests) - 1; i >= first_untaken; i--)
 	{
-		Allowed *entry = list_nth(allowed, i);
+		PaidRequest *entry = list_nth(paid_requests, i);
 
 		if (could_cover(entry, row, must_be_approved) &&
 			respellings++ < MAX_RESPELLINGS && is_respelling(entry, row))
@@ -158,19 +161,19 @@ bool
 is_paid_for(const Request *row)
 {
 	return row->purpose == PURPOSE_WRITE_ROW &&
-		   find_allowed(row, false) != NULL;
+		   find_paid_request(row, false) != NULL;
 }
 
 bool
-take_allowed(const Request *row, bool must_be_approved)
+take_paid_request(const Request *row, bool must_be_approved)
 {
-	Allowed *entry = find_allowed(row, must_be_approved);
+	PaidRequest *entry = find_paid_request(row, must_be_approved);
 
 	if (entry == NULL)
 		return false;
 	entry->taken_in = GetCurrentSubTransactionId();
-	while (first_untaken < list_length(allowed) &&
-		   ((Allowed *) list_nth(allowed, first_untaken))->taken_in !=
+	while (first_untaken < list_length(paid_requests) &&
+		   ((PaidRequest *) list_nth(paid_requests, first_untaken))->taken_in !=
 			   InvalidSubTransactionId)
 		first_untaken++;
 	return true;
@@ -181,7 +184,7 @@ end_transaction(XactEvent event, void *arg)
 {
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 		return;
-	allowed = NIL;
+	paid_requests = NIL;
 	first_untaken = 0;
 	remembered_bytes = 0;
 }
@@ -195,12 +198,12 @@ end_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
 
 	if (event != SUBXACT_EVENT_ABORT_SUB)
 		return;
-	while (allowed != NIL &&
-		   ((Allowed *) llast(allowed))->allowed_in >= subtransaction)
-		allowed = list_delete_last(allowed);
-	foreach(cell, allowed)
-		if (((Allowed *) lfirst(cell))->taken_in >= subtransaction)
-			((Allowed *) lfirst(cell))->taken_in = InvalidSubTransactionId;
+	while (paid_requests != NIL &&
+		   ((PaidRequest *) llast(paid_requests))->paid_in >= subtransaction)
+		paid_requests = list_delete_last(paid_requests);
+	foreach(cell, paid_requests)
+		if (((PaidRequest *) lfirst(cell))->taken_in >= subtransaction)
+			((PaidRequest *) lfirst(cell))->taken_in = InvalidSubTransactionId;
 	first_untaken = 0;
 }
 

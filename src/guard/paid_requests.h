@@ -10,16 +10,17 @@
 extern void paid_requests_init(void);
 
 /* Notes a request that guard_decide charged, or allowed by an approval. */
-extern void remember_allowed(const Request *request, bool was_approved);
+extern void remember_paid_request(const Request *request, bool was_approved);
 
 /* Is this a guarded row that such a request covers? */
 extern bool is_paid_for(const Request *row);
 
 /* Uses up such a request for a guarded row; false if none covers it. */
-extern bool take_allowed(const Request *row, bool must_be_approved);
+extern bool take_paid_request(const Request *row, bool must_be_approved);
 
 /*
- * The types by which a guarded row's values may be respelt, as jsonb; or NULL.
+ * The type of each column of a guarded row, as jsonb, or NULL. Two payloads
+ * match if their values are equal as those types.
  */
 extern NullableDatum spelling_types(const Request *request);
 

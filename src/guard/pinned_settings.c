@@ -1,6 +1,6 @@
 /*
  * pinned_settings.c
- *		Keeps the caller's settings from swaying a decision or a payload.
+ *		Keeps the caller's settings from affecting a decision or a payload.
  *
  * These are the settings that any role may change and that alter what an
  * expression means. Setting one costs as much as a whole decision, so only
@@ -9,7 +9,8 @@
  * A cached plan holds its literals as they were first parsed, and a client can
  * be the first to call a helper that an action's function uses. So if a client
  * has had a function's statement parsed under other settings, all cached plans
- * are made again before ours are relied on. A host is trusted, and spared that.
+ * are made again before ours are relied on. A host is trusted, so its plans
+ * are kept.
  *
  * A client's custom settings, such as app.limit, are hidden too. Listing them
  * is slow, so that begins when an action's function first calls
@@ -32,14 +33,14 @@
 
 #define CHECK_ASSERTS "plpgsql.check_asserts"
 
-typedef struct Pin
+typedef struct PinnedSetting
 {
 	const char *name;
 	const char *value;
 
 	/*
 	 * Stored money and text search columns were made under the server's own
-	 * choice, so that stands, and value serves only where it is unknown.
+	 * choice, so that is kept, and value is used only where it is unknown.
 	 */
 	bool server_chooses;
 
@@ -48,7 +49,7 @@ typedef struct Pin
 	 */
 	bool (*has_value)(void);
 	const struct config_generic *setting;
-} Pin;
+} PinnedSetting;
 
 static bool
 time_zone_is_utc(void)
@@ -62,7 +63,7 @@ date_style_is_iso_mdy(void)
 	return DateStyle == USE_ISO_DATES && DateOrder == DATEORDER_MDY;
 }
 
-static Pin pins[] = {
+static PinnedSetting pins[] = {
 	{"TimeZone", "UTC", .has_value = time_zone_is_utc},
 	{"DateStyle", "ISO, MDY", .has_value = date_style_is_iso_mdy},
 	{"IntervalStyle", "postgres"},
@@ -93,7 +94,7 @@ static int pinned_level;
 static object_access_hook_type next_object_access;
 
 static void
-set(const char *name, const char *value)
+set_at_nest_level(const char *name, const char *value)
 {
 	(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION,
 							 GUC_ACTION_SAVE, true, ERROR, false);
@@ -108,7 +109,7 @@ is_servers_choice(GucSource source)
 
 /* GetConfigOption() would search for each name again in every decision. */
 static bool
-is_in_force(Pin *pin)
+has_pinned_value(PinnedSetting *pin)
 {
 	if (unlikely(pin->setting == NULL))
 		pin->setting = find_setting(pin->name);
@@ -120,14 +121,14 @@ is_in_force(Pin *pin)
 }
 
 static const char *
-pinned_value(const Pin *pin)
+pinned_value(const PinnedSetting *pin)
 {
 	if (pin->server_chooses && is_servers_choice(pin->setting->reset_source))
 		return GetConfigOptionResetString(pin->name);
 	return pin->value;
 }
 
-/* Until PL/pgSQL is loaded, the setting is missing or a mere placeholder. */
+/* Until PL/pgSQL is loaded, the setting is missing or only a placeholder. */
 static bool
 asserts_may_be_off(void)
 {
@@ -152,11 +153,11 @@ note_parsed_statement(ParseState *state, Query *query, JumbleState *jumble)
 		next_parse_hook(state, query, jumble);
 	if (!is_in_function || plans_are_suspect || role_is_host())
 		return;
-	for (Pin *pin = pins; pin < pins + lengthof(pins); pin++)
-		plans_are_suspect |= !is_in_force(pin);
+	for (PinnedSetting *pin = pins; pin < pins + lengthof(pins); pin++)
+		plans_are_suspect |= !has_pinned_value(pin);
 }
 
-/* What an action's function has set since pinned_level is its own. */
+/* Leaves alone what an action's function has set itself, since pinned_level. */
 static void
 hide_custom_settings(GucAction action)
 {
@@ -216,13 +217,13 @@ settings_pin(const char *search_path)
 		ResetPlanCache();
 	plans_are_suspect = false;
 
-	set("search_path", search_path);
-	for (Pin *pin = pins; pin < pins + lengthof(pins); pin++)
-		if (!is_in_force(pin))
-			set(pin->name, pinned_value(pin));
+	set_at_nest_level("search_path", search_path);
+	for (PinnedSetting *pin = pins; pin < pins + lengthof(pins); pin++)
+		if (!has_pinned_value(pin))
+			set_at_nest_level(pin->name, pinned_value(pin));
 
 	if (asserts_may_be_off())
-		set(CHECK_ASSERTS, "on");
+		set_at_nest_level(CHECK_ASSERTS, "on");
 
 	if (!in_sandbox)
 		pinned_level = level;

@@ -1,6 +1,6 @@
 /*
  * pinned_settings.h
- *		Keeps the caller's settings from swaying a decision or a payload.
+ *		Keeps the caller's settings from affecting a decision or a payload.
  */
 #ifndef WICKET_PINNED_SETTINGS_H
 #define WICKET_PINNED_SETTINGS_H

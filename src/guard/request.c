@@ -16,12 +16,12 @@
 #include "guard/budgets.h"
 #include "guard/request.h"
 
-/* On either side of the point. Sums of such amounts stay small. */
+/* On each side of the decimal point. Sums of such amounts stay small. */
 #define MAX_AMOUNT_DIGITS 30
 
 /* A string or a number as text, which is how a driver may send either. */
 static Bytes
-text_under(JsonbContainer *object, Bytes key)
+text_at_key(JsonbContainer *object, Bytes key)
 {
 	JsonbValue value;
 
@@ -38,7 +38,7 @@ text_under(JsonbContainer *object, Bytes key)
 Numeric
 payload_amount(Jsonb *payload, Bytes key)
 {
-	Bytes text = trim_space(text_under(&payload->root, key));
+	Bytes text = trim_space(text_at_key(&payload->root, key));
 	char *digits = bytes_to_cstring(text);
 	size_t whole = strspn(digits, "0123456789");
 	size_t fraction =
@@ -59,7 +59,7 @@ holds_in(const Actor *actor, const Permission *permission, Bytes group_id,
 {
 	return (group_ancestry(group_id, VIEW_LATEST, ancestry) ||
 			actor->kind == ACTOR_OPERATOR) &&
-		   is_still_ahead(
+		   is_in_future(
 			   permission_until(actor, permission, ancestry, VIEW_LATEST));
 }
 
@@ -79,7 +79,10 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 		!limits_allow_action(actor, request->action))
 		return false;
 
-	/* With no group there is nothing to hold, but a token has its limits. */
+	/*
+	 * With no group there is no permission to check, but a token's limits
+	 * apply.
+	 */
 	if (request->is_indirect || (key.length == 0 && actor->kind != ACTOR_AGENT))
 	{
 		(void) group_ancestry(request->agent_group_id, VIEW_LATEST, ancestry);
@@ -89,15 +92,18 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 	if (key.length == 0)
 		return holds_in(actor, &permission, actor->agent_group_id, ancestry);
 
-	/* A row that changes its group leaves one too. */
+	/*
+	 * An update that changes a row's group needs the permission in the old
+	 * group too.
+	 */
 	if (jsonb_find_key(&request->payload->root, bytes_of_cstring("_old"),
 					   &old_row) &&
 		old_row.type == jbvBinary &&
-		!holds_in(actor, &permission, text_under(old_row.val.binary.data, key),
+		!holds_in(actor, &permission, text_at_key(old_row.val.binary.data, key),
 				  ancestry))
 		return false;
 
-	request->agent_group_id = text_under(&request->payload->root, key);
+	request->agent_group_id = text_at_key(&request->payload->root, key);
 	if (!holds_in(actor, &permission, request->agent_group_id, ancestry))
 		return false;
 	if (ancestry->depth == 0)
@@ -106,7 +112,7 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 }
 
 static const char *
-admit_by_cache(Request *request)
+check_by_cache(Request *request)
 {
 	const Action *action = action_get(request->action);
 	Ancestry ancestry;
@@ -133,13 +139,13 @@ admit_by_cache(Request *request)
 }
 
 const char *
-admit_request(Request *request)
+check_request(Request *request)
 {
 	const char *refusal;
 
 	cache_refresh();
 	do
-		refusal = admit_by_cache(request);
+		refusal = check_by_cache(request);
 	while (cache_needs_retry());
 	return refusal;
 }
@@ -174,7 +180,9 @@ may_request(const Actor *actor, Bytes name)
 	return may;
 }
 
-/* Arguments: the action, and a group or NULL. Only the token is asked. */
+/*
+ * Arguments: the action, and a group or NULL. Checks only the token's limits.
+ */
 PG_FUNCTION_INFO_V1(wicket_limits_cover_request);
 Datum
 wicket_limits_cover_request(PG_FUNCTION_ARGS)

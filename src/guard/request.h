@@ -31,7 +31,7 @@ typedef struct Request
 	bool is_by_current;	  /* the actor is actor_current() */
 	TupleDesc columns;	  /* of a guarded row, named as in its payload */
 
-	/* Set by admit_request(). */
+	/* Set by check_request(). */
 	CallbackName decide;
 	Bytes unguarded_reason;
 	Numeric amount;	 /* 1 if the action has no amount */
@@ -43,12 +43,15 @@ typedef struct Request
  * Looks the action up, and finds the request's group, amount and budgets.
  * Returns the reason to deny it before its decide function runs, or NULL.
  */
-extern const char *admit_request(Request *request);
+extern const char *check_request(Request *request);
 
-/* Could that succeed, with some payload or other? */
+/* Could check_request() succeed for some payload? */
 extern bool may_request(const Actor *actor, Bytes name);
 
-/* The amount under a key of a payload; NULL unless it is a fit one. */
+/*
+ * The amount under a key of a payload; NULL unless it is a plain decimal
+ * number that is not negative.
+ */
 extern Numeric payload_amount(Jsonb *payload, Bytes key);
 
 #endif

@@ -68,7 +68,7 @@ wicket_redraft(PG_FUNCTION_ARGS)
 			errhint(
 				"Approve the request as it is, for this once, or reject it."));
 
-	/* A named approver has its say only in the group that it was named for. */
+	/* A named approver applies only in the group that it was named for. */
 	if (decision.effect == EFFECT_ALLOW)
 	{
 		decision = (Decision){EFFECT_HOLD, row_bytes(approval, "hold_reason")};

@@ -2,11 +2,12 @@
  * sandbox.c
  *		Runs an action's functions as their owners, out of the caller's reach.
  *
- * Neither side may borrow from the other. The function gets pinned settings
- * and no use of the caller's temporary tables, and what it raises goes to the
- * log alone. It runs as a security-restricted operation, as an index function
- * does under ANALYZE, so it cannot change the session's role, actor or
- * settings, and is not the operator merely because its caller is.
+ * Neither the function nor its caller may gain the other's rights. The
+ * function gets pinned settings and no use of the caller's temporary tables,
+ * and what it raises goes to the log alone. It runs as a security-restricted
+ * operation, as an index function does under ANALYZE, so it cannot change the
+ * session's role, actor or settings, and is not the operator merely because
+ * its caller is.
  */
 #include "postgres.h"
 
@@ -56,7 +57,7 @@ invoke(const SandboxCall *call, FmgrInfo *function)
 	call->accept(result, call->output);
 }
 
-/* An error leaves the user and the settings to the abort that follows it. */
+/* After an error, transaction abort restores the user and the settings. */
 static void
 invoke_as_owner(const SandboxCall *call, Callback *callback)
 {
@@ -121,7 +122,10 @@ idle_callback(const SandboxCall *call)
 				errhint("An action's function must not lead the guard back to "
 						"itself."));
 
-	/* An open transaction would not otherwise hear that it was replaced. */
+	/*
+	 * Otherwise an open transaction would not see that the function was
+	 * replaced.
+	 */
 	AcceptInvalidationMessages();
 	return callback;
 }
@@ -144,7 +148,7 @@ sandbox_run(const SandboxCall *call)
 static bool
 must_reach_caller(const SandboxCall *call, const ErrorData *error)
 {
-	/* Nothing would call it again, whereas the caller can retry. */
+	/* on_resolved is called only once, so the caller must retry. */
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 		return call->callback->kind == CALLBACK_ON_RESOLVED;
 	return error->sqlerrcode == ERRCODE_QUERY_CANCELED ||

@@ -1,6 +1,7 @@
 /*
  * sandbox_compile.c
- *		Keeps what a caller had compiled out of an action's functions.
+ *		Keeps functions that were compiled under a caller's settings out of the
+ *		sandbox.
  *
  * PL/pgSQL compiles a function at the session's first call, and never again.
  * That call's standard_conforming_strings decides what its backslashes mean,
@@ -73,7 +74,9 @@ call_plpgsql(PG_FUNCTION_ARGS)
 		fresh = compile(fcinfo, false);
 		trust(fresh->fn_cxt);
 
-		/* It is running outside the sandbox, and stays good for that caller. */
+		/*
+		 * It is running outside the sandbox, and stays valid for that caller.
+		 */
 		if (fresh != function)
 			compiled_xmin(function) = xmin;
 	}
@@ -119,7 +122,7 @@ sandbox_intercept_calls(FmgrInfo *function)
 
 /* A hooked function is not inlined, so SQL is hooked only where it matters. */
 static bool
-may_be_misread(Oid function_oid)
+depends_on_settings(Oid function_oid)
 {
 	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function_oid));
 	Oid language;
@@ -142,12 +145,12 @@ may_be_misread(Oid function_oid)
 static bool
 needs_hook(Oid function_oid)
 {
-	return (in_sandbox && may_be_misread(function_oid)) ||
+	return (in_sandbox && depends_on_settings(function_oid)) ||
 		   (next_needs_hook != NULL && next_needs_hook(function_oid));
 }
 
 static void
-hook(FmgrHookEventType event, FmgrInfo *function, Datum *state)
+intercept_in_sandbox(FmgrHookEventType event, FmgrInfo *function, Datum *state)
 {
 	if (in_sandbox && event == FHET_START)
 		sandbox_intercept_calls(function);
@@ -161,5 +164,5 @@ sandbox_compile_init(void)
 	next_needs_hook = needs_fmgr_hook;
 	needs_fmgr_hook = needs_hook;
 	next_hook = fmgr_hook;
-	fmgr_hook = hook;
+	fmgr_hook = intercept_in_sandbox;
 }

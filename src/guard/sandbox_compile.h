@@ -1,6 +1,7 @@
 /*
  * sandbox_compile.h
- *		Keeps what a caller had compiled out of an action's functions.
+ *		Keeps functions that were compiled under a caller's settings out of the
+ *		sandbox.
  */
 #ifndef WICKET_SANDBOX_COMPILE_H
 #define WICKET_SANDBOX_COMPILE_H
@@ -12,7 +13,10 @@ extern bool in_sandbox;
 
 extern void sandbox_compile_init(void);
 
-/* Treats a function that was looked up outside the sandbox as a helper too. */
+/*
+ * Does what fmgr_hook would, for a function that was looked up outside the
+ * sandbox.
+ */
 extern void sandbox_intercept_calls(FmgrInfo *function);
 
 #endif

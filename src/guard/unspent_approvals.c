@@ -3,7 +3,7 @@
  *		Which requests may have an unspent grant, as cached.
  *
  * A request that is allowed must still spend a grant that covers it, or one
- * approval would pay twice. Looking in the table would cost more than the rest
+ * approval would pay twice. Searching the table would cost more than the rest
  * of the decision, and nearly always finds nothing.
  */
 #include "postgres.h"
@@ -53,7 +53,7 @@ load_grants(Reader *reader, const IndexName *index, Bytes id, StringInfo value)
 		Actor actor;
 		uint64 hash;
 
-		if (!is_still_ahead(scan_expiry(&scan, "expires_at")))
+		if (!is_in_future(scan_expiry(&scan, "expires_at")))
 			continue;
 		actor_from_datum(scan_value(&scan, "actor"), &actor);
 		hash = request_hash(action, actor.session_id, NULL);

@@ -34,6 +34,9 @@ call_row_workflow(const char *name, int count, const NullableDatum *arguments)
 	if (result.isnull)
 		elog(ERROR, "function %s returned NULL", name);
 
-	/* Flattened, or the next workflow would take it over and free it. */
+	/*
+	 * Flatten an expanded record, or the next function would take ownership of
+	 * it and free it.
+	 */
 	return PointerGetDatum(DatumGetHeapTupleHeader(result.value));
 }

@@ -16,7 +16,7 @@ extern Datum call_row_workflow(const char *name, int count,
 							   const NullableDatum *arguments);
 
 static inline NullableDatum
-text_argument(Bytes value)
+nullable_text(Bytes value)
 {
 	return value.data ? (NullableDatum){bytes_to_datum(value), false}
 					  : (NullableDatum){(Datum) 0, true};

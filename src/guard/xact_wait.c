@@ -2,7 +2,7 @@
  * xact_wait.c
  *		Waiting for another transaction, but never into a deadlock.
  *
- * The wait is an ordinary lock wait, cut into pieces shorter than
+ * The wait is an ordinary lock wait, cut into slices shorter than
  * deadlock_timeout. Between them we look for a cycle, and so leave it before
  * the server's detector would abort one of its members.
  */
@@ -21,7 +21,7 @@
 
 #include "guard/xact_wait.h"
 
-#define MAX_PIECE_MILLISECONDS 50
+#define MAX_SLICE_MILLISECONDS 50
 
 static bool
 is_waiting_for_us(TransactionId xid)
@@ -78,16 +78,16 @@ wait_at_most(TransactionId xid, int milliseconds)
 bool
 wait_unless_deadlock(TransactionId xid)
 {
-	int piece = Max(Min(DeadlockTimeout / 4, MAX_PIECE_MILLISECONDS), 1);
+	int slice = Max(Min(DeadlockTimeout / 4, MAX_SLICE_MILLISECONDS), 1);
 
-	for (int64 waited = 0; TransactionIdIsInProgress(xid); waited += piece)
+	for (int64 waited = 0; TransactionIdIsInProgress(xid); waited += slice)
 	{
 		if (is_waiting_for_us(xid))
 			return false;
 		if (LockTimeout > 0 && waited >= LockTimeout)
 			ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
 					errmsg("canceling statement due to lock timeout"));
-		if (wait_at_most(xid, piece))
+		if (wait_at_most(xid, slice))
 			break;
 	}
 	return true;

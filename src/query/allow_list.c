@@ -80,7 +80,10 @@ static const char built_in_functions[] =
 	" bool broadcast date family float4 float8 gen_random_uuid host int2 int4 int8 masklen network num_nonnulls"
 	" num_nulls numeric text timestamptz ";
 
-/* Those of their functions that are not volatile only compute. */
+/*
+ * The functions of these extensions have no side effects, unless they are
+ * volatile.
+ */
 static const char known_extensions[] =
 	" citext cube earthdistance fuzzystrmatch hstore ltree pg_trgm unaccent vector ";
 
@@ -165,7 +168,7 @@ signature_is_allowed(const FormData_pg_proc *form)
 	return true;
 }
 
-/* Every function is open to PUBLIC at first, so that says nothing. */
+/* PUBLIC has EXECUTE by default, so only a grant to wicket_client counts. */
 static bool
 is_granted_to_client(HeapTuple function)
 {
@@ -183,7 +186,7 @@ is_granted_to_client(HeapTuple function)
 }
 
 static bool
-added_function_is_allowed(HeapTuple function)
+user_function_is_allowed(HeapTuple function)
 {
 	const FormData_pg_proc *form = (Form_pg_proc) GETSTRUCT(function);
 	Oid extension = getExtensionOfObject(ProcedureRelationId, form->oid);
@@ -210,7 +213,7 @@ function_is_allowed(Oid function, bool is_called_by_name)
 		return false;
 	form = (Form_pg_proc) GETSTRUCT(tuple);
 	if (function >= FirstGenbkiObjectId)
-		is_allowed = added_function_is_allowed(tuple);
+		is_allowed = user_function_is_allowed(tuple);
 	else
 		is_allowed =
 			(is_called_by_name

@@ -10,7 +10,7 @@ extern bool is_listed(const char *list, const char *name);
 
 extern bool type_is_allowed(Oid type);
 
-/* One that is called by name, or else stands behind an operator or a cast. */
+/* A function that is not called by name implements an operator or a cast. */
 extern bool function_is_allowed(Oid function, bool is_called_by_name);
 
 extern bool relation_is_allowed(Oid relation);

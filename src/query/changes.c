@@ -2,10 +2,10 @@
  * changes.c
  *		The rows that the current subtransaction has changed.
  *
- * A statement also writes through cascades, triggers and functions, and no hook
- * sees each of those rows. The heap does: every version that we made or ended
- * carries one of our xids. So we read the tables that we have locked for
- * writing, skipping the all-visible pages as VACUUM does.
+ * A statement also writes through cascades, triggers and functions, and no
+ * hook sees each of those rows. The heap does: every version that we inserted
+ * or deleted carries one of our xids. So we read the tables that we have
+ * locked for writing, skipping the all-visible pages as VACUUM does.
  */
 #include "postgres.h"
 
@@ -38,14 +38,17 @@
 #include "query/changes.h"
 #include "query/statement.h"
 
-/* A trigger may update a row again, so a change can have more than two. */
+/*
+ * A trigger may update a row again, so one change can have more than two row
+ * versions.
+ */
 #define MAX_VERSIONS (MAX_SHOWN_CHANGES * 16)
 
 typedef struct Version
 {
 	HeapTuple tuple;
-	bool is_made;
-	bool is_ended;
+	bool is_inserted;
+	bool is_deleted;
 } Version;
 
 static List *
@@ -90,9 +93,9 @@ version_of(HeapTuple tuple, TransactionId first)
 static bool
 starts_change(const Version *version)
 {
-	return version->is_made
+	return version->is_inserted
 			   ? (version->tuple->t_data->t_infomask & HEAP_UPDATED) == 0
-			   : version->is_ended;
+			   : version->is_deleted;
 }
 
 static List *
@@ -113,7 +116,7 @@ scan_page(Buffer buffer, TransactionId first, List *versions, int64 *count)
 		ItemPointerSet(&tuple.t_self, BufferGetBlockNumber(buffer), offset);
 		version = version_of(&tuple, first);
 		*count += starts_change(&version);
-		if ((version.is_made || version.is_ended) &&
+		if ((version.is_inserted || version.is_deleted) &&
 			*count <= MAX_SHOWN_CHANGES && list_length(versions) < MAX_VERSIONS)
 		{
 			version.tuple = heap_copytuple(&tuple);
@@ -151,9 +154,12 @@ scan_table(Relation table, TransactionId first, int64 *count)
 	return versions;
 }
 
-/* It would run at commit, when the changes have been counted and approved. */
+/*
+ * A deferred trigger would run at commit, after the changes have been counted
+ * and approved.
+ */
 static void
-refuse_late_writers(Relation table)
+refuse_deferred_triggers(Relation table)
 {
 	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers;
 		 i++)
@@ -179,11 +185,11 @@ add_table(Changes *changes, Relation table, TransactionId first)
 
 	if (changes->count == earlier)
 		return;
-	refuse_late_writers(table);
+	refuse_deferred_triggers(table);
 	changes->tables = lappend_oid(changes->tables, RelationGetRelid(table));
 	changes->versions = lappend(changes->versions, versions);
 	foreach(cell, versions)
-		if (!((Version *) lfirst(cell))->is_made)
+		if (!((Version *) lfirst(cell))->is_inserted)
 			changes->tables_with_old_rows = list_append_unique_oid(
 				changes->tables_with_old_rows, RelationGetRelid(table));
 }
@@ -216,10 +222,10 @@ find_changes(void)
 }
 
 static int
-compare_place(const void *place, const void *cell)
+compare_tid(const void *tid, const void *cell)
 {
 	return ItemPointerCompare(
-		(ItemPointer) place,
+		(ItemPointer) tid,
 		&((Version *) lfirst((const ListCell *) cell))->tuple->t_self);
 }
 
@@ -230,14 +236,14 @@ compare_place(const void *place, const void *cell)
 static const Version *
 last_version(const Version *version, const List *versions)
 {
-	while (version != NULL && version->is_ended)
+	while (version != NULL && version->is_deleted)
 	{
 		ItemPointer next = &version->tuple->t_data->t_ctid;
 		const ListCell *cell =
 			ItemPointerEquals(next, &version->tuple->t_self)
 				? NULL
 				: bsearch(next, versions->elements, list_length(versions),
-						  sizeof(ListCell), compare_place);
+						  sizeof(ListCell), compare_tid);
 
 		version = cell != NULL ? lfirst(cell) : NULL;
 	}
@@ -286,7 +292,8 @@ changes_to_jsonb(const Changes *changes)
 				appendStringInfo(
 					&json, "%s{\"table\": %u, \"before\": %s, \"after\": %s}",
 					json.len > 1 ? ", " : "", RelationGetRelid(table),
-					version_to_json(table, version->is_made ? NULL : version),
+					version_to_json(table,
+									version->is_inserted ? NULL : version),
 					version_to_json(table, last_version(version, versions)));
 		}
 		relation_close(table, RowExclusiveLock);

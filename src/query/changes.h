@@ -7,7 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
-/* The most that a card shows. */
+/* The most changes that an approval card shows. */
 #define MAX_SHOWN_CHANGES 1000
 
 typedef struct Changes
@@ -16,7 +16,7 @@ typedef struct Changes
 	List *tables;
 	/* for each table; incomplete once count is past the most shown */
 	List *versions;
-	List *tables_with_old_rows; /* which a card would show as they were */
+	List *tables_with_old_rows; /* whose old rows an approval card would show */
 } Changes;
 
 extern Changes find_changes(void);

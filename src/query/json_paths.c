@@ -2,10 +2,11 @@
  * json_paths.c
  *		Refuses a JSON path that would compare too many pairs of items.
  *
- * A path looks for a cancel at each step, but not while it compares each item
- * of one sequence with each of another, as in $[*] > $[*]. So what such a path
- * reads goes through measured_json(), which bounds the lengths of both sides by
- * the arrays that they could reach. Other paths are left alone.
+ * The jsonpath executor checks for interrupts at each step, but not while it
+ * compares each item of one sequence with each of another, as in $[*] > $[*].
+ * So what such a path reads goes through measured_json(), which bounds the
+ * lengths of both sides by the arrays that they could reach. Other paths are
+ * left alone.
  */
 #include "postgres.h"
 
@@ -25,7 +26,10 @@
 #include "query/json_paths.h"
 #include "query/statement.h"
 
-/* A second or two. Each kB of the longest string counts as another pair. */
+/*
+ * This many take a second or two. Each kB of the longest string counts as
+ * another pair.
+ */
 #define MAX_PAIRS ((double) (1 << 25))
 #define BYTES_PER_PAIR 1024
 #define NUMERIC_SLOWNESS 16
@@ -53,7 +57,10 @@ typedef struct Walk
 	int comparisons;
 } Walk;
 
-/* The most so far, since a document and its variables are measured apart. */
+/*
+ * The maximum so far, since a document and its variables are measured
+ * separately.
+ */
 static struct
 {
 	double sides[COMPARISONS][2];

@@ -1,18 +1,20 @@
 /*
  * operand_sizes.c
- *		Refuses a call that could outlast the timeout without noticing it.
+ *		Refuses a function call that could run past the timeout without
+ *		checking for interrupts.
  *
- * A function stops for a cancel only if it looks for one. Many that take two
- * values never do, and take time in proportion to the product of their sizes:
- * LIKE, strpos(), translate(), && on arrays. On values that fit in the memory
- * cap, that is days.
+ * A function can be cancelled only if it calls CHECK_FOR_INTERRUPTS(). Many
+ * that take two values never do, and take time in proportion to the product of
+ * their sizes: LIKE, strpos(), translate(), && on arrays. On values that fit
+ * in the memory cap, that is days.
  *
  * So each such operand goes through measured(), which returns it unchanged and
- * keeps the largest size that the function has had in that place. It raises
- * once two of those multiply to too much, in whatever order they are evaluated.
+ * keeps the largest size that the function has had in that argument position.
+ * It raises once two of those multiply to too much, in whatever order they are
+ * evaluated.
  *
- * The planner removes it from a constant, and from the side of a condition that
- * an index could serve. That side is measured again in the finished plan.
+ * The planner removes it from a constant, and from the side of a condition
+ * that an index could serve. That side is measured again in the finished plan.
  */
 #include "postgres.h"
 
@@ -51,9 +53,10 @@
 #define INDEXED_SIZE ((uint64) 1 << 15)
 
 /*
- * Later arguments share the last place, and so are not paired with each other.
+ * Later arguments share the last position, and so are not paired with each
+ * other.
  */
-#define PLACES 4
+#define POSITIONS 4
 #define MAX_FUNCTIONS 256
 
 /*
@@ -67,7 +70,7 @@ enum
 {
 	ARGUMENT_VALUE,
 	ARGUMENT_FUNCTION,
-	ARGUMENT_PLACE,
+	ARGUMENT_POSITION,
 	ARGUMENT_CONDITION,
 	ARGUMENT_COUNT
 };
@@ -75,15 +78,15 @@ enum
 typedef struct Sizes
 {
 	Oid function;
-	uint64 largest[PLACES];
+	uint64 largest[POSITIONS];
 } Sizes;
 
-/* These take linear time, or look for a cancel. */
-static const char prompt_operators[] =
+/* These take linear time, or check for interrupts. */
+static const char safe_operators[] =
 	" = <> < <= > >= || -> ->> #> #>> ~ ~* !~ !~* @@ ";
-static const char prompt_added_operators[] =
+static const char safe_extension_operators[] =
 	" <-> <=> <#> <+> <~> <%> <<-> <->> <<<-> <->>> ";
-static const char prompt_functions[] =
+static const char safe_functions[] =
 	" array_append array_cat array_prepend concat concat_ws format json_build_array json_build_object"
 	" jsonb_build_array jsonb_build_object jsonb_extract_path jsonb_extract_path_text jsonb_insert jsonb_set regexp_replace ";
 
@@ -105,21 +108,21 @@ sizes_of(Oid function)
 }
 
 static void
-note_size(Oid function, uint32 place, uint64 size)
+note_size(Oid function, uint32 position, uint64 size)
 {
 	uint64 *largest = sizes_of(function)->largest;
 
-	place = Min(place, PLACES - 1);
-	if (size <= largest[place])
+	position = Min(position, POSITIONS - 1);
+	if (size <= largest[position])
 		return;
-	for (uint32 other = 0; other < PLACES; other++)
-		if (other != place && size * largest[other] > MAX_SIZE_PRODUCT)
+	for (uint32 other = 0; other < POSITIONS; other++)
+		if (other != position && size * largest[other] > MAX_SIZE_PRODUCT)
 			ereport(
 				ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("two arguments of %s() are too large together",
 					   get_func_name(function)),
 				errhint("Search for a shorter value, or in a shorter one."));
-	largest[place] = size;
+	largest[position] = size;
 }
 
 static uint64
@@ -147,7 +150,7 @@ may_be_large(const Node *operand)
 }
 
 static Expr *
-measured(Expr *operand, Oid function, int place, int condition)
+measured(Expr *operand, Oid function, int position, int condition)
 {
 	Oid collation = exprCollation((Node *) operand);
 
@@ -155,7 +158,7 @@ measured(Expr *operand, Oid function, int place, int condition)
 		"measured", exprType((Node *) operand), collation,
 		list_make4(operand,
 				   make_typed_const(OIDOID, ObjectIdGetDatum(function)),
-				   make_int4_const(place), make_int4_const(condition)));
+				   make_int4_const(position), make_int4_const(condition)));
 }
 
 /* The table that has all of the operand's columns, or NULL. */
@@ -238,15 +241,15 @@ is_indexed(Node *expression, const Query *query)
  * compares, and may run on hidden rows, whose sizes must not show.
  */
 static bool
-is_prompt(Oid function, Oid operator_id)
+is_safe_at_any_size(Oid function, Oid operator_id)
 {
 	if (get_func_leakproof(function))
 		return true;
 	if (!OidIsValid(operator_id))
-		return is_listed(prompt_functions, get_func_name(function));
-	return is_listed(prompt_operators, get_opname(operator_id)) ||
+		return is_listed(safe_functions, get_func_name(function));
+	return is_listed(safe_operators, get_opname(operator_id)) ||
 		   (operator_id >= FirstNormalObjectId &&
-			is_listed(prompt_added_operators, get_opname(operator_id)));
+			is_listed(safe_extension_operators, get_opname(operator_id)));
 }
 
 static int *
@@ -267,7 +270,10 @@ condition_number(Node *node)
 	return location != NULL ? Min(*location, NO_CONDITION) : NO_CONDITION;
 }
 
-/* The query is NULL in a plan. A call that an index has is its owner's. */
+/*
+ * The query is NULL when walking a plan. A call that is part of an index was
+ * written by the table's owner, and is left alone.
+ */
 static void
 measure_call(Node *call, const Query *query)
 {
@@ -294,7 +300,8 @@ measure_call(Node *call, const Query *query)
 
 	function = OidIsValid(operator_id) ? get_opcode(operator_id)
 									   : ((FuncExpr *) call)->funcid;
-	if (list_length(arguments) < 2 || is_prompt(function, operator_id))
+	if (list_length(arguments) < 2 ||
+		is_safe_at_any_size(function, operator_id))
 		return;
 
 	foreach(cell, arguments)
@@ -433,7 +440,7 @@ wicket_measured(PG_FUNCTION_ARGS)
 	fcinfo->flinfo->fn_extra = sizes;
 
 	note_size(PG_GETARG_OID(ARGUMENT_FUNCTION),
-			  PG_GETARG_UINT32(ARGUMENT_PLACE),
+			  PG_GETARG_UINT32(ARGUMENT_POSITION),
 			  size_of(PG_GETARG_DATUM(ARGUMENT_VALUE), false));
 	return PG_GETARG_DATUM(ARGUMENT_VALUE);
 }
@@ -479,7 +486,7 @@ simplify(PlannerInfo *root, List *arguments)
 		return NULL;
 
 	note_size(DatumGetObjectId(given[ARGUMENT_FUNCTION]),
-			  DatumGetUInt32(given[ARGUMENT_PLACE]),
+			  DatumGetUInt32(given[ARGUMENT_POSITION]),
 			  IsA(value, Const) ? size_of(((Const *) value)->constvalue,
 										  ((Const *) value)->constisnull)
 								: INDEXED_SIZE);

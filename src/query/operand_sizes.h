@@ -1,6 +1,7 @@
 /*
  * operand_sizes.h
- *		Refuses a call that could outlast the timeout without noticing it.
+ *		Refuses a function call that could run past the timeout without
+ *		checking for interrupts.
  */
 #ifndef WICKET_OPERAND_SIZES_H
 #define WICKET_OPERAND_SIZES_H

@@ -35,10 +35,10 @@ static TimeoutId timer = MAX_TIMEOUTS;
 static volatile sig_atomic_t has_timed_out;
 static volatile sig_atomic_t has_caller_cancelled;
 
-static struct sigaction own_action;
+static struct sigaction saved_action;
 static bool is_time_capped = false;
 
-static struct rlimit own_limit;
+static struct rlimit saved_limit;
 static bool is_memory_capped = false;
 
 static void
@@ -72,7 +72,7 @@ cap_time(int timeout_ms)
 	has_timed_out = false;
 	has_caller_cancelled = false;
 	sigemptyset(&action.sa_mask);
-	(void) sigaction(SIGINT, &action, &own_action);
+	(void) sigaction(SIGINT, &action, &saved_action);
 	is_time_capped = true;
 	CHECK_FOR_INTERRUPTS();
 	enable_timeout_every(
@@ -106,9 +106,9 @@ cap_memory(void)
 {
 	rlim_t cap = data_size() + MAX_MEMORY_BYTES;
 
-	if (getrlimit(RLIMIT_DATA, &own_limit) != 0 ||
-		setrlimit(RLIMIT_DATA, &(struct rlimit){Min(cap, own_limit.rlim_cur),
-												own_limit.rlim_max}) != 0)
+	if (getrlimit(RLIMIT_DATA, &saved_limit) != 0 ||
+		setrlimit(RLIMIT_DATA, &(struct rlimit){Min(cap, saved_limit.rlim_cur),
+												saved_limit.rlim_max}) != 0)
 		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
 				errmsg("could not limit the statement's memory: %m"));
 	is_memory_capped = true;
@@ -143,7 +143,7 @@ bool
 resource_limits_restore(void)
 {
 	if (is_memory_capped)
-		(void) setrlimit(RLIMIT_DATA, &own_limit);
+		(void) setrlimit(RLIMIT_DATA, &saved_limit);
 	is_memory_capped = false;
 
 	if (!is_time_capped)
@@ -152,9 +152,9 @@ resource_limits_restore(void)
 	disable_timeout(timer, false);
 	if (has_timed_out)
 		QueryCancelPending = false;
-	(void) sigaction(SIGINT, &own_action, NULL);
+	(void) sigaction(SIGINT, &saved_action, NULL);
 
-	/* Ours may have hidden the caller's, or been raised in its place. */
+	/* Our cancel may have hidden the caller's, so raise that again. */
 	if (has_timed_out && has_caller_cancelled)
 		StatementCancelHandler(SIGINT);
 	return has_timed_out && !has_caller_cancelled;

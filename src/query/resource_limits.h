@@ -8,7 +8,7 @@
 /* Call it in a subtransaction, at a GUC nest level that is rolled back. */
 extern void resource_limits_set(int timeout_ms);
 
-/* True if a cancel that was raised meanwhile was ours. Allocates nothing. */
+/* Returns true if our own timeout caused the cancel. Allocates no memory. */
 extern bool resource_limits_restore(void);
 
 #endif

@@ -3,8 +3,8 @@
  *		Runs a model's statement on the host's connection.
  *
  * All of it, parsing too, happens in a subtransaction, as wicket_client and
- * under the caps. Unless it holds a write that may be kept, that is rolled
- * back, which also gives back its locks and settings.
+ * under the resource limits. Unless it holds a write that may be kept, that is
+ * rolled back, which also gives back its locks and settings.
  */
 #include "postgres.h"
 
@@ -83,7 +83,7 @@ run_as_client(Call *call, Rows *rows)
 						   security | SECURITY_LOCAL_USERID_CHANGE);
 	PushActiveSnapshot(GetTransactionSnapshot());
 
-	query = admit_statement(call->sql, call->allow_writes);
+	query = parse_and_check_statement(call->sql, call->allow_writes);
 	rows->must_finish = query_writes(query);
 	if (!rows->must_finish)
 		XactReadOnly = true;
@@ -106,7 +106,7 @@ describe_effect(const Call *call, const Changes *changes)
 	ArrayBuildState *drafts =
 		initArrayResult(wicket_type_oid(PUBLIC_SCHEMA, "approvals"),
 						CurrentMemoryContext, false);
-	NullableDatum arguments[] = {text_argument(bytes_of_cstring(call->sql)),
+	NullableDatum arguments[] = {nullable_text(bytes_of_cstring(call->sql)),
 								 {changes_to_jsonb(changes)},
 								 {call->given_columns},
 								 {0}};
@@ -151,7 +151,7 @@ refuse_effect(const Decision *decision)
 }
 
 static Datum
-keep(const Call *call, Datum value)
+copy_to_call_memory(const Call *call, Datum value)
 {
 	MemoryContext caller = MemoryContextSwitchTo(call->memory);
 
@@ -175,7 +175,8 @@ run_statement(Call *call)
 		CommandCounterIncrement();
 		changes = find_changes();
 	}
-	call->reply = keep(call, reply_with_rows(rows, changes.count));
+	call->reply =
+		copy_to_call_memory(call, reply_with_rows(rows, changes.count));
 
 	call->keeps_changes = writes;
 	if (writes &&
@@ -183,7 +184,8 @@ run_statement(Call *call)
 		 !call->grant.isnull || (changes.count > 0 && session_is_tainted())))
 	{
 		note_reads_of_tables(changes.tables_with_old_rows);
-		call->effect = keep(call, describe_effect(call, &changes));
+		call->effect =
+			copy_to_call_memory(call, describe_effect(call, &changes));
 		call->keeps_changes = false;
 	}
 	(void) resource_limits_restore();
@@ -220,7 +222,7 @@ open_request(Call *call)
 						 "the statement was approved while it ran");
 	if (decision.effect == EFFECT_DENY)
 		refuse_effect(&decision);
-	call->reply = keep(
+	call->reply = copy_to_call_memory(
 		call,
 		reply_with_error(
 			"approval-pending", "the change is waiting for approval",
@@ -261,7 +263,7 @@ reply_to_failure(const Call *call, const ErrorData *error)
  * false.
  */
 static bool
-attempt(void (*step)(Call *), Call *call)
+run_in_subtransaction(void (*step)(Call *), Call *call)
 {
 	ResourceOwner resources = CurrentResourceOwner;
 	MemoryContext scratch = AllocSetContextCreate(
@@ -351,7 +353,7 @@ wicket_run_sql(PG_FUNCTION_ARGS)
 								"Keep it within 256 KiB.",
 								ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL_BYTES);
 
-	has_run = attempt(run_statement, &call);
+	has_run = run_in_subtransaction(run_statement, &call);
 
 	/* An error's text can hold what was read, so a failure is marked too. */
 	if (has_noted_reads())
@@ -360,10 +362,10 @@ wicket_run_sql(PG_FUNCTION_ARGS)
 
 		if (has_written)
 			mark_noted_reads();
-		else if (!attempt(record_marks, &call))
+		else if (!run_in_subtransaction(record_marks, &call))
 			return call.reply;
 	}
 	if (has_run && call.effect != (Datum) 0)
-		(void) attempt(open_request, &call);
+		(void) run_in_subtransaction(open_request, &call);
 	return call.reply;
 }

@@ -1,10 +1,11 @@
 /*
  * session_marks.c
- *		What an agent's session has read, and what follows from that.
+ *		Marks an agent's session when it reads a labelled table, and restricts
+ *		a session that has both marks.
  *
  * run_sql() marks the session, and the host commits before the model sees the
- * reply. By any other path the rows would leave before the commit, so there the
- * mark must have committed already.
+ * reply. By any other path the rows would leave before the commit, so there
+ * the mark must have committed already.
  */
 #include "postgres.h"
 
@@ -273,7 +274,7 @@ note_reads_in(Node *node, void *agent)
 	return query_tree_walker((Query *) node, note_reads_in, agent, 0);
 }
 
-/* The planner tries conditions on statistics, so its errors tell of rows. */
+/* The planner tries conditions on statistics, so its errors can reveal rows. */
 void
 note_reads_of(Query *query)
 {
@@ -329,10 +330,10 @@ mark_noted_reads(void)
 		{
 			Oid table = lfirst_oid(cell);
 			NullableDatum arguments[] = {
-				text_argument(agent->session_id),
-				text_argument(bytes_of_cstring(mark == UNTRUSTED ? "untrusted"
+				nullable_text(agent->session_id),
+				nullable_text(bytes_of_cstring(mark == UNTRUSTED ? "untrusted"
 																 : "private")),
-				text_argument(
+				nullable_text(
 					bytes_of_cstring(qualified_relation_name(table)))};
 
 			(void) call_workflow("add_mark", lengthof(arguments), arguments);

@@ -1,6 +1,7 @@
 /*
  * session_marks.h
- *		What an agent's session has read, and what follows from that.
+ *		Marks an agent's session when it reads a labelled table, and restricts
+ *		a session that has both marks.
  */
 #ifndef WICKET_SESSION_MARKS_H
 #define WICKET_SESSION_MARKS_H

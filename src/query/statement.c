@@ -2,7 +2,7 @@
  * statement.c
  *		Parses a model's SQL, and refuses all that is not known to be harmless.
  *
- * The tree is judged after analysis and before rewriting. It then holds all
+ * The tree is checked after analysis and before rewriting. It then holds all
  * that the model wrote, with each name resolved, and none of the views,
  * policies and defaults that an owner wrote.
  */
@@ -218,7 +218,7 @@ parse_one(const char *sql)
 }
 
 Query *
-admit_statement(const char *sql, bool allow_writes)
+parse_and_check_statement(const char *sql, bool allow_writes)
 {
 	Query *query =
 		parse_analyze_fixedparams(parse_one(sql), sql, NULL, 0, NULL);

@@ -15,7 +15,7 @@
 			errhint("%s", hint))
 
 /* The one statement in the text, rewritten; raises if it is not allowed. */
-extern Query *admit_statement(const char *sql, bool allow_writes);
+extern Query *parse_and_check_statement(const char *sql, bool allow_writes);
 
 static inline bool
 query_writes(const Query *query)

@@ -1,6 +1,7 @@
 /*
  * visible_rows.c
- *		Could this actor read these rows, which need not be stored?
+ *		Runs a query as a client, to learn whether an actor could read given
+ *		rows.
  */
 #include "postgres.h"
 

@@ -1,9 +1,10 @@
 /*
  * cascade.c
- *		Holds a foreign key's actions to what the actor may write.
+ *		Limits a foreign key's referential actions to the rows that the actor
+ *		may write.
  *
- * PostgreSQL runs CASCADE, SET NULL and SET DEFAULT as an UPDATE or a DELETE by
- * the table's owner, past row-level security. To skip a row would break the
+ * PostgreSQL runs CASCADE, SET NULL and SET DEFAULT as an UPDATE or a DELETE
+ * by the table's owner, past row-level security. To skip a row would break the
  * key, so the protection is added to that query as a check that raises. It
  * runs in the scan, before a trigger or a constraint's error can show the row.
  *
@@ -51,8 +52,8 @@ static planner_hook_type next_planner;
 static ExecutorFinish_hook_type next_executor_finish;
 
 /* The statement whose AFTER triggers are firing, and the role that ran it. */
-static const QueryDesc *origin = NULL;
-static Oid origin_role = InvalidOid;
+static const QueryDesc *firing_query = NULL;
+static Oid firing_role = InvalidOid;
 
 static bool
 changes_only_groups(const PlannedStmt *plan)
@@ -83,9 +84,9 @@ is_agents_command(const PlannedStmt *plan)
 static bool
 cascade_is_exempt(void)
 {
-	if (origin == NULL || is_agents_command(origin->plannedstmt))
+	if (firing_query == NULL || is_agents_command(firing_query->plannedstmt))
 		return has_bypassrls_privilege(GetOuterUserId());
-	return has_bypassrls_privilege(origin_role);
+	return has_bypassrls_privilege(firing_role);
 }
 
 static bool
@@ -108,15 +109,18 @@ group_is_visible(Datum id, Snapshot snapshot)
 	return found;
 }
 
-/* A deleted group's rows are no longer any actor's, but must go with it. */
+/*
+ * No actor has rights in a deleted group, but its rows must still be deleted
+ * with it.
+ */
 static Node *
-admit_deleted_groups(Node *node, void *is_new_row)
+allow_deleted_groups(Node *node, void *is_new_row)
 {
 	CoerceViaIO *id;
 
 	if (node == NULL || !is_predicate_call(node) ||
 		!is_group_predicate(((FuncExpr *) node)->funcid))
-		return expression_tree_mutator(node, admit_deleted_groups, is_new_row);
+		return expression_tree_mutator(node, allow_deleted_groups, is_new_row);
 
 	id = makeNode(CoerceViaIO);
 	id->arg = copyObjectImpl(llast(((FuncExpr *) node)->args));
@@ -133,14 +137,17 @@ admit_deleted_groups(Node *node, void *is_new_row)
 static void
 finish_query(QueryDesc *query)
 {
-	const QueryDesc *outer = origin;
-	Oid outer_role = origin_role;
+	const QueryDesc *outer = firing_query;
+	Oid outer_role = firing_role;
 
-	/* An action's own query leaves its triggers to the statement's. */
+	/*
+	 * A referential action's query queues its triggers for the outer
+	 * statement.
+	 */
 	if (!(query->estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS))
 	{
-		origin = query;
-		origin_role = GetUserId();
+		firing_query = query;
+		firing_role = GetUserId();
 	}
 	PG_TRY();
 	{
@@ -148,13 +155,16 @@ finish_query(QueryDesc *query)
 	}
 	PG_FINALLY();
 	{
-		origin = outer;
-		origin_role = outer_role;
+		firing_query = outer;
+		firing_role = outer_role;
 	}
 	PG_END_TRY();
 }
 
-/* The policy with a subquery is left out: parent_policy.c stands in for it. */
+/*
+ * The policy with a subquery is left out: parent_policy.c makes that check
+ * instead.
+ */
 static bool
 is_protection(const RowSecurityPolicy *policy, CmdType command)
 {
@@ -182,7 +192,7 @@ protection_check(const Query *query, Relation table, bool is_new_row)
 		const RowSecurityPolicy *policy = lfirst(cell);
 
 		if (is_protection(policy, query->commandType))
-			checks = lappend(checks, admit_deleted_groups((Node *) policy->qual,
+			checks = lappend(checks, allow_deleted_groups((Node *) policy->qual,
 														  &is_new_row));
 	}
 	if (checks == NIL)
@@ -191,9 +201,9 @@ protection_check(const Query *query, Relation table, bool is_new_row)
 	ChangeVarNodes((Node *) checks, 1, query->resultRelation, 0);
 	exemption =
 		make_private_call("cascade_is_exempt", BOOLOID, InvalidOid, NIL);
-	return check_or_refuse(list_make1(make_orclause(list_make2(
-							   exemption, make_ands_explicit(checks)))),
-						   RelationGetRelid(table));
+	return make_check_or_error(list_make1(make_orclause(list_make2(
+								   exemption, make_ands_explicit(checks)))),
+							   RelationGetRelid(table));
 }
 
 /* The planner may reorder an AND, so a CASE keeps the check off other rows. */
@@ -224,7 +234,7 @@ check_new_rows(Query *query, Expr *check, Relation table)
 }
 
 static void
-protect_action(Query *query)
+protect_ri_query(Query *query)
 {
 	Oid table_oid = rt_fetch(query->resultRelation, query->rtable)->relid;
 	Relation table = table_open(table_oid, NoLock);
@@ -246,7 +256,7 @@ plan_query(Query *query, const char *text, int options, ParamListInfo params)
 		(query->commandType == CMD_UPDATE ||
 		 query->commandType == CMD_DELETE) &&
 		query->jointree->quals != NULL)
-		protect_action(query);
+		protect_ri_query(query);
 	return next_planner(query, text, options, params);
 }
 
@@ -271,19 +281,21 @@ wicket_cascade_is_exempt(PG_FUNCTION_ARGS)
 }
 
 /*
- * Arguments: a row's group, and whether the row is the new version, whose group
- * SET NULL may have cleared. The cache has not yet heard of the deletion.
+ * Arguments: a row's group, and whether the row is the new version, whose
+ * group SET NULL may have cleared. The cache has not yet been invalidated for
+ * the deletion.
  */
 PG_FUNCTION_INFO_V1(wicket_cascade_follows_group);
 Datum
 wicket_cascade_follows_group(PG_FUNCTION_ARGS)
 {
-	if (origin == NULL || !changes_only_groups(origin->plannedstmt))
+	if (firing_query == NULL || !changes_only_groups(firing_query->plannedstmt))
 		PG_RETURN_BOOL(false);
 	if (PG_ARGISNULL(0))
 		PG_RETURN_BOOL(PG_GETARG_BOOL(1));
-	PG_RETURN_BOOL(!group_is_visible(PG_GETARG_DATUM(0), SnapshotSelf) &&
-				   group_is_visible(PG_GETARG_DATUM(0), origin->snapshot));
+	PG_RETURN_BOOL(
+		!group_is_visible(PG_GETARG_DATUM(0), SnapshotSelf) &&
+		group_is_visible(PG_GETARG_DATUM(0), firing_query->snapshot));
 }
 
 PG_FUNCTION_INFO_V1(wicket_cascade_needs_actor);

@@ -1,6 +1,7 @@
 /*
  * cascade.h
- *		Holds a foreign key's actions to what the actor may write.
+ *		Limits a foreign key's referential actions to the rows that the actor
+ *		may write.
  */
 #ifndef WICKET_CASCADE_H
 #define WICKET_CASCADE_H

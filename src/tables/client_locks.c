@@ -5,8 +5,9 @@
  * LOCK TABLE in a mode that blocks readers or writers takes UPDATE or DELETE
  * on the whole table. A hook is not enough, since a client need not load this
  * library. So sql/finish.sql gives wicket_client neither privilege. UPDATE is
- * granted by column. DELETE cannot be, so it is lent here, for one statement,
- * on the tables where wicket_host has it. The policies still choose the rows.
+ * granted by column. DELETE cannot be, so this file waives it, for one
+ * statement, on the tables where wicket_host has it. The policies still choose
+ * the rows.
  *
  * The application's tables have the grants that it chose, and only the hook.
  */
@@ -40,7 +41,7 @@ has_delete(Oid role, Oid table)
 }
 
 static bool
-may_borrow_delete(const PlanPermission *needed)
+may_delete_as_host(const PlanPermission *needed)
 {
 	Oid role = checked_role(needed);
 
@@ -86,7 +87,7 @@ start_query(QueryDesc *query, int flags)
 	{
 		PlanPermission *needed;
 
-		if (!may_borrow_delete(lfirst(cell)))
+		if (!may_delete_as_host(lfirst(cell)))
 			continue;
 
 		/* The plan may be a cached one, which another role will run. */

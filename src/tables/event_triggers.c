@@ -1,6 +1,7 @@
 /*
  * event_triggers.c
- *		The event triggers that keep protected and guarded tables so.
+ *		The event triggers that keep DDL from removing a table's protection or
+ *		guard.
  *
  * The rules are in sql/tables/. This file tells them what SQL cannot see: what
  * kind of command ran, and whether it is one of our own repairs.
@@ -52,7 +53,7 @@ is_own_command(void)
 
 /* Does the command create a policy or trigger of ours, as a restore does? */
 static bool
-restores_part(const Node *command)
+creates_our_policy_or_trigger(const Node *command)
 {
 	if (IsA(command, CreatePolicyStmt))
 		return purpose_of_name(
@@ -110,7 +111,8 @@ effect_of_alter_table(const AlterTableStmt *command, ArrayBuildState *named)
 
 /*
  * What wicket_private.after_command() must know of the command, or NULL if it
- * can open nothing. One that "connects" may make a new way to a table's rows.
+ * cannot expose rows. One that "connects" may create a new path to a table's
+ * rows, such as a view or a child.
  */
 static const char *
 effect_of(const Node *command, ArrayBuildState *named)
@@ -145,9 +147,11 @@ effect_of(const Node *command, ArrayBuildState *named)
 		case T_CreateTrigStmt:
 			if (((const CreateTrigStmt *) command)->replace)
 				return "replaces a trigger";
-			return restores_part(command) ? "restores a part" : "alters";
+			return creates_our_policy_or_trigger(command) ? "restores a part"
+														  : "alters";
 		case T_CreatePolicyStmt:
-			return restores_part(command) ? "restores a part" : "alters";
+			return creates_our_policy_or_trigger(command) ? "restores a part"
+														  : "alters";
 		case T_AlterPolicyStmt:
 			return "alters";
 		case T_RefreshMatViewStmt:
@@ -181,9 +185,9 @@ refuse_temporary_domain(const CreateDomainStmt *command)
 }
 
 /*
- * A parent's part reaches its children. Other workers of a parallel restore
- * lock a child and then its parent, or the other way round, so no order is
- * safe: we wait only while we hold none of them.
+ * A policy or trigger of ours on a parent is copied to its children. Other
+ * workers of a parallel restore lock a child and then its parent, or the other
+ * way round, so no order is safe: we wait only while we hold none of them.
  */
 static void
 lock_whole_tree(Oid parent)
@@ -211,9 +215,9 @@ lock_whole_tree(Oid parent)
 }
 
 /*
- * A restore brings a table's parts one by one, and the first has made us create
- * the rest. So the one that exists gives way. ddl_command_end then sees to it
- * that the new one is right.
+ * A restore creates a table's policies and triggers one by one, and after the
+ * first we have already created the rest. So drop the one that exists.
+ * ddl_command_end then checks that the new one is right.
  */
 PG_FUNCTION_INFO_V1(wicket_on_command_start);
 Datum
@@ -227,7 +231,7 @@ wicket_on_command_start(PG_FUNCTION_ARGS)
 
 	if (IsA(command, CreateDomainStmt))
 		refuse_temporary_domain(castNode(CreateDomainStmt, command));
-	if (!restores_part(command) || is_own_command())
+	if (!creates_our_policy_or_trigger(command) || is_own_command())
 		PG_RETURN_VOID();
 
 	name = is_policy ? castNode(CreatePolicyStmt, command)->table

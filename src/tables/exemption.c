@@ -1,9 +1,10 @@
 /*
  * exemption.c
- *		The roles that a protected table lets past while they are unbound.
+ *		The roles that bypass a table's protection while no actor is bound.
  *
- * The table's policy names them, in is_exempt(). That is judged for each row,
- * so a plan or a cursor that an exempt role began is right after it binds.
+ * The table's policy names them, in is_exempt(). That is evaluated for each
+ * row, so a plan or a cursor that an exempt role began is right after it
+ * binds.
  */
 #include "postgres.h"
 
@@ -56,7 +57,10 @@ session_is_exempt(Datum names)
 	if (actor_is_bound())
 		return false;
 
-	/* As in role_is_admin(), an owner's code borrows nothing from ANALYZE. */
+	/*
+	 * As in role_is_admin(), an owner's code must not get the rights of
+	 * whoever runs ANALYZE.
+	 */
 	if (InSecurityRestrictedOperation() &&
 		(InLocalUserIdChange() ||
 		 !is_among_roles(GetUserId(), names, has_privs_of_role)))
@@ -187,7 +191,7 @@ wicket_is_exempt_support(PG_FUNCTION_ARGS)
 	plan_mark(request->root, PLAN_NOT_FOR_OPERATOR);
 	if (is_among_roles(GetSessionUserId(), names->constvalue,
 					   is_member_of_role))
-		plans_end_with_binding();
+		invalidate_plans_at_unbind();
 	PG_RETURN_POINTER(makeBoolConst(false, false));
 }
 

@@ -1,6 +1,6 @@
 /*
  * exemption.h
- *		The roles that a protected table lets past while they are unbound.
+ *		The roles that bypass a table's protection while no actor is bound.
  */
 #ifndef WICKET_EXEMPTION_H
 #define WICKET_EXEMPTION_H
@@ -10,7 +10,7 @@
 
 extern void exemption_init(void);
 
-/* Does the table, or the one that it follows, exempt the session? */
+/* Does the table, or the parent that protects it, exempt the session? */
 extern bool table_exempts_session(Oid table_oid);
 
 /* The USING clause of the table's policy of this name; NULL if none. */

@@ -13,7 +13,7 @@
 #include "tables/hidden_row.h"
 
 Expr *
-check_or_refuse(List *checks, Oid table)
+make_check_or_error(List *checks, Oid table)
 {
 	Const *argument = make_typed_const(REGCLASSOID, ObjectIdGetDatum(table));
 	FuncExpr *refusal = make_private_call("refuse_hidden_row", BOOLOID,

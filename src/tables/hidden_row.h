@@ -8,6 +8,6 @@
 #include "nodes/primnodes.h"
 
 /* True if all of the checks are; otherwise it raises 42501. */
-extern Expr *check_or_refuse(List *checks, Oid table);
+extern Expr *make_check_or_error(List *checks, Oid table);
 
 #endif

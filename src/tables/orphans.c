@@ -1,9 +1,10 @@
 /*
  * orphans.c
- *		Keeps a parent's rows while a table that follows it has no foreign key.
+ *		Blocks changes to a parent while a table that it protects has no
+ *		foreign key to it.
  *
- * With no key, one tenant could delete a parent and another use its id. The old
- * children would be the second tenant's as soon as the key was back.
+ * With no key, one tenant could delete a parent and another use its id. The
+ * old children would be the second tenant's as soon as the key was back.
  */
 #include "postgres.h"
 
@@ -18,18 +19,21 @@
 #include "tables/orphans.h"
 #include "tables/registry.h"
 
-/* Tables whose followers all have their key. Dropping one invalidates these. */
-static List *sound_parents = NIL;
+/*
+ * Parents whose children all have their foreign key. Dropping such a key
+ * invalidates the parent's relcache entry.
+ */
+static List *checked_parents = NIL;
 
 static void
 forget_parent(Datum arg, Oid relation)
 {
 	if (OidIsValid(relation))
-		sound_parents = list_delete_oid(sound_parents, relation);
+		checked_parents = list_delete_oid(checked_parents, relation);
 	else
 	{
-		list_free(sound_parents);
-		sound_parents = NIL;
+		list_free(checked_parents);
+		checked_parents = NIL;
 	}
 }
 
@@ -41,11 +45,11 @@ orphans_init(void)
 
 /* One that is NOT VALID will do: it holds for every later change. */
 static bool
-lacks_key(const Follower *follower, Oid parent)
+lacks_key(const ChildTable *child, Oid parent)
 {
-	Relation table = try_relation_open(follower->table, AccessShareLock);
-	int count = ArrayGetNItems(ARR_NDIM(follower->columns),
-							   ARR_DIMS(follower->columns));
+	Relation table = try_relation_open(child->table, AccessShareLock);
+	int count =
+		ArrayGetNItems(ARR_NDIM(child->columns), ARR_DIMS(child->columns));
 	bool has_key = false;
 	ListCell *cell;
 
@@ -56,7 +60,7 @@ lacks_key(const Follower *follower, Oid parent)
 		const ForeignKeyCacheInfo *key = lfirst(cell);
 
 		has_key |= key->confrelid == parent && key->nkeys == count &&
-				   memcmp(key->conkey, ARR_DATA_PTR(follower->columns),
+				   memcmp(key->conkey, ARR_DATA_PTR(child->columns),
 						  count * sizeof(AttrNumber)) == 0;
 	}
 	relation_close(table, AccessShareLock);
@@ -71,22 +75,22 @@ refuse_to_orphan(Relation parent)
 	ListCell *level;
 	ListCell *cell;
 
-	if (list_member_oid(sound_parents, table))
+	if (list_member_oid(checked_parents, table))
 		return;
 
 	foreach(level, table_and_ancestors(parent))
-		foreach(cell, followers_of(lfirst_oid(level)))
+		foreach(cell, tables_protected_by(lfirst_oid(level)))
 			if (lacks_key(lfirst(cell), lfirst_oid(level)))
 				ereport(
 					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg(
 						"cannot change table \"%s\" while \"%s\" has no foreign key to it",
 						RelationGetRelationName(parent),
-						get_rel_name(((Follower *) lfirst(cell))->table)),
+						get_rel_name(((ChildTable *) lfirst(cell))->table)),
 					errdetail("That table takes its protection from this one."),
 					errhint("Add the key again; NOT VALID will do."));
 
 	caller = MemoryContextSwitchTo(TopMemoryContext);
-	sound_parents = lappend_oid(sound_parents, table);
+	checked_parents = lappend_oid(checked_parents, table);
 	MemoryContextSwitchTo(caller);
 }

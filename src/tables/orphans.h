@@ -1,6 +1,7 @@
 /*
  * orphans.h
- *		Keeps a parent's rows while a table that follows it has no foreign key.
+ *		Blocks changes to a parent while a table that it protects has no
+ *		foreign key to it.
  */
 #ifndef WICKET_ORPHANS_H
 #define WICKET_ORPHANS_H

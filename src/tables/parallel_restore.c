@@ -3,7 +3,7 @@
  *		Recognizes a parallel restore's load of a child table.
  *
  * pg_restore -j creates a trigger as soon as its own table is loaded, and a
- * parent's guard is then carried to children whose rows are yet to come. It
+ * parent's guard is then copied to children whose rows are yet to come. It
  * loads each of those in one transaction, with row_security off, after a
  * TRUNCATE of the empty table. The operator may attach a filled table to a
  * guarded one, so letting that pass gives it nothing new.

@@ -4,7 +4,7 @@
  *
  * PostgreSQL runs a policy's subquery as a filter, and so reads every row. For
  * a bound actor we offer a bitmap scan of "key = ANY (the visible parents)".
- * The policy still judges each row that it finds. The scan is offered only
+ * The policy still checks each row that it finds. The scan is offered only
  * where the planner would hash those parents, so they fit in memory.
  */
 #include "postgres.h"

@@ -5,7 +5,7 @@
  * A subquery in a policy obeys only the parent's policies for reading. This
  * fetches the parent's row as the key's own check would, and evaluates the
  * parent's policy for writing on it. So a table's policies name nothing above
- * its parent, and need not change when the protection up there does.
+ * its parent, and need not change when the parent's protection does.
  */
 #include "postgres.h"
 
@@ -45,7 +45,10 @@ is_constant(const Node *node)
 	return IsA(node, Const) && !((const Const *) node)->constisnull;
 }
 
-/* Anyone may write the call, and the query runs with the rights of another. */
+/*
+ * Anyone can write a call of this function, and the query runs as the parent's
+ * owner. So the arguments must match a real foreign key.
+ */
 static bool
 call_names_key(const FuncExpr *call, const ForeignKeyCacheInfo *key)
 {
@@ -143,7 +146,7 @@ query_for(Relation parent, const ForeignKeyCacheInfo *key)
 									 HASH_ELEM | HASH_BLOBS);
 	entry = hash_search(parent_queries, &key->conoid, HASH_ENTER, &found);
 
-	/* The text has names, which may have changed. */
+	/* The query's text has table and column names, which may have changed. */
 	if (found && entry->plan != NULL)
 	{
 		if (SPI_plan_is_valid(entry->plan))
@@ -202,15 +205,16 @@ row_passes(Expr *clause, TupleDesc columns, const SPITupleTable *result)
  * it or changed its key, which the parent's own protection has allowed.
  */
 static bool
-may_write_parent(const ForeignKeyCacheInfo *key, Datum *values, bool is_action)
+may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
+				 bool is_ri_action)
 {
 	Relation parent = table_open(key->confrelid, AccessShareLock);
 	Expr *may_write = policy_clause(parent, "wicket_protection_update");
-	bool result = is_action;
+	bool result = is_ri_action;
 
 	SPI_connect();
 	if (fetch_parent(parent, key, values,
-					 is_action ? GetLatestSnapshot() : GetActiveSnapshot()))
+					 is_ri_action ? GetLatestSnapshot() : GetActiveSnapshot()))
 		result = may_write != NULL &&
 				 row_passes(may_write, RelationGetDescr(parent), SPI_tuptable);
 	SPI_finish();
@@ -224,17 +228,17 @@ wicket_may_write_parent(PG_FUNCTION_ARGS)
 	Relation table = try_table_open(PG_GETARG_OID(0), AccessShareLock);
 	const ForeignKeyCacheInfo *key;
 	Datum values[FUNC_MAX_ARGS];
-	bool is_action;
+	bool is_ri_action;
 
 	if (table == NULL)
 		PG_RETURN_BOOL(false);
 	key = key_of_call(table, (FuncExpr *) fcinfo->flinfo->fn_expr);
-	is_action =
+	is_ri_action =
 		InNoForceRLSOperation() && table->rd_rel->relowner == GetUserId();
 	table_close(table, NoLock);
 
 	check_stack_depth();
 	for (int i = FIRST_KEY_ARGUMENT; i < PG_NARGS(); i++)
 		values[i - FIRST_KEY_ARGUMENT] = PG_GETARG_DATUM(i);
-	PG_RETURN_BOOL(key != NULL && may_write_parent(key, values, is_action));
+	PG_RETURN_BOOL(key != NULL && may_write_parent(key, values, is_ri_action));
 }

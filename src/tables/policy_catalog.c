@@ -64,14 +64,14 @@ parse_policy_expression(Oid table_oid, const char *source)
 
 /* A subquery keeps the names that its table's columns had when it was made. */
 static bool
-forget_names(Node *node, void *context)
+clear_aliases(Node *node, void *context)
 {
 	ListCell *cell;
 
 	if (node == NULL)
 		return false;
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, forget_names, context);
+		return expression_tree_walker(node, clear_aliases, context);
 	foreach(cell, ((Query *) node)->rtable)
 	{
 		lfirst_node(RangeTblEntry, cell)->alias = NULL;
@@ -81,9 +81,9 @@ forget_names(Node *node, void *context)
 }
 
 static Node *
-without_names(Node *expression)
+without_aliases(Node *expression)
 {
-	forget_names(expression, NULL);
+	clear_aliases(expression, NULL);
 	return expression;
 }
 
@@ -94,8 +94,8 @@ wicket_expression_is(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(2))
 		PG_RETURN_BOOL(PG_ARGISNULL(0) && PG_ARGISNULL(2));
 	PG_RETURN_BOOL(
-		equal(without_names(stored_expression(PG_GETARG_TEXT_PP(0))),
-			  without_names(parse_policy_expression(
+		equal(without_aliases(stored_expression(PG_GETARG_TEXT_PP(0))),
+			  without_aliases(parse_policy_expression(
 				  PG_GETARG_OID(1), text_to_cstring(PG_GETARG_TEXT_PP(2))))));
 }
 

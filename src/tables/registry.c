@@ -218,10 +218,10 @@ wicket_latest_faults(PG_FUNCTION_ARGS)
 }
 
 List *
-followers_of(Oid parent)
+tables_protected_by(Oid parent)
 {
 	Datum settings = parse_jsonb(psprintf("{\"parent\": \"%u\"}", parent));
-	List *followers = NIL;
+	List *children = NIL;
 	Reader reader;
 	RowScan scan;
 
@@ -231,27 +231,27 @@ followers_of(Oid parent)
 		if (DatumGetBool(DirectFunctionCall2(
 				jsonb_contains, scan_value(&scan, "settings"), settings)))
 		{
-			Follower *follower = palloc(sizeof(Follower));
+			ChildTable *child = palloc(sizeof(ChildTable));
 
-			follower->table = DatumGetObjectId(scan_value(&scan, "relid"));
-			follower->columns =
+			child->table = DatumGetObjectId(scan_value(&scan, "relid"));
+			child->columns =
 				DatumGetArrayTypePCopy(scan_value(&scan, "columns"));
-			followers = lappend(followers, follower);
+			children = lappend(children, child);
 		}
 	scan_end(&scan);
 	reader_close(&reader);
-	return followers;
+	return children;
 }
 
 PG_FUNCTION_INFO_V1(wicket_follower_of);
 Datum
 wicket_follower_of(PG_FUNCTION_ARGS)
 {
-	List *followers = followers_of(PG_GETARG_OID(0));
+	List *children = tables_protected_by(PG_GETARG_OID(0));
 
-	if (followers == NIL)
+	if (children == NIL)
 		PG_RETURN_NULL();
-	PG_RETURN_OID(((Follower *) linitial(followers))->table);
+	PG_RETURN_OID(((ChildTable *) linitial(children))->table);
 }
 
 PG_FUNCTION_INFO_V1(wicket_purpose_of_name);

@@ -1,6 +1,7 @@
 /*
  * retired_ids.c
- *		Looks for protected rows that carry a deleted group's or owner's id.
+ *		Searches protected tables for rows that still have a deleted group's or
+ *		owner's id.
  */
 #include "postgres.h"
 
@@ -60,7 +61,7 @@ has_row_with(Relation table, AttrNumber column, Datum id)
  * not yet in use again, so only the operator could write it.
  */
 static bool
-table_carries(Oid table_oid, AttrNumber column, Datum id, bool waits)
+table_has_id(Oid table_oid, AttrNumber column, Datum id, bool waits)
 {
 	Relation table = try_table_open(table_oid, AccessShareLock);
 	LOCKTAG tag;
@@ -108,8 +109,8 @@ wicket_table_carrying(PG_FUNCTION_ARGS)
 	reader_close(&reader);
 
 	forboth(table, tables, column, columns)
-		if (table_carries(lfirst_oid(table), (AttrNumber) lfirst_int(column),
-						  PG_GETARG_DATUM(1), PG_GETARG_BOOL(2)))
+		if (table_has_id(lfirst_oid(table), (AttrNumber) lfirst_int(column),
+						 PG_GETARG_DATUM(1), PG_GETARG_BOOL(2)))
 			PG_RETURN_OID(lfirst_oid(table));
 	PG_RETURN_NULL();
 }

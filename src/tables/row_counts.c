@@ -1,6 +1,6 @@
 /*
  * row_counts.c
- *		Keeps plans and row counters from clients.
+ *		Hides query plans and row statistics from clients.
  *
  * An index finds a hidden row before the policy rejects it. So an estimate, or
  * a count of the rows that a scan fetched, confirms a guess at a hidden value.

@@ -1,6 +1,6 @@
 /*
  * row_counts.h
- *		Keeps plans and row counters from clients.
+ *		Hides query plans and row statistics from clients.
  */
 #ifndef WICKET_ROW_COUNTS_H
 #define WICKET_ROW_COUNTS_H

@@ -49,7 +49,7 @@ check_conflicting_row_first(Query *query)
 		return;
 
 	query->onConflict->onConflictWhere =
-		(Node *) lcons(check_or_refuse(checks, table),
+		(Node *) lcons(make_check_or_error(checks, table),
 					   (List *) query->onConflict->onConflictWhere);
 }
 

@@ -63,7 +63,7 @@ model_is_off_limits(Bytes input)
 void
 fuzz_one(Bytes input)
 {
-	bool is_off_limits = uri_is_off_limits(input);
+	bool is_off_limits = uri_is_forbidden(input);
 
 	if (input.length <= MAX_INPUT_BYTES)
 		REQUIRE(is_off_limits == model_is_off_limits(input));
