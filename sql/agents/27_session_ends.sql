@@ -7,11 +7,14 @@
 CREATE INDEX tokens_session_id_idx ON wicket_private.tokens (session_id) WHERE kind = 'agent';
 
 -- The lock is a foreign key's, which does not hold up a change of status.
-CREATE FUNCTION wicket_private.pin_session() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.pin_session(kind text, session_id text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     actor constant wicket.actor := wicket_private.responsible_actor();
 BEGIN
+    IF (kind = 'agent' AND session_id = actor.session_id) IS NOT TRUE THEN
+        RETURN;
+    END IF;
     PERFORM FROM wicket.sessions WHERE id = actor.session_id FOR KEY SHARE;
     -- Under READ COMMITTED a missing row was deleted, though a new session may have its id by now.
     IF wicket_private.session_has_ended(actor) OR (NOT FOUND AND current_setting('transaction_isolation') ^@ 'read ') THEN
@@ -21,17 +24,22 @@ BEGIN
         RAISE serialization_failure USING
             MESSAGE = 'could not serialize access to a session that is newer than the snapshot', HINT = 'Run the transaction again.';
     END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.pin_session IS 'if this is the bound agent''s session, whoever reopens or deletes it waits until commit';
+CALL wicket_private.set_hook('pin_session', 'wicket_private.pin_session');
+
+CREATE FUNCTION wicket_private.pin_tokens_session() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.pin_session(NEW.kind::text, NEW.session_id);
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.pin_session IS 'trigger: whoever reopens or deletes the bound agent''s session will wait for this row';
+COMMENT ON FUNCTION wicket_private.pin_tokens_session IS 'trigger: pins the session of a new token';
 
 CREATE TRIGGER pin_session BEFORE INSERT ON wicket_private.tokens FOR EACH ROW
-WHEN (NEW.kind = 'agent' AND NEW.session_id = (wicket_private.responsible_actor()).session_id)
-EXECUTE FUNCTION wicket_private.pin_session();
-CREATE TRIGGER pin_session BEFORE INSERT ON wicket.approvals FOR EACH ROW
-WHEN ((NEW.actor).kind = 'agent' AND (NEW.actor).session_id = (wicket_private.responsible_actor()).session_id)
-EXECUTE FUNCTION wicket_private.pin_session();
+WHEN (NEW.kind = 'agent') EXECUTE FUNCTION wicket_private.pin_tokens_session();
 
 CREATE FUNCTION wicket_private.session_has_remains(session_id text) RETURNS boolean
 LANGUAGE sql STABLE

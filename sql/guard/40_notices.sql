@@ -112,7 +112,7 @@ BEGIN
         IF wicket_private.is_prompt(notice.kind)
            AND NOT wicket_private.prompt_is_live(notice.approval_id, notice.kind, notice.user_id)
         THEN
-            PERFORM wicket_private.pass_on_cards(notice.approval_id);
+            PERFORM wicket_private.try_pass_on_cards(notice.approval_id);
         ELSIF NOT wicket_private.is_deliverable(notice.body) THEN
             UPDATE wicket.notices SET claimed_until = 'infinity' WHERE id = notice.id;
         ELSE

@@ -147,6 +147,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.pass_on_cards IS 'withdraws the cards that cannot be answered, and asks the next approvers';
 
+-- For a caller that holds notices, which come last in the lock order. SKIP LOCKED is
+-- not enough: FOR KEY SHARE waits for whoever is deleting a newer version of its row.
+CREATE FUNCTION wicket_private.try_pass_on_cards(approval_id uuid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
+BEGIN
+    PERFORM wicket_private.pass_on_cards(approval_id);
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.try_pass_on_cards IS 'passes on the cards, unless that would wait for a lock';
+
 -- Argument: the column that names the user.
 CREATE FUNCTION wicket_private.pass_on_users_cards() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -185,7 +197,7 @@ WHEN (OLD.kind = 'approval_card') EXECUTE FUNCTION wicket_private.pass_on_lost_c
 -- For what no trigger sees, such as a role that has expired. The order is random
 -- so that every request has its turn, though one call may not reach them all.
 CREATE FUNCTION wicket_private.pass_on_stranded_cards(time_allowed interval) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     started_at constant timestamptz := clock_timestamp();
     pending_id uuid;
@@ -193,12 +205,8 @@ BEGIN
     FOR pending_id IN
         SELECT id FROM wicket.approvals WHERE status = 'pending' AND expires_at > started_at ORDER BY random() LIMIT 5000
     LOOP
-        BEGIN
-            PERFORM wicket_private.pass_on_cards(a.id) FROM wicket.approvals AS a
-            WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            NULL;
-        END;
+        PERFORM wicket_private.try_pass_on_cards(a.id) FROM wicket.approvals AS a
+        WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;
         EXIT WHEN clock_timestamp() >= started_at + time_allowed;
     END LOOP;
 END

@@ -220,6 +220,7 @@ BEGIN
     IF NOT wicket_private.pin(ARRAY[draft.agent_group_id, draft.actor_group_id], wicket_private.parties_to(draft)) THEN
         RETURN wicket.deny('no_approver');
     END IF;
+    EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('pin_session')) USING (draft.actor).kind::text, (draft.actor).session_id;
     PERFORM wicket_private.serialize_on('approvals of ' || draft.actor::text);
     verdict := wicket_private.judge_hold(draft);
     IF verdict.effect = 'hold' AND verdict.approval_id IS NULL THEN

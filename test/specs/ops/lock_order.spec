@@ -23,6 +23,7 @@ step ask
 }
 step lock_session { BEGIN; SELECT id FROM wicket.sessions FOR UPDATE; }
 step delete_session { DELETE FROM wicket.sessions; COMMIT; }
+step expire { UPDATE wicket.approvals SET expires_at = now(); }
 step write_page { BEGIN; INSERT INTO pages VALUES ('org'); }
 step add_group { SELECT wicket.create_agent_group('b', 'B', parent_id => 'org'); COMMIT; }
 step idle { BEGIN; DELETE FROM wicket.user_dms; }
@@ -32,6 +33,8 @@ step end { COMMIT; }
 session two
 step begin { BEGIN; }
 step delete_group { DELETE FROM wicket.agent_groups WHERE id = 'a'; }
+step ask_again { SET ROLE wicket_host; SELECT effect FROM wicket.act_as_agent('a', 's'), wicket.guard_decide('agents.create'); }
+step reset { RESET ROLE; }
 step commit { COMMIT; }
 step erase { SELECT wicket.erase_user('t:bo') IS NOT NULL AS erased, current_setting('lock_timeout') AS later_waits; }
 step ensure { SELECT wicket.ensure_user('t', 'new'); }
@@ -44,6 +47,9 @@ step strangers { SELECT count(*) FROM wicket_private.strangers; }
 
 # A session's deletion does not wait for a group's that waits for it.
 permutation ask lock_session delete_group delete_session requests
+
+# A request that replaces an expired one waits for its session before it locks that.
+permutation ask expire lock_session ask_again delete_session reset requests
 
 # An id whose deletion had yet to commit waits for a table's writer with no lock on the tree.
 permutation write_page begin delete_group recreate commit add_group

@@ -21,7 +21,7 @@ my $folder = PostgreSQL::Test::Utils::tempdir();
 my $node = new_node('primary');
 sub sql { return $node->safe_psql('postgres', @_) }
 
-$node->append_conf('postgresql.conf', "log_statement = none\nmax_connections = " . ($writers + 10));
+$node->append_conf('postgresql.conf', "log_statement = none\nlog_lock_waits = on\nmax_connections = " . ($writers + 10));
 $node->restart;
 sql(slurp_file('test/t/ops/soak.sql'));
 
