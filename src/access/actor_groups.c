@@ -35,8 +35,8 @@ typedef struct PermissionMemo
 	TimestampTz everywhere_until;
 	int64 checks;
 	int64 next_listing; /* the value of checks at which to try listing */
-	const NameMap
-		*groups; /* to the TimestampTz of each, once they are listed */
+	/* Maps each group to a TimestampTz; NULL until they are listed. */
+	const NameMap *groups;
 } PermissionMemo;
 
 typedef struct GrantedGroups

@@ -15,8 +15,8 @@ typedef struct Grantee
 {
 	uint64 group_filter;  /* a Bloom filter of the keys in grants */
 	NameMapOffset grants; /* from a group's id, or GLOBAL_KEY, to each Grant */
-	NameMapOffset
-		teams; /* from each team that it is in to a TimestampTz; or zero */
+	/* From each of its teams to the membership's expiry; zero if none. */
+	NameMapOffset teams;
 	uint32 grant_count;
 	bool has_global_grant;
 	bool is_disabled;

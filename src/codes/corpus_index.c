@@ -142,7 +142,7 @@ support_corpus_predicate(Node *node)
 }
 
 static FuncExpr *
-array_of_sites(const FuncExpr *predicate)
+make_site_array(const FuncExpr *predicate)
 {
 	const char *permission = permission_of_predicate(predicate->funcid);
 
@@ -376,5 +376,5 @@ corpus_index_init(void)
 	next_binding_hook = binding_hook;
 	binding_hook = binding_changed;
 	implication_hooks = (ImplicationHooks){
-		array_of_sites, site_array_selectivity, ranges_of_uris};
+		make_site_array, site_array_selectivity, ranges_of_uris};
 }

@@ -42,8 +42,8 @@ typedef struct Compiler
 	uint16 **globs; /* as ops, sorted */
 	GlobSet *set;
 	uint32 capacity;
-	Branch
-		*waiting; /* their ranges are disjoint, so one for each glob will do */
+	/* Their ranges are disjoint, so one for each glob is enough. */
+	Branch *waiting;
 	int waiting_count;
 	KnownTail *known_tails; /* by hash; a collision only loses some sharing */
 	int known_tail_slots;

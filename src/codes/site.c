@@ -1,7 +1,7 @@
 /*
  * site.c
- *		What users and agents may do in a site, which is everything of one
- *		owner's.
+ *		What users and agents may do in a site: all that belongs to one site
+ *		owner.
  *
  * A site owner holds every permission in its own site. Anyone else holds there
  * what it holds in the site's group, if the site has one.

@@ -1,7 +1,7 @@
 /*
  * site.h
- *		What users and agents may do in a site, which is everything of one
- *		owner's.
+ *		What users and agents may do in a site: all that belongs to one site
+ *		owner.
  *
  * Everything here needs a refreshed cache, and takes ids of any shape.
  */

@@ -98,6 +98,13 @@ check_id(Bytes id, const char *what)
 	check_id_within(id, MAX_ID_BYTES, what);
 }
 
+bool
+is_listed(const char *list, const char *name)
+{
+	return strchr(name, ' ') == NULL &&
+		   strstr(list, psprintf(" %s ", name)) != NULL;
+}
+
 PG_FUNCTION_INFO_V1(wicket_has_control_character);
 Datum
 wicket_has_control_character(PG_FUNCTION_ARGS)

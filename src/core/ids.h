@@ -33,4 +33,7 @@ extern void check_length(Bytes value, int max_bytes, const char *what,
 extern void check_id(Bytes id, const char *what);
 extern void check_id_within(Bytes id, int max_bytes, const char *what);
 
+/* Is the name in a list that has a space before and after each name? */
+extern bool is_listed(const char *list, const char *name);
+
 #endif

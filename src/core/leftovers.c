@@ -3,8 +3,8 @@
  *		What one actor leaves on a connection for the next.
  *
  * Temporary objects and held cursors outlive the transaction, and so the
- * binding. Behind a pool they would hand one actor's rows to another, or stand
- * in for a real table and collect the next actor's. The host is trusted to
+ * binding. Behind a pool they would hand one actor's rows to another, or
+ * shadow a real table and collect the next actor's. The host is trusted to
  * clean up after its own actors, but what it leaves still blocks a client that
  * binds later. The same actor under other limits counts as another.
  */

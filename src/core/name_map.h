@@ -43,7 +43,7 @@ extern void name_map_add(NameMapBuilder *builder, Bytes name, Bytes value);
 extern NameMapOffset name_map_append(StringInfo cached,
 									 const NameMapBuilder *builder);
 
-/* A map that stands alone, outside the cache. */
+/* A map in its own memory, outside the cache. */
 extern NameMap *name_map_create(const NameMapBuilder *builder,
 								MemoryContext context);
 

@@ -25,12 +25,8 @@ typedef struct IndexName
 	const char *schema;
 	const char *name;
 	bool is_covering; /* holds every column that its scans read */
-	bool
-		/*
-		 * Holds no rights, so a subscriber may read it during the initial
-		 * copy.
-		 */
-		is_local;
+	/* Holds no rights, so a subscriber may read it during its first copy. */
+	bool is_local;
 } IndexName;
 
 #define COVERING true

@@ -11,7 +11,10 @@
 
 #define SLOTS_PER_BUCKET 16
 
-/* A wrong guess is not counted again while it is among the last this many. */
+/*
+ * How many of the latest wrong guesses are kept, so as not to count them
+ * twice.
+ */
 #define KEPT_GUESSES 10
 
 #define COUNTER_SECRET_BYTES 32

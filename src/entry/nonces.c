@@ -5,7 +5,7 @@
  * A nonce is a counter with a limit of one, which settles races and outlives a
  * rollback, and a row, which outlives a crash. Once the row has committed the
  * counter may be evicted. So only rolled-back nonces can fill the shared
- * counters, and their number puts no cap on the rate of requests.
+ * counters, and the number of slots puts no cap on the rate of requests.
  */
 #include "postgres.h"
 

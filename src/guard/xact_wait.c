@@ -3,8 +3,8 @@
  *		Waiting for another transaction, but never into a deadlock.
  *
  * The wait is an ordinary lock wait, cut into slices shorter than
- * deadlock_timeout. Between them we look for a cycle, and so leave it before
- * the server's detector would abort one of its members.
+ * deadlock_timeout. Between them we check for a deadlock, and so break it
+ * before the server's detector would abort one of the transactions.
  */
 #include "postgres.h"
 

@@ -22,6 +22,7 @@
 #include "utils/typcache.h"
 
 #include "core/bytes.h"
+#include "core/ids.h"
 #include "core/roles.h"
 #include "query/allow_list.h"
 
@@ -103,13 +104,6 @@ static const Oid built_in_types[] = {
 	REGCONFIGOID, TEXTOID,	   TIMEOID,		TIMESTAMPOID, TIMESTAMPTZOID,
 	TIMETZOID,	  TSQUERYOID,  TSVECTOROID, UNKNOWNOID,	  UUIDOID,
 	VARBITOID,	  VARCHAROID};
-
-bool
-is_listed(const char *list, const char *name)
-{
-	return strchr(name, ' ') == NULL &&
-		   strstr(list, psprintf(" %s ", name)) != NULL;
-}
 
 static bool
 columns_are_allowed(Oid composite)

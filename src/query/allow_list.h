@@ -5,9 +5,6 @@
 #ifndef WICKET_ALLOW_LIST_H
 #define WICKET_ALLOW_LIST_H
 
-/* The list has a space before and after each name. */
-extern bool is_listed(const char *list, const char *name);
-
 extern bool type_is_allowed(Oid type);
 
 /* A function that is not called by name implements an operator or a cast. */

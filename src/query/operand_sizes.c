@@ -35,9 +35,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "core/ids.h"
 #include "core/make_nodes.h"
 #include "core/objects.h"
-#include "query/allow_list.h"
 #include "query/json_paths.h"
 #include "query/operand_sizes.h"
 

@@ -41,7 +41,7 @@ has_delete(Oid role, Oid table)
 }
 
 static bool
-may_delete_as_host(const PlanPermission *needed)
+may_waive_delete(const PlanPermission *needed)
 {
 	Oid role = checked_role(needed);
 
@@ -87,7 +87,7 @@ start_query(QueryDesc *query, int flags)
 	{
 		PlanPermission *needed;
 
-		if (!may_delete_as_host(lfirst(cell)))
+		if (!may_waive_delete(lfirst(cell)))
 			continue;
 
 		/* The plan may be a cached one, which another role will run. */

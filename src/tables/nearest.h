@@ -8,7 +8,7 @@
 
 #include "nodes/extensible.h"
 
-/* A kind of pgvector index, and the setting that makes it look further. */
+/* A kind of pgvector index, and the setting that widens its search. */
 typedef struct ApproximateMethod
 {
 	const char *name;

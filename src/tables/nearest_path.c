@@ -37,7 +37,7 @@ const ApproximateMethod approximate_methods[] = {
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* A place in approximate_methods, or -1. */
+/* An index into approximate_methods, or -1. */
 static int
 method_of(const IndexOptInfo *index)
 {
@@ -49,8 +49,10 @@ method_of(const IndexOptInfo *index)
 	return -1;
 }
 
-/* Returns their scans, and offers again the paths that those may have
- * displaced. */
+/*
+ * Takes the approximate indexes out of the relation and returns their paths.
+ * Adds again the paths that those may have displaced.
+ */
 static List *
 withdraw_approximate_indexes(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -76,7 +78,9 @@ withdraw_approximate_indexes(PlannerInfo *root, RelOptInfo *rel)
 	return scans;
 }
 
-/* Would a row that the index misses change nothing but which rows are returned?
+/*
+ * Would a row that the index misses change nothing but which rows are
+ * returned?
  */
 static bool
 only_ranks_rows(const PlannerInfo *root)
@@ -173,11 +177,11 @@ exact_search(PlannerInfo *root, RelOptInfo *rel, Expr *distance)
 }
 
 /*
- * A condition that uses no column puts a Result above the exact search, whose
- * scan then lacks the ctid. The same Result stands above our own scan.
+ * A pseudoconstant condition puts a gating Result above the exact search,
+ * whose scan then lacks the ctid. Our own scan gets the same Result.
  */
 static Plan *
-without_gate(Plan *exact)
+without_gating_result(Plan *exact)
 {
 	if (!IsA(exact, Result))
 		return exact;
@@ -190,7 +194,7 @@ create_nearest_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
 					List *columns, List *conditions, List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	Plan *exact = without_gate(linitial(children));
+	Plan *exact = without_gating_result(linitial(children));
 	Node *offset = root->parse->limitOffset;
 
 	plan->methods = &nearest_scan_methods;
@@ -238,8 +242,10 @@ add_nearest_path(PlannerInfo *root, RelOptInfo *rel, const IndexPath *scan)
 	path->path.startup_cost =
 		Min(scan->path.startup_cost * effort, exact->total_cost);
 
-	/* Read to its end, it skips what the index missed. A sort is to be cheaper
-	 * then. */
+	/*
+	 * Read to its end, it skips what the index missed. A sort is to be cheaper
+	 * then.
+	 */
 	path->path.total_cost =
 		2 * exact->total_cost + rel->rows * (random_page_cost + seq_page_cost);
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;

@@ -31,7 +31,10 @@
 #include "core/compat.h"
 #include "tables/nearest.h"
 
-/* How far down the list a row comes varies by chance, and a retry is dear. */
+/*
+ * How far down the list a row comes varies by chance, and a retry is
+ * expensive.
+ */
 #define EFFORT_TOLERANCE 0.7
 
 #define NEXT_BATCH_FACTOR 4
@@ -56,8 +59,8 @@ typedef struct NearestScan
 	Candidate *batch;
 	int batch_length;
 	int batch_space;
-	binaryheap
-		*unreturned; /* of pointers into the batch; NULL before the first */
+	/* Pointers into the batch; NULL before the first batch. */
+	binaryheap *unreturned;
 	bool is_exact;
 	double wanted;
 	Candidate last; /* returned, if its tid is valid */
@@ -152,8 +155,10 @@ search_exactly(NearestScan *scan)
 	scan->is_exact = true;
 }
 
-/* The scan's expressions are made for a virtual slot. This one borrows its
- * values. */
+/*
+ * The scan's expressions are compiled for a virtual slot, so point that slot
+ * at the stored row's values.
+ */
 static void
 present_stored_row(NearestScan *scan)
 {
@@ -193,9 +198,9 @@ begin_search(const NearestScan *scan, Datum target)
 }
 
 /*
- * Makes a batch of twice the rows wanted, if it can, for a reader that looks a
- * little further. Returns how many rows it saw for each permitted one, up to
- * the last wanted, and sets whether it found that many.
+ * Makes a batch of twice the rows wanted, if it can, in case the plan above
+ * reads a little further. Returns how many rows it saw for each permitted one,
+ * up to the last wanted, and sets whether it found that many.
  */
 static double
 search_index(NearestScan *scan, Datum target, int setting, bool *found_enough)
@@ -233,26 +238,30 @@ search_index(NearestScan *scan, Datum target, int setting, bool *found_enough)
 }
 
 static double
-effort_for(const NearestScan *scan, double rows_per_match, int own_setting)
+effort_for(const NearestScan *scan, double rows_per_match, int session_setting)
 {
 	double effort = 1 + scan->method->growth * (rows_per_match - 1);
 
 	return scan->method->setting_is_length
-			   ? Max(effort, scan->wanted * rows_per_match / own_setting)
+			   ? Max(effort, scan->wanted * rows_per_match / session_setting)
 			   : effort;
 }
 
-/* False if an exact search is cheaper than a good enough answer from the index.
+/*
+ * False if an exact search is cheaper than a good enough answer from the
+ * index.
  */
 static bool
 search_approximately(NearestScan *scan)
 {
-	int own_setting =
+	int session_setting =
 		pg_strtoint32(GetConfigOption(scan->method->setting, false, false));
-	double max_effort = Min(plan_value(scan, NEAREST_MAX_EFFORT) / 100.0,
-							(double) scan->method->max_setting / own_setting);
-	double effort = effort_for(
-		scan, plan_value(scan, NEAREST_ROWS_PER_MATCH) / 100.0, own_setting);
+	double max_effort =
+		Min(plan_value(scan, NEAREST_MAX_EFFORT) / 100.0,
+			(double) scan->method->max_setting / session_setting);
+	double effort =
+		effort_for(scan, plan_value(scan, NEAREST_ROWS_PER_MATCH) / 100.0,
+				   session_setting);
 
 	while (effort <= max_effort)
 	{
@@ -269,10 +278,10 @@ search_approximately(NearestScan *scan)
 			scan,
 			search_index(scan,
 						 PointerGetDatum(PG_DETOAST_DATUM_COPY(target.value)),
-						 (int) Min(ceil(effort * own_setting),
+						 (int) Min(ceil(effort * session_setting),
 								   scan->method->max_setting),
 						 &found_enough),
-			own_setting);
+			session_setting);
 		MemoryContextSwitchTo(caller);
 		if (found_enough && effort >= needed * EFFORT_TOLERANCE)
 			return true;
@@ -375,8 +384,10 @@ restart_scan(CustomScanState *node)
 	scan->is_exact = false;
 	ItemPointerSetInvalid(&scan->last.tid);
 
-	/* A child whose parameters have changed restarts itself when it is next
-	 * read. */
+	/*
+	 * A child whose parameters have changed restarts itself when it is next
+	 * read.
+	 */
 	if (node->ss.ps.chgParam != NULL)
 		UpdateChangedParamSet(exact, node->ss.ps.chgParam);
 	if (exact->chgParam == NULL)

@@ -26,8 +26,8 @@
 #define RARE_SELECTIVITY 0.0001
 
 /*
- * Of the common values, and of the histogram. More would show in planning
- * time.
+ * Taken from the MCV list, and again from the histogram. More would slow
+ * planning.
  */
 #define MAX_SAMPLES 16
 
@@ -63,10 +63,10 @@ has_all_keys(Search *search, Datum value)
 }
 
 static Selectivity
-share_of_samples(Search *search, HeapTuple statistics)
+selectivity_from_statistics(Search *search, HeapTuple statistics)
 {
 	Selectivity unsampled = 1;
-	Selectivity share = 0;
+	Selectivity selectivity = 0;
 	AttStatsSlot slot;
 	int samples;
 
@@ -75,7 +75,8 @@ share_of_samples(Search *search, HeapTuple statistics)
 	for (int i = 0; i < Min(slot.nvalues, MAX_SAMPLES); i++)
 	{
 		unsampled -= slot.numbers[i];
-		share += has_all_keys(search, slot.values[i]) ? slot.numbers[i] : 0;
+		selectivity +=
+			has_all_keys(search, slot.values[i]) ? slot.numbers[i] : 0;
 	}
 	free_attstatsslot(&slot);
 
@@ -86,14 +87,14 @@ share_of_samples(Search *search, HeapTuple statistics)
 		if (has_all_keys(
 				search,
 				slot.values[(2 * i + 1) * slot.nvalues / (2 * samples)]))
-			share += unsampled / samples;
+			selectivity += unsampled / samples;
 	free_attstatsslot(&slot);
-	return Min(share, 1);
+	return Min(selectivity, 1);
 }
 
 static Selectivity
-share_by_index(const IndexOptInfo *info, int column, const OpExpr *test,
-			   HeapTuple statistics)
+selectivity_by_index(const IndexOptInfo *info, int column, const OpExpr *test,
+					 HeapTuple statistics)
 {
 	Relation index = index_open(info->indexoid, NoLock);
 	Search *search = palloc0(sizeof(Search));
@@ -101,7 +102,7 @@ share_by_index(const IndexOptInfo *info, int column, const OpExpr *test,
 	Pointer *extra = NULL;
 	bool *is_null = NULL;
 	int32 mode = GIN_SEARCH_MODE_DEFAULT;
-	Selectivity share;
+	Selectivity selectivity;
 
 	initGinState(&search->index, index);
 	search->column = (OffsetNumber) (column + 1);
@@ -114,20 +115,20 @@ share_by_index(const IndexOptInfo *info, int column, const OpExpr *test,
 							  test->opno, info->opfamily[column])),
 						  PointerGetDatum(&is_partial), PointerGetDatum(&extra),
 						  PointerGetDatum(&is_null), PointerGetDatum(&mode)));
-	share = is_null == NULL && search->key_count <= MAX_KEYS
-				? share_of_samples(search, statistics)
-				: 0;
+	selectivity = is_null == NULL && search->key_count <= MAX_KEYS
+					  ? selectivity_from_statistics(search, statistics)
+					  : 0;
 	index_close(index, NoLock);
-	return share;
+	return selectivity;
 }
 
 /* Zero if no sampled value matches, or none can be tried. */
 static Selectivity
-sampled_share(PlannerInfo *root, const List *indexes, const OpExpr *test)
+sampled_selectivity(PlannerInfo *root, const List *indexes, const OpExpr *test)
 {
 	Node *key = linitial(test->args);
 	VariableStatData variable;
-	Selectivity share = 0;
+	Selectivity selectivity = 0;
 	ListCell *cell;
 
 	if (!IsA(lsecond(test->args), Const) ||
@@ -138,15 +139,16 @@ sampled_share(PlannerInfo *root, const List *indexes, const OpExpr *test)
 	{
 		IndexOptInfo *index = lfirst(cell);
 
-		for (int i = 0;
-			 share == 0 && index->relam == GIN_AM_OID && i < index->nkeycolumns;
+		for (int i = 0; selectivity == 0 && index->relam == GIN_AM_OID &&
+						i < index->nkeycolumns;
 			 i++)
 			if (match_index_to_operand(key, i, index) &&
 				op_in_opfamily(test->opno, index->opfamily[i]))
-				share = share_by_index(index, i, test, variable.statsTuple);
+				selectivity =
+					selectivity_by_index(index, i, test, variable.statsTuple);
 	}
 	ReleaseVariableStats(variable);
-	return share;
+	return selectivity;
 }
 
 static void
@@ -155,7 +157,7 @@ estimate_operator(PlannerInfo *root, const List *indexes,
 {
 	const OpExpr *test = (OpExpr *) condition->clause;
 	RegProcedure estimator = get_oprrest(test->opno);
-	Selectivity share;
+	Selectivity selectivity;
 
 	if (list_length(test->args) != 2 ||
 		(estimator != F_MATCHINGSEL && estimator != F_LIKESEL &&
@@ -163,9 +165,9 @@ estimate_operator(PlannerInfo *root, const List *indexes,
 		return;
 
 	/* For a pattern, the planner's guess goes by its length, and is kept. */
-	share = sampled_share(root, indexes, test);
-	if (share > 0 || estimator == F_MATCHINGSEL)
-		condition->norm_selec = Max(share, RARE_SELECTIVITY);
+	selectivity = sampled_selectivity(root, indexes, test);
+	if (selectivity > 0 || estimator == F_MATCHINGSEL)
+		condition->norm_selec = Max(selectivity, RARE_SELECTIVITY);
 }
 
 /* An OR has a RestrictInfo for each of its parts. */

@@ -1,18 +1,19 @@
 /*
  * search_index.c
  *		Lets a protected table's indexes answer conditions that are not
- *leakproof.
+ *		leakproof.
  *
- * PostgreSQL keeps such a condition from an index, which would apply it to rows
- * before the policy does. That happens in two places. The index's own functions
- * see every key, so we offer only operator classes that are known to raise
- * nothing that depends on one. And a scan rechecks the condition on the table's
- * row, before its filter. So in a bitmap scan we put the policy in front of
- *each recheck, and we allow a plain scan only where there is never one: on a
- *btree, in a query that locks no rows.
+ * PostgreSQL keeps such a condition from an index, which would apply it to
+ * rows before the policy does. That happens in two places. The index's own
+ * functions see every key, so we offer only operator classes that are known to
+ * raise nothing that depends on one. And a scan rechecks the condition on the
+ * table's row, before its filter. So in a bitmap scan we put the policy in
+ * front of each recheck, and we allow a plain scan only where there is never
+ * one: on a btree, in a query that locks no rows.
  *
  * The time that a search takes still grows with its hidden matches, so a
- *client's own SQL keeps PostgreSQL's rule. The plan itself is right for anyone.
+ * client's own SQL keeps PostgreSQL's rule. The plan itself is right for
+ * anyone.
  */
 #include "postgres.h"
 
@@ -34,6 +35,7 @@
 #include "utils/rel.h"
 
 #include "access/group_index.h"
+#include "core/ids.h"
 #include "core/plans.h"
 #include "core/roles.h"
 #include "tables/search_estimate.h"
@@ -46,8 +48,8 @@ bool statement_is_vetted = false;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
 /* Their operator classes compare and hash, and raise nothing. */
-static const char *const quiet_extensions[] = {"btree_gin", "btree_gist",
-											   "citext", "hstore", "pg_trgm"};
+static const char safe_extensions[] =
+	" btree_gin btree_gist citext hstore pg_trgm ";
 
 static bool
 is_known_object(Oid catalog, Oid object)
@@ -57,11 +59,8 @@ is_known_object(Oid catalog, Oid object)
 	if (object < FirstNormalObjectId)
 		return true;
 	extension = getExtensionOfObject(catalog, object);
-	for (size_t i = 0; OidIsValid(extension) && i < lengthof(quiet_extensions);
-		 i++)
-		if (strcmp(get_extension_name(extension), quiet_extensions[i]) == 0)
-			return true;
-	return false;
+	return OidIsValid(extension) &&
+		   is_listed(safe_extensions, get_extension_name(extension));
 }
 
 /*
@@ -69,14 +68,14 @@ is_known_object(Oid catalog, Oid object)
  * shapes do arithmetic that can overflow, and those for rows call anything.
  */
 static bool
-is_quiet_type(Oid type)
+is_safe_type(Oid type)
 {
 	bool is_preferred;
 	char category;
 
 	type = getBaseType(type);
 	if (type_is_array(type))
-		return is_quiet_type(get_element_type(type));
+		return is_safe_type(get_element_type(type));
 	get_type_category_preferred(type, &category, &is_preferred);
 	return type_is_enum(type) || (category != TYPCATEGORY_GEOMETRIC &&
 								  category != TYPCATEGORY_COMPOSITE &&
@@ -84,11 +83,11 @@ is_quiet_type(Oid type)
 }
 
 static bool
-is_quiet_index(const IndexOptInfo *index)
+is_safe_index(const IndexOptInfo *index)
 {
 	for (int i = 0; i < index->nkeycolumns; i++)
 		if (!is_known_object(OperatorFamilyRelationId, index->opfamily[i]) ||
-			!is_quiet_type(exprType(
+			!is_safe_type(exprType(
 				(Node *) list_nth_node(TargetEntry, index->indextlist, i)
 					->expr)))
 			return false;
@@ -119,7 +118,7 @@ searchable_indexes(const PlannerInfo *root, const RelOptInfo *rel)
 	{
 		IndexOptInfo *index;
 
-		if (!is_quiet_index(lfirst(cell)))
+		if (!is_safe_index(lfirst(cell)))
 			continue;
 		index = copy_index(lfirst(cell));
 		index->amhasgettuple &= never_rechecks(root, index);
@@ -143,20 +142,22 @@ has_only_our_policies(Oid table_oid)
 	return is_ours;
 }
 
-/* The query's own conditions on the relation that PostgreSQL keeps from
- * indexes. */
+/*
+ * The query's own conditions on the relation that PostgreSQL keeps from
+ * indexes, because they are not leakproof.
+ */
 static List *
-barred_conditions(const PlannerInfo *root, RelOptInfo *rel)
+leaky_conditions(const PlannerInfo *root, RelOptInfo *rel)
 {
-	List *barred = NIL;
+	List *leaky = NIL;
 	ListCell *cell;
 
 	foreach(cell, list_concat_copy(rel->baserestrictinfo, rel->joininfo))
 		if (lfirst_node(RestrictInfo, cell)->security_level >=
 				root->qual_security_level &&
 			!restriction_is_securely_promotable(lfirst(cell), rel))
-			barred = lappend(barred, lfirst(cell));
-	return barred;
+			leaky = lappend(leaky, lfirst(cell));
+	return leaky;
 }
 
 /* CASE WHEN policy THEN condition END, with the lowest level outermost. */
@@ -249,7 +250,7 @@ offer_paths(const PlannerInfo *root, RelOptInfo *rel, const List *paths,
 }
 
 static void
-add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *barred)
+add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *leaky)
 {
 	const RelOptInfo before = *rel;
 	List *partial_paths;
@@ -257,7 +258,7 @@ add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *barred)
 	ListCell *cell;
 
 	rel->indexlist = searchable_indexes(root, rel);
-	foreach(cell, barred)
+	foreach(cell, leaky)
 		estimate_search(root, rel->indexlist, lfirst(cell));
 
 	rel->baserestrict_min_security = root->qual_security_level;
@@ -279,19 +280,19 @@ static void
 add_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
 {
 	const RangeTblEntry *source;
-	List *barred;
+	List *leaky;
 	ListCell *cell;
 
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, rti, rte);
 	if (root->qual_security_level == 0 || !may_scan_by_index(rel, rte) ||
-		(barred = barred_conditions(root, rel)) == NIL ||
+		(leaky = leaky_conditions(root, rel)) == NIL ||
 		(source = protected_source(root, rti)) == NULL)
 		return;
 
 	if ((statement_is_vetted || role_is_host()) &&
 		has_only_our_policies(source->relid))
-		add_search_paths(root, rel, barred);
+		add_search_paths(root, rel, leaky);
 
 	/* PostgreSQL's own paths too, for their partial indexes. */
 	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
