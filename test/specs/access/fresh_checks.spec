@@ -1,9 +1,17 @@
 # A committed change holds for the next statement of an open transaction, a
 # pending one blocks nothing, and a snapshot gains no rows from a newer grant.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket_private.retired_ids
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo');
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('a', 'A', 'a'), ('b', 'B', 'b');
 	INSERT INTO wicket.agent_group_members (user_id, agent_group_id) VALUES ('t:ana', 'a');
@@ -17,7 +25,7 @@ setup
 teardown
 {
 	DROP TABLE notes;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session reader
@@ -73,6 +81,9 @@ session other
 setup { SET ROLE wicket_admin; }
 step other_user { SELECT wicket.add_member('t:bo', 'a'), wicket.grant_role('t:bo', 'admin', 'a'); }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation committed look revoke look done
 permutation repeatable look revoke look done
 permutation serializable look revoke look done
@@ -91,4 +102,4 @@ permutation repeatable look extend look done
 permutation disable unbound enable bind look done
 
 # With predicate locks on the grants, this would be write skew.
-permutation serializable check_only begin_serializable grant_only write_note commit done
+permutation last_permutation serializable check_only begin_serializable grant_only write_note commit done

@@ -1,14 +1,25 @@
 # No two transactions, at any isolation level, leave no owner or grant twice.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo'), ('t:cy');
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('a', 'A', 'a');
 	INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:ana', 'owner'), ('t:bo', 'owner');
 }
 
-teardown { DROP EXTENSION pg_wicket; }
+teardown
+{
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
+}
 
 session one
 setup { SET ROLE wicket_admin; BEGIN; }
@@ -45,6 +56,9 @@ teardown
 	JOIN wicket.users AS u ON u.id = r.user_id WHERE u.disabled_at IS NULL ORDER BY 1;
 }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation committed revoke_ana revoke_bo commit_one commit_two
 permutation committed revoke_ana disable_bo commit_one commit_two
 permutation committed revoke_ana delete_bo commit_one commit_two
@@ -56,4 +70,4 @@ permutation suspend_bo committed revoke_bo hand_to_bo commit_two commit_one
 permutation suspend_bo committed hand_to_bo revoke_bo commit_one commit_two
 permutation suspend_bo repeatable hand_to_bo commit_one revoke_bo commit_two
 permutation committed grant_one grant_two commit_one commit_two
-permutation committed delete_group grant_in_group commit_one commit_two
+permutation last_permutation committed delete_group grant_in_group commit_one commit_two

@@ -1,9 +1,17 @@
 # What the cache answers for many keys at once follows other sessions' changes,
 # and keeps to a transaction's snapshot.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket_private.retired_ids
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:owner'), ('t:global'), ('t:ana');
 	INSERT INTO wicket.users (id, disabled_at) VALUES ('t:off', now());
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES (md5('old')::uuid, 'Old', 'old'), ('a', 'A', 'a');
@@ -19,7 +27,7 @@ setup
 teardown
 {
 	DROP TABLE by_text, by_uuid;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session reader
@@ -41,9 +49,12 @@ step promote { INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:ana', 'a
 step disable { UPDATE wicket.users SET disabled_at = now() WHERE id IN ('t:ana', 't:global'); }
 step enable { UPDATE wicket.users SET disabled_at = NULL; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation committed as_global look add_group look drop_group look demote look done
 permutation committed as_global look no_scan demote no_scan done
 permutation committed as_global look disable look done
 permutation repeatable as_global look add_group look look drop_group look done
 permutation add_group repeatable as_ana promote look look done
-permutation repeatable enable as_off look done
+permutation last_permutation repeatable enable as_off look done

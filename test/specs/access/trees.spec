@@ -1,9 +1,17 @@
 # Racing changes keep the groups a tree and teams within their organisation, and no
 # check joins a state from before a commit with one from after it.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('a', 'A', NULL), ('a1', 'A', 'a'), ('b', 'B', NULL), ('b1', 'B', 'b');
 	INSERT INTO wicket.teams (id, agent_group_id) VALUES ('team', 'a');
@@ -12,7 +20,7 @@ setup
 
 teardown
 {
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session one
@@ -49,6 +57,9 @@ session locker
 step lock_groups { BEGIN; LOCK wicket.agent_groups; }
 step swap_and_commit { DELETE FROM wicket.team_members; SELECT wicket.grant_team_role('team', 'viewer', 'a'); COMMIT; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation begin_one a_under_b b_under_a commit_one
 permutation repeatable a_under_b b_under_a end_two
 permutation begin_one a1_to_b grant_team commit_one
@@ -63,4 +74,4 @@ permutation grant_b begin_one hold_up add_child begin_two add_grandchild commit_
 
 # Ana is in the team only while it has no role. The reader has her cached, and waits
 # for her group, after which it loads the team.
-permutation load_user lock_groups ask swap_and_commit
+permutation last_permutation load_user lock_groups ask swap_and_commit

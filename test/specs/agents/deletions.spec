@@ -3,9 +3,18 @@
 # The deleter locks the row and deletes it in a later step, which opens the gap
 # that a DELETE has between its own row and its cascades.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket.messaging_groups
+	RESTART IDENTITY CASCADE;
+	DELETE FROM wicket.actions WHERE origin = 'operator';
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo'), ('t:cy'), ('t:new');
 	SELECT wicket.create_agent_group('a', 'A', admin_user_id => 't:ana');
 	SELECT wicket.grant_role('t:bo', 'admin', 'a');
@@ -18,7 +27,11 @@ setup
 	DO $$ BEGIN PERFORM wicket.define_action('pay', 'always_hold'); END $$;
 }
 
-teardown { DROP FUNCTION always_hold; DROP EXTENSION pg_wicket; }
+teardown
+{
+	DROP FUNCTION always_hold;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
+}
 
 session deleter
 setup { BEGIN; }
@@ -52,6 +65,9 @@ step spend
 step remove_group { DELETE FROM wicket.agent_groups; }
 step cards { SELECT user_id FROM wicket.notices WHERE kind = 'approval_card' ORDER BY id; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 # A message for a deleted group, or from a deleted user, is dropped.
 permutation lock_group member_writes delete_group
 permutation lock_group stranger_writes delete_group
@@ -77,4 +93,4 @@ permutation lock_senders remove_group delete_senders
 permutation lock_wiring remove_group delete_wiring cards
 
 # A chat that is deleted meanwhile is added again.
-permutation lock_chat wire delete_chat
+permutation last_permutation lock_chat wire delete_chat

@@ -1,8 +1,16 @@
 # Simultaneous first messages make one user, one chat, one session and one card.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket.messaging_groups
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:owner'), ('t:ana'), ('t:bo');
 	INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:owner', 'owner');
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('a', 'A', 'a');
@@ -12,7 +20,10 @@ setup
 	SELECT id, 'a', 'mention-sticky' FROM wicket.messaging_groups;
 }
 
-teardown { DROP EXTENSION pg_wicket; }
+teardown
+{
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
+}
 
 session one
 setup { SET ROLE wicket_host; BEGIN; }
@@ -41,6 +52,9 @@ step made
 	       (SELECT string_agg(kind, ' ' ORDER BY id) FROM wicket.notices) AS notices;
 }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation new_one same_sender commit_one made
 permutation new_one other_sender commit_one made
 permutation new_one same_sender rollback_one made
@@ -53,4 +67,4 @@ permutation decline_one decline_two commit_one made
 permutation repeatable new_one other_sender commit_one end_two made
 permutation repeatable new_one commit_one other_sender end_two made
 permutation repeatable public_one public_two commit_one end_two made
-permutation repeatable ask_one ask_two commit_one end_two made
+permutation last_permutation repeatable ask_one ask_two commit_one end_two made

@@ -1,14 +1,25 @@
 # A token or request that is made while its session is being closed is never of use.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	SELECT wicket.create_agent_group('a', 'A', admin_user_id => 't:ana');
 	INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('s', 'a');
 }
 
-teardown { DROP EXTENSION pg_wicket; }
+teardown
+{
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
+}
 
 session agent
 setup { SET ROLE wicket_host; BEGIN; DO $$ BEGIN PERFORM wicket.act_as_agent('a', 's'); END $$; }
@@ -35,6 +46,9 @@ step approve
 	COMMIT;
 }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 # Closing waits for no one, and what it missed cannot be approved.
 permutation issue ask close commit remains approve
 
@@ -46,4 +60,4 @@ permutation issue ask delete commit remains
 permutation issue close repeatable reopen commit end
 
 # An agent that comes second finds its session gone, even if the id is in use again.
-permutation begin delete add issue end commit remains
+permutation last_permutation begin delete add issue end commit remains

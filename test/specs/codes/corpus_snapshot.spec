@@ -1,8 +1,16 @@
 # An old snapshot's rows are never shown to a code, an owner or a group that came later.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket_private.retired_ids
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo');
 	INSERT INTO wicket.owners (id, handle) VALUES ('t:ana', 'ana');
 	INSERT INTO wicket.agent_groups (id, name) VALUES ('a', 'A');
@@ -30,7 +38,7 @@ teardown
 {
 	DROP TABLE docs;
 	DROP PROCEDURE let_in;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session reader
@@ -55,6 +63,9 @@ step narrow
 step let_in { CALL let_in(); }
 step revoke { SELECT wicket.revoke_code(id) FROM wicket.access_codes; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation look share as_visitor list
 permutation share as_visitor list revoke list
 permutation as_bo promote list
@@ -62,4 +73,4 @@ permutation as_agent place list
 permutation place as_agent list take_out list
 
 # A session that is as new as the narrowing gets the narrower rules, even under an older snapshot.
-permutation let_in look narrow as_visitor list
+permutation last_permutation let_in look narrow as_visitor list

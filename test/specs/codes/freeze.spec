@@ -1,15 +1,26 @@
 # A role that is edited or deleted while a code is being issued.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket.capabilities
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
 	INSERT INTO wicket.capabilities (id) VALUES ('old'), ('new');
 	DO $$ BEGIN PERFORM wicket.define_visitor_role('t:ana', 'guest', ARRAY['old'], corpus_uris => ARRAY['old']); END $$;
 }
 
-teardown { DROP EXTENSION pg_wicket; }
+teardown
+{
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
+}
 
 session editor
 setup { SET ROLE wicket_admin; BEGIN; }
@@ -26,8 +37,11 @@ step issuer_commits { COMMIT; }
 step frozen { SELECT capabilities = corpus_uris AS unmixed FROM wicket.role_snapshots; }
 step which { SELECT capabilities FROM wicket.role_snapshots; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation edit issue editor_commits issuer_commits frozen which
 permutation edit editor_commits issue issuer_commits frozen which
 permutation lock_globs issue edit editor_commits issuer_commits frozen
 permutation issue delete issuer_commits editor_commits which
-permutation delete issue editor_commits issuer_commits which
+permutation last_permutation delete issue editor_commits issuer_commits which

@@ -1,8 +1,17 @@
 # Two visitors want the last seat, the last turn and the last unit of a quota.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket.capabilities
+	RESTART IDENTITY CASCADE;
+	DELETE FROM wicket.actions WHERE origin = 'operator';
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
 	INSERT INTO wicket.capabilities (id) VALUES ('book');
@@ -18,7 +27,7 @@ setup
 teardown
 {
 	DROP TABLE issued, visits CASCADE;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session first
@@ -47,6 +56,9 @@ step define { SELECT wicket.declare_unguarded('book', 'harmless'); }
 step lower { UPDATE wicket.access_codes SET max_turns = 0; }
 step revoke { UPDATE wicket.access_codes SET status = 'revoked'; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation seat1 seat2 commit1 end2
 permutation seat1 seat2 rollback1 end2
 permutation repeatable seat1 seat2 commit1 end2
@@ -61,4 +73,4 @@ permutation define bind1 bind2 use1 decide2 rollback1 end2
 
 # The owner waits for no visitor, and a visitor's old snapshot does not keep an old limit.
 permutation repeatable bind2 lower turn2 commit1 end2
-permutation bind1 bind2 turn1 turn2 revoke rollback1 end2
+permutation last_permutation bind1 bind2 turn1 turn2 revoke rollback1 end2

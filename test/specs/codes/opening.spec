@@ -1,8 +1,16 @@
 # A session that is opened while its rights are being taken away does not keep them.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks, wicket.capabilities
+	RESTART IDENTITY CASCADE;
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
 	INSERT INTO wicket.capabilities (id) VALUES ('book');
@@ -17,7 +25,7 @@ setup
 teardown
 {
 	DROP TABLE issued, visits, member;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session visitor
@@ -56,6 +64,9 @@ step disable { UPDATE wicket.users SET disabled_at = now(); }
 step enable { UPDATE wicket.users SET disabled_at = NULL; }
 step done { COMMIT; }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 # With no change, the session works.
 permutation begin enter entered done bind ask leave
 
@@ -85,4 +96,4 @@ permutation enter bind ask switch_off ask done ask leave
 permutation begin enter narrow done entered bind leave
 permutation seat begin enter_again block done entered bind leave
 permutation seat begin_repeatable block done enter_again entered bind leave
-permutation begin enter free_seats entered done count_seats
+permutation last_permutation begin enter free_seats entered done count_seats

@@ -1,8 +1,17 @@
 # Races over one approval: it is opened once, answered once and spent once.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+	DELETE FROM wicket.actions WHERE origin = 'operator';
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana'), ('t:bo');
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('a', 'A', 'a');
 	INSERT INTO wicket.user_roles (user_id, role, agent_group_id) VALUES ('t:ana', 'admin', 'a'), ('t:bo', 'admin', 'a');
@@ -19,7 +28,7 @@ setup
 teardown
 {
 	DROP ROUTINE always, the_id, remembered_id, be;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session first
@@ -61,6 +70,9 @@ step replace { CREATE OR REPLACE FUNCTION always(wicket.actor, jsonb) RETURNS wi
 step remember { DO $$ BEGIN
                 EXECUTE format('ALTER FUNCTION remembered_id SET test.id = %L', the_id()); END $$; }
 step outcome { SELECT status, (SELECT count(*) FROM wicket.notices) AS notices FROM wicket.approvals; }
+
+session installer
+step last_permutation { CREATE TABLE is_last (); }
 
 # Two identical requests.
 permutation ask1 committed ask2 commit1 commit2 outcome
@@ -107,4 +119,4 @@ permutation repeatable ask1 commit1 approve1 commit1 remember spend_remembered2 
 # An expired approval is closed once, and a sweep waits for no one.
 permutation ask1 commit1 expire sweep1 committed sweep2 commit1 commit2 outcome
 permutation ask1 commit1 expire sweep1 committed approve2 commit1 commit2 outcome
-permutation ask1 commit1 expire approve1 committed sweep2 commit1 commit2 outcome
+permutation last_permutation ask1 commit1 expire approve1 committed sweep2 commit1 commit2 outcome

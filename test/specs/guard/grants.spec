@@ -1,9 +1,18 @@
 # A grant pays once after the rule has turned to allow, and one that a standing
 # approval made does not lift a budget that a racing transaction fills.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+	DELETE FROM wicket.actions WHERE origin = 'operator';
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.agent_groups (id, name, folder) VALUES ('a', 'A', 'a');
 	INSERT INTO wicket.user_roles (user_id, role, agent_group_id) VALUES ('t:ana', 'admin', 'a');
@@ -24,7 +33,7 @@ teardown
 {
 	DROP FUNCTION by_rule, id_of, pay;
 	DROP TABLE rule;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session first
@@ -50,6 +59,9 @@ step allow { UPDATE rule SET allows = true; }
 step budget { SELECT wicket.define_budget('one', 'pay', 1, 'agent', '1 day'); }
 step outcome { SELECT wicket.approval_status(id_of(2)); }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation ask1 approve1 allow pay1 committed spend2 commit1 commit2 outcome
 permutation ask1 approve1 allow pay1 repeatable spend2 commit1 commit2 outcome
 permutation ask1 approve1 allow pay1 committed spend2 rollback1 commit2 outcome
@@ -58,4 +70,4 @@ permutation ask1 approve1 allow pay1 committed spend2 rollback1 commit2 outcome
 permutation ask1 allow committed pay2 commit2 approve1 committed pay2 commit2 outcome
 
 permutation ask1 stand1 budget fill1 committed spend2 commit1 commit2 outcome
-permutation ask1 stand1 budget fill1 committed spend2 rollback1 commit2 outcome
+permutation last_permutation ask1 stand1 budget fill1 committed spend2 rollback1 commit2 outcome

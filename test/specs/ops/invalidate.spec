@@ -1,8 +1,17 @@
 # invalidate_credentials() reaches a token that is being issued, and one in use.
 
+# The permutations share one installation; see docs/development.md.
 setup
 {
-	CREATE EXTENSION pg_wicket;
+	CREATE EXTENSION IF NOT EXISTS pg_wicket;
+	SET LOCAL session_replication_role = replica;
+	TRUNCATE wicket.users, wicket.agent_groups, wicket.audit_log, wicket_private.locks
+	RESTART IDENTITY CASCADE;
+	DELETE FROM wicket.actions WHERE origin = 'operator';
+}
+
+setup
+{
 	INSERT INTO wicket.users (id) VALUES ('t:ana');
 	INSERT INTO wicket.owners VALUES ('t:ana', 'ana');
 	SELECT FROM wicket.define_visitor_role('t:ana', 'public');
@@ -19,7 +28,7 @@ teardown
 {
 	DROP TABLE issued, coded;
 	DROP FUNCTION always_hold;
-	DROP EXTENSION pg_wicket;
+	DO $$ BEGIN IF to_regclass('is_last') IS NOT NULL THEN DROP TABLE is_last; DROP EXTENSION pg_wicket; END IF; END $$;
 }
 
 session host
@@ -50,6 +59,9 @@ step begin { BEGIN; }
 step finish { COMMIT; }
 step invalidate { SELECT tokens FROM wicket.invalidate_credentials(); }
 
+session installer
+step last_permutation { CREATE TABLE is_last (); }
+
 permutation issue invalidate commit bind
 permutation issue commit bind ask invalidate ask
 
@@ -59,4 +71,4 @@ permutation issue commit hold begin invalidate new_string finish
 permutation issue commit hold begin invalidate new_code finish
 permutation issue commit hold begin invalidate new_key finish
 permutation issue commit hold begin invalidate new_embed finish
-permutation issue commit hold begin invalidate new_request finish
+permutation last_permutation issue commit hold begin invalidate new_request finish
