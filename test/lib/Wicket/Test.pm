@@ -17,7 +17,17 @@ sub new_node
 	my $bare = delete $options{bare};
 	my $node = PostgreSQL::Test::Cluster->new($name);
 
-	$node->init(extra => [ '--no-locale', '--encoding', $ENV{ENCODING} ], %options);
+	# Copying is much quicker than initdb. Cluster.pm can do so itself only from PostgreSQL 17 on.
+	my $run = \&PostgreSQL::Test::Utils::system_or_bail;
+	local *PostgreSQL::Test::Utils::system_or_bail = sub {
+		return $run->($_[0] eq 'initdb' && !$options{extra} ? ('cp', '-RPp', $ENV{NODE_TEMPLATE}, $node->data_dir) : @_);
+	};
+	$node->init(%options);
+
+	# Cluster.pm gives a primary 1 MB, which the extension's catalog rows alone overflow. In PostgreSQL 15
+	# each table that a subscriber has copied keeps a replication origin until the apply worker drops
+	# it, and max_replication_slots bounds those.
+	$node->append_conf('postgresql.conf', "shared_buffers = 32MB\nmax_replication_slots = 100");
 	$node->start;
 	$node->safe_psql('postgres', 'CREATE EXTENSION pg_wicket') unless $bare;
 	return $node;
@@ -36,20 +46,16 @@ sub last_line
 sub extension_rows
 {
 	my ($node, $database) = @_;
-	my %rows;
-	my $tables = $node->safe_psql(
+	my $output = $node->safe_psql(
 		$database, q{
-		SELECT c.oid::regclass, t.filter FROM pg_class AS c
+		SELECT format('SELECT %L', '-- ' || c.oid::regclass), format('SELECT t::text FROM %s AS t %s ORDER BY 1', c.oid::regclass, t.filter)
+		FROM pg_class AS c
 		LEFT JOIN (SELECT unnest(extconfig), unnest(extcondition) FROM pg_extension) AS t (oid, filter) USING (oid)
 		WHERE c.relkind = 'r' AND c.relnamespace::regnamespace::text IN ('wicket', 'wicket_private')
-		  AND t.filter IS DISTINCT FROM 'WHERE false'});
+		  AND t.filter IS DISTINCT FROM 'WHERE false' \gexec});
+	my (undef, %rows) = split /^-- (wicket\S+)(?:\n|\z)/m, $output, -1;
 
-	for my $line (split /\n/, $tables)
-	{
-		my ($table, $filter) = split /\|/, $line, 2;
-
-		$rows{$table} = $node->safe_psql($database, "SELECT t::text FROM $table AS t $filter ORDER BY 1");
-	}
+	chomp for values %rows;
 	return \%rows;
 }
 

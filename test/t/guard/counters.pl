@@ -8,7 +8,7 @@ use Test::More;
 use Wicket::Test;
 
 my $node = new_node('counters');
-$node->append_conf('postgresql.conf', "max_connections = 60\nshared_buffers = 16MB\nmax_prepared_transactions = 1");
+$node->append_conf('postgresql.conf', "max_connections = 60\nmax_prepared_transactions = 1");
 $node->restart;
 $node->safe_psql(
 	'postgres', q{

@@ -9,7 +9,7 @@ use Wicket::Test;
 
 my $racers = 50;
 my $node = new_node('primary', allows_streaming => 1);
-$node->append_conf('postgresql.conf', "max_connections = 60\nshared_buffers = 32MB\nlog_statement = none");
+$node->append_conf('postgresql.conf', "max_connections = 60\nlog_statement = none");
 $node->restart;
 $node->safe_psql(
 	'postgres', q{
