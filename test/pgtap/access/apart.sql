@@ -111,7 +111,8 @@ END
 $$;
 
 CREATE TABLE beside AS SELECT statement, o.* FROM probes, outcome(statement) AS o;
-SELECT cmp_ok(count(*) FILTER (WHERE result !~ '^ERROR'), '>', 100::bigint, 'many statements succeed') FROM beside;
+SELECT cmp_ok(count(*) FILTER (WHERE result !~ '^ERROR'), '>', 100::bigint,
+              'many of the statements that compare organisations succeed') FROM beside;
 SELECT cmp_ok(count(*) FILTER (WHERE result ~ '^ERROR 42501'), '>', 100::bigint, 'many statements are refused') FROM beside;
 SELECT is_empty($$SELECT statement, result FROM beside WHERE result ~ '^ERROR (42601|42883|42725|42703|XX)'$$, 'every statement is well formed');
 SELECT is_empty('SELECT statement FROM beside WHERE harms', 'an org_admin changes no row of another organisation');

@@ -40,7 +40,7 @@ SELECT is(ARRAY[:'before', :'own_change', :'in_savepoint', :'after_savepoint', :
           '{f,t,f,t,f}', 'a transaction sees its own changes, and a rollback forgets them');
 SELECT is(ARRAY[:'before_prepare', :'prepared', :'committed']::boolean[], '{t,f,t}',
           'a prepared transaction counts once it is committed');
-SELECT is(:'truncated'::boolean, false, 'TRUNCATE counts');
+SELECT is(:'truncated'::boolean, false, 'a TRUNCATE takes its grants away at once');
 
 CREATE FUNCTION peek(fail boolean) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN

@@ -42,7 +42,8 @@ SELECT tests.gives('operator', statement, expected) FROM (VALUES
     ($$SELECT wicket.remove_member('t:stranger', 'b')$$, 'false')
 ) AS t (statement, expected);
 
-SELECT throws_ok('TRUNCATE wicket.users CASCADE', '23001', NULL, 'nor does a superuser''s cascade remove the last owner');
+SELECT throws_ok('TRUNCATE wicket.users CASCADE', '23001', NULL,
+                 'a superuser''s cascading TRUNCATE does not remove the last owner');
 
 INSERT INTO wicket.users (id, disabled_at) VALUES ('t:disabled', now());
 SELECT wicket.grant_role('t:disabled', 'owner') \gset
@@ -72,10 +73,12 @@ SELECT is_empty($$SELECT 1 FROM wicket.user_roles WHERE user_id = 't:admin_b'
                   UNION ALL SELECT 1 FROM wicket.agent_group_members WHERE agent_group_id = 'b'$$,
                 'a group takes its grants with it, and none turns global');
 SELECT tests.gives('user t:global', $$DELETE FROM wicket.users WHERE id = 't:member'$$, '1 rows');
-SELECT is_empty($$SELECT 1 FROM wicket.agent_group_members WHERE user_id = 't:member'$$, 'so does a user');
+SELECT is_empty($$SELECT 1 FROM wicket.agent_group_members WHERE user_id = 't:member'$$,
+                'a deleted user takes its grants with it');
 
 SELECT wicket.grant_role('t:stranger', 'owner') \gset
-SELECT tests.gives('user t:owner', $$SELECT wicket.revoke_role('t:owner', 'owner')$$, 'true', 'an owner hands over');
+SELECT tests.gives('user t:owner', $$SELECT wicket.revoke_role('t:owner', 'owner')$$, 'true',
+                   'an owner can hand its role over to another user');
 
 COPY wicket.users (id, kind, created_at) FROM stdin (FORMAT csv);
 csv:one,,
@@ -97,6 +100,6 @@ CREATE TRIGGER run_out BEFORE INSERT ON wicket.agent_group_members FOR EACH ROW 
 SELECT tests.gives('user t:global', $$SELECT wicket.add_member('t:global', 'a')$$, 'ERROR 42501',
                    'a role that expires during the call makes no lasting member');
 SELECT tests.gives('user t:global', $$SELECT wicket.grant_role('t:owner', 'admin', 'a')$$, 'ERROR 42501',
-                   'nor a lasting admin');
+                   'a role that expires during the call makes no lasting admin');
 
 SELECT * FROM finish();

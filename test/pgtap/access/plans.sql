@@ -98,8 +98,8 @@ ROLLBACK TO unbound;
 EXECUTE plain (10) \gset operator_
 COMMIT;
 RESET ROLE;
-SELECT is(:'member_md5', expected('plain', 'user t:member'), 'a plan made for a member');
-SELECT is(:'operator_md5', expected('plain', 'operator'), 'is not kept for the operator');
+SELECT is(:'member_md5', expected('plain', 'user t:member'), 'a prepared statement gives a member its own rows');
+SELECT is(:'operator_md5', expected('plain', 'operator'), 'a plan made for a member is not kept for the operator');
 
 CREATE TABLE sparse AS SELECT k, -k AS minus_k, CASE WHEN k > 1 THEN 'a' END AS g FROM source;
 CREATE INDEX ON sparse (g);
@@ -116,7 +116,8 @@ EXECUTE sparse \gset member_
 COMMIT;
 EXECUTE sparse \gset operator_
 RESET ROLE;
-SELECT is(ARRAY[:member_count, :operator_count], ARRAY[1, 2], 'nor is one whose partial indexes leave out rows of no group');
+SELECT is(ARRAY[:member_count, :operator_count], ARRAY[1, 2],
+          'a plan whose partial indexes leave out rows of no group is not kept for the operator');
 
 SELECT matches(tests.run('user t:member', format('EXPLAIN (COSTS OFF) SELECT count(*) FROM %I', name)),
                'Index Cond: .* = ANY', 'a member searches the index of ' || name)
@@ -129,12 +130,14 @@ PREPARE own_tables AS
 SELECT (SELECT count(name) FROM wicket.agent_groups) AS groups, (SELECT count(*) FROM wicket.agent_group_members) AS members;
 SELECT tests.gives('user t:admin', 'EXECUTE own_tables', '1|1', 'the policies on the extension''s own tables use indexes');
 SELECT matches(tests.run('user t:admin', 'EXPLAIN EXECUTE own_tables'), 'Index Cond: .id = ANY', 'an admin''s groups are found by index');
-SELECT tests.gives('user t:member', 'EXECUTE own_tables', '5|5', 'and that plan serves a member');
-SELECT tests.gives('user t:owner', 'EXECUTE own_tables', '193|64', 'and an owner');
+SELECT tests.gives('user t:member', 'EXECUTE own_tables', '5|5',
+                   'the plan that finds an admin''s groups by index serves a member');
+SELECT tests.gives('user t:owner', 'EXECUTE own_tables', '193|64',
+                   'the plan that finds an admin''s groups by index serves an owner');
 INSERT INTO wicket.users (id) SELECT 'many:' || n FROM generate_series(1, 5000) AS n;
 SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '2', 'an admin of few users sees them');
 INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT 'many:' || n, 'a' FROM generate_series(1, 1200) AS n;
-SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '1202', 'and so does an admin of many');
+SELECT tests.gives('user t:admin', 'SELECT count(*) FROM wicket.users', '1202', 'an admin of many users sees them all');
 RESET enable_indexscan;
 RESET enable_seqscan;
 INSERT INTO wicket.agent_groups (id, name) SELECT 'crowd' || n, 'C' FROM generate_series(0, 99) AS n;
@@ -142,7 +145,8 @@ INSERT INTO wicket.agent_group_members (user_id, agent_group_id) SELECT 'many:' 
 ANALYZE wicket.agent_group_members;
 PREPARE own_members AS SELECT count(added_at) FROM wicket.agent_group_members;
 SELECT matches(tests.run('user t:owner', 'EXPLAIN EXECUTE own_members'), 'Seq Scan', 'an owner reads all members in order');
-SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_members'), 'Index Cond', 'and an admin is not left with that plan');
+SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_members'), 'Index Cond',
+               'an admin is not left with the plan that read all members for an owner');
 ANALYZE wicket.users;
 PREPARE own_users AS SELECT count(kind) FROM wicket.users;
 SELECT matches(tests.run('user t:admin_b', 'EXPLAIN EXECUTE own_users'), 'Bitmap Index Scan on users_pkey',
@@ -186,7 +190,7 @@ TABLE checks_in_workers \gexec
 RESET enable_seqscan;
 SET enable_bitmapscan = off;
 SELECT is(in_workers('user t:admin', 'SELECT count(kind) FROM wicket.users'), '1202', 'workers list the users of an admin of many');
-SELECT is(in_workers('user t:admin_b', 'SELECT count(kind) FROM wicket.users'), '2', 'and of an admin of few');
+SELECT is(in_workers('user t:admin_b', 'SELECT count(kind) FROM wicket.users'), '2', 'workers list the users of an admin of few');
 RESET enable_bitmapscan;
 SELECT set_config(name, 'off', false) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
 
@@ -204,12 +208,13 @@ SET LOCAL enable_bitmapscan = off;
 :count \gset scan_
 RESET ROLE;
 SELECT matches(:'bitmap_plan'::text, '"Workers Launched": [1-9].*Bitmap Index Scan', 'workers scan a protected table');
-SELECT is(ARRAY[:bitmap_seen, :scan_seen]::bigint[], ARRAY[:of_member_b, :of_member_b], 'and see the actor''s rows');
+SELECT is(ARRAY[:bitmap_seen, :scan_seen]::bigint[], ARRAY[:of_member_b, :of_member_b],
+          'workers that scan a protected table see the actor''s rows');
 DELETE FROM wicket.agent_group_members WHERE user_id = 't:member_b';
 SET LOCAL ROLE wicket_host;
 :count \gset revoked_
 RESET ROLE;
-SELECT is(:revoked_seen, 0, 'and the transaction''s own changes');
+SELECT is(:revoked_seen, 0, 'workers see the transaction''s own revocation');
 COMMIT;
 
 SELECT * FROM finish();

@@ -40,9 +40,9 @@ END
 $$;
 
 SELECT tests.gives('user t:owner', 'SELECT seen(), seen()', '400|400|400|400', 'an owner sees the rows of groups that exist');
-SELECT tests.gives('user t:member', 'SELECT seen()', '0|0', 'and the next actor does not');
-SELECT tests.gives('agent a', 'SELECT seen()', '0|0', 'nor an agent');
-SELECT tests.gives('operator', 'SELECT seen()', '1000|1000', 'the operator sees all');
+SELECT tests.gives('user t:member', 'SELECT seen()', '0|0', 'the actor after an owner does not see the owner''s rows');
+SELECT tests.gives('agent a', 'SELECT seen()', '0|0', 'an agent does not see the rows that an owner saw before it');
+SELECT tests.gives('operator', 'SELECT seen()', '1000|1000', 'the operator sees every row');
 
 CREATE VIEW changes (description, statement, expected) AS VALUES
     ('a new group', format('INSERT INTO wicket.agent_groups (id, name, folder) VALUES (%L, ''L'', ''l'')', :later), '600|600'),
@@ -77,7 +77,7 @@ $$;
 SELECT tests.run('user t:owner', $$SELECT wicket.issue_token('1.5 seconds')$$) AS token \gset
 SELECT tests.gives('token ' || :'token', 'SELECT before_and_after_a_wait()', 'ERROR 28000', 'an owner''s token ends on time');
 UPDATE wicket.user_roles SET expires_at = clock_timestamp() + '1.5 seconds' WHERE user_id = 't:global';
-SELECT tests.gives('user t:global', 'SELECT before_and_after_a_wait()', 'false', 'and so does a global role');
+SELECT tests.gives('user t:global', 'SELECT before_and_after_a_wait()', 'false', 'a global role ends on time');
 
 -- Each user has one group, so that half of all ids that are asked for are compared with it.
 CREATE TABLE ids AS
@@ -91,6 +91,6 @@ SELECT tests.gives('host', 'SELECT bool_and(wicket.can_access_agent_group(user_i
                    'an id of any length is found');
 SELECT tests.gives('host', $$SELECT bool_or(wicket.can_access_agent_group(user_id, overlay(id PLACING chr(other) FROM place)))
                              FROM ids, generate_series(1, length + 1) AS place, generate_series(65, 90) AS other$$, 'false',
-                   'and none that differs from it in one byte');
+                   'no id is found that differs from a real one in one byte');
 
 SELECT * FROM finish();

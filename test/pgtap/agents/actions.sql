@@ -25,7 +25,8 @@ SELECT decides('agent a', 'a2a.send', '{"to": "b"}', 'hold|message_policy|t:memb
 SELECT decides('agent a', 'a2a.send', '{"to": "c"}', 'deny|no_destination|NULL');
 SELECT id AS held FROM wicket.approvals \gset
 SELECT tests.gives('user t:owner', format('SELECT wicket.approve(%L)', :'held'), 'ERROR P0002', 'only the policy''s approver answers');
-SELECT tests.gives('user t:member_b', format('SELECT wicket.approve(%L)', :'held'), 'approved', 'and it does');
+SELECT tests.gives('user t:member_b', format('SELECT wicket.approve(%L)', :'held'), 'approved',
+                   'the policy''s approver can approve the message');
 DELETE FROM wicket.agent_destinations WHERE local_name = 'bee';
 SELECT tests.gives('agent a', format($$SELECT reason FROM wicket.guard_decide('a2a.send', '{"to": "b"}', %L)$$, :'held'),
                    'no_destination', 'a grant does not outlive the destination');

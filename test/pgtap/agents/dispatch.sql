@@ -45,13 +45,15 @@ SELECT is(code('operator', command), 'unknown-command', 'unknown: ' || quote_nul
 FROM unnest(ARRAY['tasks-list', 'groups', 'groups-drop', '', NULL]) AS command;
 SELECT is(code('operator', E' Groups-LIST\r\n'), 'ok', 'case and spaces around a command do not matter');
 SELECT is(code(who, 'groups-list'), 'forbidden', who || ' runs no command') FROM unnest('{host,client}'::text[]) AS who;
-SELECT is(code('user t:owner', 'groups-list'), 'forbidden', 'nor does a user');
+SELECT is(code('user t:owner', 'groups-list'), 'forbidden', 'a user cannot run a command, even as an owner');
 INSERT INTO wicket.owners (id, handle) VALUES ('t:owner', 'owner');
 DO $$ BEGIN PERFORM wicket.define_visitor_role('t:owner', 'public'); END $$;
 SELECT 'token ' || (wicket_private.admit_public_visitor('t:owner')).token AS visitor \gset
 SELECT is(tests.run(:'visitor', 'SELECT (wicket.current_actor()).kind'), 'visitor', 'an owner has a visitor');
-SELECT is(count(*) FILTER (WHERE code(:'visitor', name) = 'forbidden'), 50::bigint, 'who runs no command either') FROM wicket.commands;
-SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args', 'no global admin by omission');
+SELECT is(count(*) FILTER (WHERE code(:'visitor', name) = 'forbidden'), 50::bigint,
+          'a visitor runs no command') FROM wicket.commands;
+SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args',
+          'leaving out the group makes no global admin');
 
 SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)
 FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', '{"x\" OR true --": 1}'),
@@ -67,7 +69,7 @@ FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', 
              ('groups-update', '{"name": ""}'), ('sessions-create', '{"status": "Active"}')) AS bad (command, args);
 SELECT tests.gives('agent a', $$SELECT effect, reason FROM wicket.guard_decide('commands.run',
     '{"command": "members-create", "args": {"agent_group_id": "a", "user_id": "t:stranger"}}')$$, 'deny|dispatch_only');
-SELECT is_empty('TABLE wicket.approvals', 'none of that was held');
+SELECT is_empty('TABLE wicket.approvals', 'no refused command was held');
 
 -- Held, approved, run once.
 \set args '{"user_id": "t:stranger", "expires_at": "2100-01-01 02:00+02"}'
@@ -76,23 +78,26 @@ SELECT is(payload, '{"command": "members-create",
                      "args": {"agent_group_id": "a", "user_id": "t:stranger", "expires_at": "2100-01-01T00:00:00+00:00"}}',
           'the approver sees what will run') FROM wicket.approvals;
 SELECT is(ask('members-create', :'args'), :'held', 'asking again opens nothing new');
-SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'no grant yet');
-SELECT ok(NOT wicket.can_access_agent_group('t:stranger', 'a'), 'the trial left nothing');
+SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'a pending approval does not run its command');
+SELECT ok(NOT wicket.can_access_agent_group('t:stranger', 'a'), 'trying a command before its hold leaves nothing');
 SELECT is(tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'the group''s admin approves');
-SELECT is(code('agent a', 'members-create', '{"user_id": "t:stranger"}', :'held'), 'forbidden', 'not with other arguments');
-SELECT is(code('agent b', 'members-create', :'args', :'held'), 'forbidden', 'nor as another agent');
+SELECT is(code('agent a', 'members-create', '{"user_id": "t:stranger"}', :'held'), 'forbidden',
+          'a grant does not run the command with other arguments');
+SELECT is(code('agent b', 'members-create', :'args', :'held'), 'forbidden', 'another agent cannot spend a command''s grant');
 SET timezone = 'Asia/Tokyo';
 SELECT is(tests.run('host', format($$SELECT wicket.dispatch(payload ->> 'command', payload -> 'args', %1$L) #>> '{data,added_by}'
                                      FROM wicket.act_as_requester(%1$L)$$, :'held')),
-          't:admin', 'any worker replays it, and the approver is on record');
+          't:admin', 'any worker replays an approved command, and the approver is on record');
 RESET timezone;
-SELECT ok(wicket.can_access_agent_group('t:stranger', 'a'), 'it ran');
-SELECT is(reply('agent a', 'members-create', :'args', :'held') #>> '{error,message}', 'already_spent', 'once');
+SELECT ok(wicket.can_access_agent_group('t:stranger', 'a'), 'the replayed command has added the member');
+SELECT is(reply('agent a', 'members-create', :'args', :'held') #>> '{error,message}', 'already_spent',
+          'a command''s grant is spent once');
 
 SELECT ask('members-create', '{"user_id": "t:later"}') AS held \gset
 SELECT is(tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'a missing user is approved');
-SELECT is(code('agent a', 'members-create', '{"user_id": "t:later"}', :'held'), 'invalid-args', 'and fails when it runs');
-SELECT is(wicket.approval_status(:'held'), 'approved', 'which spends nothing');
+SELECT is(code('agent a', 'members-create', '{"user_id": "t:later"}', :'held'), 'invalid-args',
+          'an approved command for a missing user fails when it runs');
+SELECT is(wicket.approval_status(:'held'), 'approved', 'a command that fails does not spend its grant');
 
 -- Only one who could make the change directly, and is not its target.
 INSERT INTO wicket.container_configs (agent_group_id, cli_scope) VALUES ('a', 'global');
@@ -125,16 +130,18 @@ SELECT is(code('agent a', 'members-create', '{"agent_group_id": "a", "user_id": 
 
 \set args '{"agent_group_id": "b", "user_id": "t:member"}'
 SELECT ask('members-create', :'args') AS held \gset
-SELECT is(tests.run('user t:global', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'approved by a global admin');
+SELECT is(tests.run('user t:global', format('SELECT wicket.approve(%L)', :'held')), 'approved',
+          'a global admin approves the command');
 UPDATE wicket.container_configs SET cli_scope = 'group';
 SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'a grant does not outlive the agent''s scope');
 UPDATE wicket.container_configs SET cli_scope = 'global';
 UPDATE wicket.user_roles SET expires_at = '2200-01-01' WHERE user_id = 't:global';
-SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden', 'nor the approver''s right');
+SELECT is(code('agent a', 'members-create', :'args', :'held'), 'forbidden',
+          'a command''s grant does not outlive the approver''s right');
 
 SELECT ask('groups-delete', '{"id": "a"}') AS held \gset
 SELECT is(tests.run('user t:owner', format('SELECT wicket.approve(%L)', :'held')), 'approved', 'an agent''s own end is approved');
-SELECT is(code('agent a', 'groups-delete', '{"id": "a"}', :'held'), 'ok', 'and runs');
+SELECT is(code('agent a', 'groups-delete', '{"id": "a"}', :'held'), 'ok', 'an agent''s approved deletion of its own group runs');
 
 CREATE FUNCTION allow_all(actor wicket.actor, payload jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('all');
 DO $$ BEGIN PERFORM wicket.define_action('commands.run', 'allow_all'); END $$;

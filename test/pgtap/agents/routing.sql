@@ -54,19 +54,23 @@ SELECT is(count(*), 3::bigint, 'a message restores a name that was changed by ha
 
 -- Threads
 SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x');
-SELECT is(route($$'sms', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL', 'a channel without threads');
-SELECT is(route($$'forum', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL', 'threads declared off');
+SELECT is(route($$'sms', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL',
+          'a channel without threads gives no thread id');
+SELECT is(route($$'forum', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL',
+          'a channel that declares threads off gives no thread id');
 UPDATE wicket.messaging_group_agents SET threads = (id <> 'room');
-SELECT is(route($$'forum', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x', 'a wiring turns them on');
-SELECT is(route($$'sms', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL', 'but not where there are none');
-SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL', 'a wiring turns them off');
+SELECT is(route($$'forum', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'x', 'a wiring can turn threads on');
+SELECT is(route($$'sms', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL',
+          'a wiring cannot turn threads on in a channel that has none');
+SELECT is(route($$'t', 'room', 'member', 'hi', true, true, 'x'$$, 'thread_id'), 'NULL', 'a wiring can turn threads off');
 UPDATE wicket.messaging_group_agents SET threads = NULL;
 SELECT is(route($$'t', 'room', 'stranger', 'hi', true, true, 'y'$$), 'drop|unknown_sender');
 SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'y'$$), 'drop|not_engaged', 'a refused mention makes nothing sticky');
 SELECT is(route($$'t', 'room', 'admin', 'hi', false, true, 'x'$$), 'engage|admin_of_group', 'a sticky thread is so for everyone');
 SELECT is(route($$'sms', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|not_engaged', 'a chat without threads never turns sticky');
 SELECT is(route($$'t', 'room', 'member', 'hi', true, true$$), 'engage|member');
-SELECT is(route($$'t', 'room', 'member', 'hi', false, true$$), 'drop|not_engaged', 'nor does the talk outside a chat''s threads');
+SELECT is(route($$'t', 'room', 'member', 'hi', false, true$$), 'drop|not_engaged',
+          'talk outside a chat''s threads never turns sticky');
 
 -- Sessions
 SELECT route($$'t', 'dm', 'member', 'hi'$$, 'session_id') AS first_session \gset
@@ -87,7 +91,7 @@ CREATE VIEW logged AS SELECT (SELECT count(*) FROM wicket.audit_log) +
 SELECT n AS logged FROM logged \gset
 SELECT route($$'t', 'dm', 'member', 'hi', sender_name => 'New Name'$$, 'session_id') AS session \gset
 SELECT ok(last_active > now() - interval '30 seconds', 'last_active moves once it is a minute old') FROM wicket.sessions WHERE id = :'session';
-SELECT is(n, :logged::bigint, 'which, like a new name, is not audited and evicts no permission') FROM logged;
+SELECT is(n, :logged::bigint, 'a moved last_active or a new name is not audited, and evicts no permission') FROM logged;
 
 -- An index on the column forces the rewritten row to get new index entries.
 CREATE INDEX by_last_active ON wicket.sessions (last_active);
@@ -113,8 +117,9 @@ SELECT is(route(format($$'t', 'dm', 'member', %L$$, body)), verdict, to_json(lef
     ('/', 'engage|member'), ('/' || repeat('x', 1000), 'engage|member'), ('', 'engage|member')) AS commands (body, verdict);
 SELECT tests.gives('operator', $$SELECT wicket.set_slash_command(' /Deploy', 'Admin'), wicket.set_slash_command('/help', NULL),
                                         wicket.set_slash_command('/clear', 'admin')$$, 'true|true|false');
-SELECT is(route($$'t', 'dm', 'member', '/deploy'$$), 'decline|admin_command', 'an added command');
-SELECT is(route($$'t', 'dm', 'member', '/help'$$), 'engage|member', 'a removed command');
+SELECT is(route($$'t', 'dm', 'member', '/deploy'$$), 'decline|admin_command',
+          'a slash command that was added is kept for admins');
+SELECT is(route($$'t', 'dm', 'member', '/help'$$), 'engage|member', 'a slash command that was removed is an ordinary message');
 SELECT tests.gives('operator', $$SELECT wicket.set_slash_command('deploy', 'admin')$$, 'ERROR 22023');
 SELECT tests.gives('operator', $$SELECT wicket.set_slash_command('/deploy', 'owner')$$, 'ERROR 22023');
 SELECT tests.gives('host', $$SELECT wicket.set_slash_command('/clear', NULL)$$, 'ERROR 42501');
@@ -164,10 +169,10 @@ VACUUM (FREEZE) wicket.messaging_groups, wicket.messaging_group_agents;
 SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'engage|public', 'a vacuumed chat routes as before');
 SELECT is(route($$'t', 'dm', 'stranger', 'bye'$$), 'drop|not_engaged');
 BEGIN ISOLATION LEVEL REPEATABLE READ;
-SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'engage|public', 'under REPEATABLE READ too');
+SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'engage|public', 'a vacuumed chat routes under REPEATABLE READ');
 COMMIT;
 UPDATE wicket.messaging_groups SET unknown_sender_policy = 'strict' WHERE id = 'dm';
-SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'drop|unknown_sender', 'and a change to it holds at once');
+SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'drop|unknown_sender', 'a change to a vacuumed chat holds at once');
 
 -- Pruning
 SELECT is(wicket_private.prune_routing(), 0::bigint, 'nothing recent is pruned');
@@ -176,6 +181,8 @@ SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|
 UPDATE wicket.sessions SET status = 'closed' WHERE messaging_group_id = 'forum';
 SELECT ok(wicket_private.prune_routing('0') > 0);
 SELECT is_empty('TABLE wicket.dropped_messages', 'old counts are pruned');
-SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|not_engaged', 'so is a sticky thread with no session');
-SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|member', 'but not one with a session');
+SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|not_engaged',
+          'a sticky thread with no session is pruned');
+SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|member',
+          'a sticky thread with a session is not pruned');
 SELECT * FROM finish();

@@ -31,22 +31,24 @@ SELECT is(route($$'t', 'room', 'ana', 'first', true, true, 'x', sender_name => '
           'hold|unknown_sender, hold|unknown_sender', 'each wiring asks its own admins');
 SELECT is(route($$'t', 'room', 'ana', 'second', true, true$$), 'drop|approval_pending, drop|approval_pending');
 SELECT results_eq($$SELECT user_id, body #>> '{message,sender_name}', body #>> '{message,preview}' FROM wicket.notices ORDER BY id$$,
-                  $$VALUES ('t:admin', 'Ana', 'first'), ('t:admin_b', 'Ana', 'first')$$, 'one card each, which says who wrote what');
+                  $$VALUES ('t:admin', 'Ana', 'first'), ('t:admin_b', 'Ana', 'first')$$,
+                  'each admin gets one card, which says who wrote what');
 SELECT tests.gives('user t:admin', 'SELECT agent_group_id, user_id, body FROM wicket.pending_sender_approvals', 'a|t:ana|first');
 SELECT results_eq($$SELECT (SELECT count(*) FROM wicket_private.held_contents), count(*) FILTER (WHERE message ?| '{body,event}')
                     FROM wicket_private.held_messages$$, 'VALUES (1::bigint, 0::bigint)', 'two wirings keep one copy of the message');
 SELECT tests.gives('user t:member', 'TABLE wicket.pending_sender_approvals', '');
 SELECT tests.gives('agent a', 'TABLE wicket.pending_sender_approvals', '');
 SELECT is(answer('t:admin_b', 'approve(%L)', held('ana', 'a')), 'ERROR P0002', 'another group''s admin cannot answer');
-SELECT is(answer('t:ana', 'approve(%L)', held('ana', 'a')), 'ERROR P0002', 'nor can the sender');
-SELECT is(answer('t:admin', $$approve_channel(%L, 'b')$$, held('ana', 'a')), 'ERROR 22023', 'nor can it be turned into a wiring');
+SELECT is(answer('t:ana', 'approve(%L)', held('ana', 'a')), 'ERROR P0002', 'a held sender cannot answer its own request');
+SELECT is(answer('t:admin', $$approve_channel(%L, 'b')$$, held('ana', 'a')), 'ERROR 22023',
+          'a sender''s request cannot be approved as a wiring');
 SELECT is(answer('t:admin', 'approve(%L)', held('ana', 'a')), 'approved');
 SELECT is(answer('t:admin', 'approve(%L)', held('ana', 'a')), 'spent', 'a second click changes nothing');
 SELECT results_eq($$SELECT agent_group_id, added_by, expires_at FROM wicket.agent_group_members WHERE user_id = 't:ana'$$,
                   $$VALUES ('a', 't:admin', NULL::timestamptz)$$, 'the approver adds the member');
 SELECT results_eq($$SELECT body ->> 'body', body -> 'event' FROM wicket.notices WHERE kind = 'replay_message'$$,
-                  $$VALUES ('first', '{"n": [1]}'::jsonb)$$, 'one replay, of the held message');
-SELECT is(replay(held('ana', 'a')), 'a|engage|x', 'which reaches only the wiring that held it');
+                  $$VALUES ('first', '{"n": [1]}'::jsonb)$$, 'an approval makes one replay, of the held message');
+SELECT is(replay(held('ana', 'a')), 'a|engage|x', 'a replay reaches only the wiring that held the message');
 
 SELECT is(answer('t:admin_b', 'reject(%L)', held('ana', 'b')), 'rejected');
 SELECT is_empty('SELECT FROM wicket_private.held_messages UNION ALL SELECT FROM wicket_private.held_contents',
@@ -58,7 +60,8 @@ SELECT is(route($$'t', 'room', 'ana', 'later', true, true$$), 'hold|unknown_send
           'a removed member, and a rejection a week old, are asked about afresh');
 
 UPDATE wicket.approvals SET expires_at = now() WHERE id = held('ana', 'b');
-SELECT is(route($$'t', 'room', 'ana', 'later', true, true$$), 'drop|approval_pending, hold|unknown_sender', 'so is an expired hold');
+SELECT is(route($$'t', 'room', 'ana', 'later', true, true$$), 'drop|approval_pending, hold|unknown_sender',
+          'a sender whose hold has expired is asked about afresh');
 
 UPDATE wicket.user_roles SET expires_at = '2999-01-01' WHERE user_id = 't:admin';
 SELECT is(answer('t:admin', 'approve(%L)', held('ana', 'a')), 'approved');
@@ -68,10 +71,11 @@ FROM wicket.agent_group_members WHERE user_id = 't:ana';
 -- A reason
 SELECT is(answer('t:admin_b', 'await_reason(%L)', held('ana', 'b')), 'awaiting_reason');
 SELECT is(route($$'t', 'room', 'admin_b', 'chatter', false, true, 'z'$$, 'outcome'), 'drop, drop', 'a group message is no reason');
-SELECT is(route($$'t', 'dm', 'admin_b', 'replayed', only_agent_group_id => 'b'$$), 'drop|no_agent_wired', 'nor is a replay');
+SELECT is(route($$'t', 'dm', 'admin_b', 'replayed', only_agent_group_id => 'b'$$), 'drop|no_agent_wired',
+          'a replayed message is not taken as a rejection''s reason');
 SELECT is(route($$'t', 'dm', 'admin_b', 'spam'$$, 'outcome, approval_id'), 'consumed|' || held('ana', 'b'));
 SELECT is(status || ' ' || reason, 'rejected spam') FROM wicket.approvals WHERE id = held('ana', 'b');
-SELECT is(route($$'t', 'dm', 'admin_b', 'more'$$), 'hold|no_agent_wired', 'only one message is taken');
+SELECT is(route($$'t', 'dm', 'admin_b', 'more'$$), 'hold|no_agent_wired', 'only one message is taken as a rejection''s reason');
 DELETE FROM wicket.messaging_groups WHERE platform_id = 'dm';
 
 -- Where cards go
@@ -85,38 +89,41 @@ SELECT results_eq($$SELECT user_id, messaging_group_id FROM wicket.notices WHERE
 DELETE FROM wicket.messaging_group_agents WHERE messaging_group_id = 'room' AND agent_group_id = 'a';
 SELECT is(wicket.approval_status(held('bo', 'a')), 'cancelled', 'a hold ends with its wiring');
 DELETE FROM wicket.users WHERE id = 't:bo';
-SELECT is((SELECT string_agg(user_id, ' ') FROM wicket.pending_sender_approvals), 't:cy', 'and with its sender');
+SELECT is((SELECT string_agg(user_id, ' ') FROM wicket.pending_sender_approvals), 't:cy', 'a hold ends with its sender');
 
 -- A decline
 DELETE FROM wicket.notices;
-SELECT is(route($$'t', 'shop', 'di', 'hi'$$), 'decline|unknown_sender, drop|unknown_sender', 'one decline for the chat');
+SELECT is(route($$'t', 'shop', 'di', 'hi'$$), 'decline|unknown_sender, drop|unknown_sender',
+          'a chat with two wirings declines a sender once');
 SELECT is(route($$'t', 'shop', 'di', 'hi'$$, 'outcome'), 'drop, drop');
 SELECT results_eq($$SELECT kind, user_id, messaging_group_id FROM wicket.notices ORDER BY id$$,
                   $$VALUES ('sender_declined', 't:di', 'shop'), ('sender_fyi', 't:owner', 'owner dm')$$);
 UPDATE wicket_private.declined_senders SET declined_at = declined_at - interval '24 hours';
-SELECT is(route($$'t', 'shop', 'di', 'hi'$$, 'outcome'), 'decline, drop', 'and another the next day');
+SELECT is(route($$'t', 'shop', 'di', 'hi'$$, 'outcome'), 'decline, drop', 'a sender is declined again the next day');
 SELECT tests.gives('user t:global', $$SELECT reason, message_count FROM wicket.dropped_messages WHERE user_id = 't:di'$$, 'unknown_sender|3');
 SELECT tests.gives('user t:member', 'TABLE wicket.dropped_messages', '');
 
 -- A chat
-SELECT is(route($$'t', 'new', NULL, 'hi', true, true$$), 'drop|no_agent_wired', 'no sender, no card');
+SELECT is(route($$'t', 'new', NULL, 'hi', true, true$$), 'drop|no_agent_wired', 'a message with no sender makes no card');
 SELECT is(route($$'t', 'new', 'ed', 'hi', true, true, 'x'$$, 'agent_group_id, outcome, reason'), 'NULL|hold|no_agent_wired');
-SELECT is(route($$'t', 'new', 'flo', 'hi', true, true$$), 'drop|approval_pending', 'one hold for the chat, whoever writes');
+SELECT is(route($$'t', 'new', 'flo', 'hi', true, true$$), 'drop|approval_pending',
+          'an unwired chat has one hold, whoever writes');
 SELECT tests.gives('user t:global', 'SELECT user_id FROM wicket.pending_channel_approvals', 't:ed');
 SELECT tests.gives('user t:admin', 'TABLE wicket.pending_channel_approvals', '');
 SELECT is(answer('t:admin', $$approve_channel(%L, 'a')$$, held('ed')), 'ERROR P0002', 'an admin of one group cannot wire a chat to it');
-SELECT is(answer('t:global', 'approve(%L)', held('ed')), 'ERROR 22023', 'approving takes a group');
+SELECT is(answer('t:global', 'approve(%L)', held('ed')), 'ERROR 22023', 'approving a chat takes a group');
 SELECT is(answer('t:global', $$approve_channel(%L, 'nope')$$, held('ed')), 'ERROR P0002');
 SELECT is(answer('t:global', $$approve_channel(%L, 'a')$$, held('ed')), 'approved');
 SELECT is(answer('t:owner', $$approve_channel(%L, 'b')$$, held('ed')), 'spent', 'a second click wires nothing');
 SELECT is(replay(held('ed')), 'a|engage|x');
-SELECT is(route($$'t', 'new', 'ed', 'and more', false, true, 'x'$$), 'engage|member', 'one wiring, with a group''s defaults');
+SELECT is(route($$'t', 'new', 'ed', 'and more', false, true, 'x'$$), 'engage|member',
+          'an approved chat gets one wiring, with a group chat''s defaults');
 
 SELECT is(route($$'t', 'spam', 'gus', 'hi'$$), 'hold|no_agent_wired', 'a direct message is a mention');
 SELECT is(answer('t:owner', 'reject(%L)', held('gus')), 'rejected');
 SELECT is(route($$'t', 'spam', 'gus', 'hi'$$), 'drop|no_agent_wired', 'a rejected chat asks no more');
 UPDATE wicket.messaging_groups SET denied_at = NULL;
-SELECT is(route($$'t', 'spam', 'gus', 'hi'$$), 'hold|no_agent_wired', 'until denied_at is cleared');
+SELECT is(route($$'t', 'spam', 'gus', 'hi'$$), 'hold|no_agent_wired', 'a rejected chat asks again once denied_at is cleared');
 UPDATE wicket.approvals SET expires_at = now() WHERE id = held('gus');
 SELECT is(route($$'t', 'spam', 'gus', 'hi'$$), 'hold|no_agent_wired', 'an expired hold is made again');
 SELECT is(answer('t:owner', 'await_reason(%L)', held('gus')), 'awaiting_reason');
@@ -135,7 +142,8 @@ SELECT route($$'t', 'plain', 'ida', 'hi'$$);
 SELECT is(answer('t:owner', 'reject(%L)', held('ida')), 'rejected');
 SELECT is(route($$'t', 'plain', 'ida', 'hi'$$), 'hold|no_agent_wired', 'routing goes on under an action with no on_resolved');
 SELECT wicket.cancel_approval(held('ida')), wicket_private.prune_routing();
-SELECT is_empty('SELECT FROM wicket_private.held_messages WHERE wiring_id IS NULL', 'and pruning removes what that leaves');
+SELECT is_empty('SELECT FROM wicket_private.held_messages WHERE wiring_id IS NULL',
+                'pruning removes the held message that an action with no on_resolved leaves');
 
 DELETE FROM wicket.agent_groups WHERE id = 'b';
 SELECT is_empty('TABLE wicket_private.held_messages', 'a hold ends with its agent group');

@@ -96,7 +96,8 @@ FROM (SELECT * FROM cases, script ORDER BY step, id OFFSET 0) AS m,
      wicket.route_message('t', m.id || m.chat, m.sender, m.body, m.mention, m.chat = 'room', m.thread) AS r;
 RESET ROLE;
 
-SELECT is((SELECT count(*) FROM routed), 3 * 2 * 2 * 3 * 4 * 9 * 12::bigint, 'one row for every message of every case');
+SELECT is((SELECT count(*) FROM routed), 3 * 2 * 2 * 3 * 4 * 9 * 12::bigint,
+          'routing gives one row for every message of every case');
 SELECT is((SELECT count(DISTINCT verdict) FROM expected), 12::bigint, 'the script reaches every verdict');
 SELECT is_empty($$
     SELECT c.*, step, r.verdict, e.verdict FROM routed AS r JOIN expected AS e USING (id, step) JOIN cases AS c USING (id)

@@ -28,11 +28,13 @@ CREATE FUNCTION code(command text, args jsonb) RETURNS text LANGUAGE sql RETURN 
 CREATE TABLE everything AS SELECT name, listed('operator', r) AS rows FROM resources AS r;
 SELECT is_empty($$SELECT * FROM everything WHERE rows = '' OR rows LIKE 'ERROR%'$$, 'the operator lists rows of every resource');
 
-SELECT is(string_agg(selected('agent a', r), '/' ORDER BY name), '/home, t:a/a/t:member///sa///', 'group scope: its own rows of four tables')
+SELECT is(string_agg(selected('agent a', r), '/' ORDER BY name), '/home, t:a/a/t:member///sa///',
+          'an agent with group scope reads its own rows of four tables')
 FROM resources AS r;
 SELECT is(listed('agent a', r), selected('agent a', r), 'group scope: SELECT and dispatch agree on ' || name) FROM resources AS r;
 SELECT is(listed('agent a - t:owner', r), selected('agent a - t:owner', r), 'on behalf of an owner too: ' || name) FROM resources AS r;
-SELECT is(count(*) FILTER (WHERE code(name || '-' || verb, '{}') = 'forbidden'), 30::bigint, 'the other resources are forbidden')
+SELECT is(count(*) FILTER (WHERE code(name || '-' || verb, '{}') = 'forbidden'), 30::bigint,
+          'an agent with group scope is forbidden the other resources')
 FROM resources, unnest('{list,get,create,update,delete}'::text[]) AS verb WHERE NOT is_own;
 
 SELECT is(count(*) FILTER (WHERE code(name || '-' || verb, jsonb_build_object(key, value)) = 'forbidden'), count(*),
@@ -42,9 +44,9 @@ FROM resources, unnest('{list,get,create,update,delete}'::text[]) AS verb,
      jsonb_array_elements('["b", "missing", "A", "a ", "", ["a"], ["a", "b"], {"a": "b"}, 1, true, null]') AS value
 WHERE is_own GROUP BY key;
 SELECT is(code('groups-get', '{"id": "b"}'), 'forbidden', 'id names the group, for groups');
-SELECT is(reply('groups-get', '{"group": "a"}') #>> '{data,id}', 'a', 'its own group may be named');
-SELECT is(code('groups-update', '{"cli_scope": "global"}'), 'forbidden', 'never cli_scope');
-SELECT is(code('groups-create', '{"name": "x", "folder": "x"}'), 'forbidden', 'no new group');
+SELECT is(reply('groups-get', '{"group": "a"}') #>> '{data,id}', 'a', 'an agent with group scope may name its own group');
+SELECT is(code('groups-update', '{"cli_scope": "global"}'), 'forbidden', 'an agent with group scope cannot set cli_scope');
+SELECT is(code('groups-create', '{"name": "x", "folder": "x"}'), 'forbidden', 'an agent with group scope cannot create a group');
 
 SELECT unnest(ARRAY[
     is(reply(command, format(args, theirs)::jsonb), reply(command, format(args, missing)::jsonb), command || ' hides ' || theirs),

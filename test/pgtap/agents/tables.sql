@@ -92,7 +92,7 @@ SELECT tests.gives('operator', $$UPDATE wicket.container_configs SET cli_scope =
 SELECT tests.gives('operator', $$UPDATE wicket.agent_destinations SET target_id = 'nowhere'$$, 'ERROR 23503');
 SELECT tests.gives('operator', $$DELETE FROM wicket.users WHERE id = 't:stranger'$$, 'ERROR 23503', 'a named approver stays');
 SELECT tests.gives('host', $$INSERT INTO wicket.sessions (agent_group_id, messaging_group_id, thread_id) VALUES ('a', 'bare room', '')$$,
-                   'ERROR 23505', 'one active session per key');
+                   'ERROR 23505', 'a chat, agent and thread have at most one active session');
 
 CREATE VIEW counts WITH (security_invoker) AS
 SELECT concat((SELECT count(*) FROM wicket.messaging_groups), (SELECT count(*) FROM wicket.messaging_group_agents),
@@ -122,8 +122,10 @@ SELECT tests.gives('user t:global', $$INSERT INTO wicket.messaging_group_agents 
                                       VALUES ('rich dm', 'b') RETURNING engage_mode$$, 'mention');
 
 SELECT tests.gives('agent a sa', 'SELECT (wicket.current_actor()).session_id', 'sa');
-SELECT is(tests.run('agent a sb', 'SELECT 1', true), 'ERROR 28000: the agent is not valid', 'another group''s session');
-SELECT is(tests.run('agent a sx', 'SELECT 1', true), 'ERROR 28000: the agent is not valid', 'a missing session');
+SELECT is(tests.run('agent a sb', 'SELECT 1', true), 'ERROR 28000: the agent is not valid',
+          'an agent cannot be bound to another group''s session');
+SELECT is(tests.run('agent a sx', 'SELECT 1', true), 'ERROR 28000: the agent is not valid',
+          'an agent cannot be bound to a missing session');
 SELECT tests.run('agent a sa', 'SELECT wicket.issue_token()') AS token \gset
 DELETE FROM wicket.sessions WHERE id = 'sa';
 INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('sa', 'a');

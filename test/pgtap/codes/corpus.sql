@@ -24,7 +24,8 @@ SELECT tests.gives('operator', format('SELECT wicket.protect_by_corpus(%s)', arg
 FROM unnest(ARRAY[$$'docs', 'owner', 'uri'$$, $$'docs', 'id', 'uri'$$, $$'docs', 'Owner', NULL$$,
                   $$'docs', 'Owner', 'uri', 'uri'$$, $$NULL, 'Owner', 'uri'$$]) AS arguments;
 SELECT tests.gives('operator', $$SELECT wicket.protect_by_corpus('docs', 'Owner', 'uri', 'live')$$, '');
-SELECT tests.gives('operator', $$SELECT wicket.protect_by_corpus('docs', 'Owner', 'uri', 'live')$$, '', 'and again');
+SELECT tests.gives('operator', $$SELECT wicket.protect_by_corpus('docs', 'Owner', 'uri', 'live')$$, '',
+                   'a corpus can be protected a second time');
 SELECT tests.gives('operator', $$SELECT wicket.protect_by_corpus('docs', 'Owner', 'uri')$$, 'ERROR 55000');
 
 SET jit = off;
@@ -106,12 +107,12 @@ SELECT tests.gives(:'passer_by', 'EXECUTE listing', '1');
 DELETE FROM wicket.role_corpus_uris;
 SELECT tests.gives(:'visitor', 'EXECUTE listing', '1, 2', 'editing the role changes nothing');
 SELECT count(wicket.revoke_code(id)) FROM wicket.access_codes \gset
-SELECT tests.gives(:'visitor', 'EXECUTE listing', 'ERROR 28000', 'revoking the code ends it');
+SELECT tests.gives(:'visitor', 'EXECUTE listing', 'ERROR 28000', 'revoking the code ends its visitor''s reading');
 
 INSERT INTO wicket.owners (id, handle) VALUES ('t:stranger', 'stranger');
 SELECT tests.gives('user t:stranger', 'EXECUTE listing', '9', 'a new owner has its rows at once');
 DELETE FROM wicket.owners WHERE id = 't:stranger';
-SELECT tests.gives('user t:stranger', 'EXECUTE listing', '', 'and a former one has not');
+SELECT tests.gives('user t:stranger', 'EXECUTE listing', '', 'a former owner loses its rows at once');
 
 SELECT tests.gives('operator', $$SELECT wicket.unprotect('docs')$$, 'true');
 SELECT tests.gives('client', 'DELETE FROM docs', '8 rows');

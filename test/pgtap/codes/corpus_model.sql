@@ -34,7 +34,7 @@ SELECT n, tests.visitor_with('t:ana', granted || denied, denied) AS who,
        (SELECT count(*) || '|' || coalesce(sum(hashtext(uri)), 0)
         FROM (SELECT matching(granted) EXCEPT SELECT hidden(denied)) AS t (uri)) AS expected
 FROM (SELECT n, random_globs(n * 3) AS granted, random_globs(n % 4 * 5) AS denied FROM generate_series(1, 40) AS n) AS t;
-SELECT cmp_ok(count(DISTINCT expected), '>', 35::bigint, 'the cases differ') FROM cases;
+SELECT cmp_ok(count(DISTINCT expected), '>', 35::bigint, 'the random cases expect many different results') FROM cases;
 
 CREATE VIEW checks AS
 SELECT format('SELECT tests.gives(%L, %L, %L, %L)', who,
@@ -66,14 +66,14 @@ SELECT plan_of('SELECT count(*) FROM docs') AS plan \gset
 SELECT count(*) || '|' || sum(hashtext(uri)) AS in_workers FROM docs \gset
 COMMIT;
 SELECT matches(:'plan'::text, '"Workers Launched": [1-9]', 'the scan runs in workers');
-SELECT is(:'in_workers'::text, :'expected', 'parallel workers agree');
+SELECT is(:'in_workers'::text, :'expected', 'parallel workers agree with the model');
 
 -- As many globs as a snapshot holds, each nearly as long as it may be.
 SELECT tests.visitor_with('t:ana', ARRAY(SELECT n || repeat('*a', 500) FROM generate_series(1, 5000) AS n),
                                    ARRAY(SELECT '**' || n || repeat('?', 1000) FROM generate_series(1, 5000) AS n)) AS largest \gset
 SELECT tests.gives(:'largest', $$SELECT wicket.can_read_uri('t:ana', '77' || repeat('a', n)) FROM unnest('{499,500,1000}'::int[]) AS n$$,
                    'false, true, false');
-SELECT cmp_ok(sum(total_bytes), '<=', 16777216::numeric, 'and its memory is given back')
+SELECT cmp_ok(sum(total_bytes), '<=', 16777216::numeric, 'the memory of compiled globs is given back')
 FROM pg_backend_memory_contexts WHERE name LIKE 'pg\_wicket%' OR name = 'TopTransactionContext';
 
 SELECT * FROM finish();

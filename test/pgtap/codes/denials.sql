@@ -43,7 +43,7 @@ SELECT tests.gives(tests.visitor_with('t:ana', '{**}', '{**a/b**}'), $$
     '0', 'another spelling is hidden wherever in a URI it stands');
 SELECT tests.gives(tests.visitor_with('t:ana', '{wiki://a/**/b,wiki://c/}'), $$
     SELECT count(*) FROM unnest('{wiki://a/b,wiki://A/x/b,wiki:///a/x/b,wiki://a/x/b/c,wiki://c/d}'::text[]) AS uri
-    WHERE wicket.can_read_uri('t:ana', uri)$$, '0', 'grants stay exact');
+    WHERE wicket.can_read_uri('t:ana', uri)$$, '0', 'a granted glob opens no other spelling of a URI');
 
 CREATE FUNCTION issue(granted text[], denial text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

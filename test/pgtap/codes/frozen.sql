@@ -57,12 +57,13 @@ SELECT bag_eq('TABLE wicket_private.snapshots', 'TABLE before', 'no snapshot has
 SELECT tests.gives('user t:ana', $$
     SELECT capability_id, uri_pattern, prompt FROM wicket.role_snapshots
     JOIN wicket.code_capability_denials USING (code_id) JOIN wicket.code_corpus_denials USING (code_id)
-    JOIN wicket.code_skill_denials USING (code_id)$$, 'mail|wiki://private/**|Be polite.', 'the views show it');
+    JOIN wicket.code_skill_denials USING (code_id)$$, 'mail|wiki://private/**|Be polite.', 'the views show a code''s snapshot');
 
 SELECT wicket.revoke_code(:'code_id') AS revoked \gset
 UPDATE wicket.access_codes SET expires_at = now() WHERE id = :'open_id';
 SELECT is_empty('TABLE wicket.code_drift', 'inactive codes do not drift');
 SELECT tests.gives('user t:ana', $$DELETE FROM wicket.roles WHERE name = 'guest'$$, '1 rows', 'a role without active codes can go');
-SELECT is_empty('SELECT id FROM wicket.access_codes UNION SELECT id FROM wicket_private.snapshots', 'and takes the rest along');
+SELECT is_empty('SELECT id FROM wicket.access_codes UNION SELECT id FROM wicket_private.snapshots',
+                'a deleted role takes its inactive codes and their snapshots along');
 
 SELECT * FROM finish();

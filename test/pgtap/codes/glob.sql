@@ -31,9 +31,9 @@ SELECT glob, uri, ours, model
 FROM globs, LATERAL (
     SELECT uri, wicket.glob_match(glob, uri) AS ours, uri ~ (SELECT tests.glob_regex(glob)) AS model FROM uris OFFSET 0) AS t;
 SELECT is_empty('SELECT * FROM compared WHERE ours <> model LIMIT 5', 'random globs agree with the model');
-SELECT cmp_ok(count(*), '>', 3000::bigint, 'and many of them match') FROM compared WHERE model;
+SELECT cmp_ok(count(*), '>', 3000::bigint, 'many of the random globs match their URI') FROM compared WHERE model;
 SELECT is_empty('SELECT * FROM (SELECT * FROM compared ORDER BY uri LIMIT 20000) AS t WHERE wicket.glob_match(glob, uri) <> model',
-                'also when the glob changes with every row');
+                'globs agree with the model when the glob changes with every row');
 
 -- This glob has 2^20 states, far more than a matcher keeps.
 SELECT is_empty($$

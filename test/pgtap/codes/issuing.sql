@@ -12,7 +12,7 @@ SELECT tests.gives('host', format('SELECT * FROM wicket.snapshot_effective(%L) O
     'capability|book|NULL, capability|search|NULL, mcp_server|files|{"url": "https://files.example/mcp"}, '
     'skill|research|{"prompt": "Look it up."}', 'the host gets the frozen prompt and URL');
 SELECT tests.gives('host', format('SELECT * FROM wicket.locate_code(%L)', upper(:'slug') || E'\n'), 't:ana|' || :'code_id',
-                   'a slug locates');
+                   'a slug locates its code, however it is typed');
 SELECT tests.gives('host', $$SELECT * FROM wicket.locate_code('nothing')$$, '');
 SELECT is((tests.visit(typed)).status, 'ok', 'a code may be typed ' || how)
 FROM (VALUES (lower(:'code'), 'in lower case'), (' ' || replace(:'code', '-', ' - ') || E'\r\n', 'with spaces'),
@@ -67,7 +67,7 @@ SELECT max(id) AS start FROM wicket.audit_log \gset
 SELECT tests.gives('user t:ana', $$SELECT wicket.define_visitor_role('t:ana', 'guest', '{book,spare,spare}') = id FROM wicket.roles$$,
                    'true', 'defining a role again keeps its id');
 SELECT bag_eq(format('SELECT event FROM wicket.audit_log WHERE id > %s', :start),
-              ARRAY['role_capabilities.delete', 'role_capabilities.insert'], 'and changes only the difference');
+              ARRAY['role_capabilities.delete', 'role_capabilities.insert'], 'defining a role again changes only the difference');
 SELECT tests.gives('user t:ana', $$SELECT wicket.define_visitor_role('t:ana', 'public', published_only => false) IS NULL$$, 'false');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.roles SET gas_metered = false WHERE name = 'public'
                                    RETURNING published_only, gas_metered$$, 'true|true', 'the public role keeps both flags');

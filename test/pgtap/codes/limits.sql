@@ -20,21 +20,22 @@ SELECT is(:'undone' || :'also_undone', 'allow|grantedallow|granted', 'a turn and
 SELECT tests.gives(:'dee', :'turn', 'allow|granted');
 SELECT tests.gives(:'dee_again', :'turn', 'allow|granted');
 SELECT tests.gives(:'dee', :'turn', 'deny|turn_quota_reached', 'a member''s sessions share its turns');
-SELECT tests.gives(:'eve', :'turn', 'allow|granted', 'another member has its own');
+SELECT tests.gives(:'eve', :'turn', 'allow|granted', 'each member has its own turns');
 SELECT tests.gives(:'dee', :'book', 'allow|granted');
 SELECT tests.gives(:'eve', :'book', 'deny|hidden', 'a quota is the whole code''s');
 SELECT is(count(*), :audited::bigint, 'turns and calls stay out of the audit log') FROM wicket.audit_log;
-SELECT is(count(*), :announced::bigint, 'and out of other sessions'' caches') FROM wicket_private.cache_changes;
+SELECT is(count(*), :announced::bigint,
+          'turns and calls evict nothing from other sessions'' caches') FROM wicket_private.cache_changes;
 SELECT tests.gives('user t:ana', 'SELECT capability_id, session_id FROM wicket.capability_calls', 'book|' || :'session_id');
 
 SELECT tests.gives('user t:ana', $$UPDATE wicket.access_codes SET max_turns = 3, quotas = '{"book": 2.0}'$$, '1 rows');
-SELECT tests.gives(:'dee', :'turn', 'allow|granted', 'limits are live');
+SELECT tests.gives(:'dee', :'turn', 'allow|granted', 'a raised limit holds for a running session');
 SELECT tests.gives(:'eve', $$SELECT (wicket.use_capability('book')).effect FROM generate_series(1, 3)$$, 'allow, deny, deny',
-                   'quotas too, within one statement');
+                   'a quota holds within one statement');
 SELECT wicket.rotate_code(:'code_id') AS code \gset
 SELECT 'token ' || token AS dee, session_id FROM tests.visit(:'code', NULL, :'member_key') \gset
 SELECT tests.gives(:'dee', :'turn', 'deny|turn_quota_reached', 'rotation keeps the turns');
-SELECT tests.gives(:'dee', :'book', 'deny|hidden', 'and the usage');
+SELECT tests.gives(:'dee', :'book', 'deny|hidden', 'rotation keeps the use of a quota');
 
 -- The rolling window; four turns have been taken.
 UPDATE wicket.access_codes SET max_turns = NULL, turns_per_period = 4, period = '1 hour';
@@ -48,7 +49,7 @@ CALL age_turns('2 min', :'first_turn');
 SELECT tests.gives(:'dee', 'SELECT (wicket.take_turn()).effect FROM generate_series(1, 2)', 'allow, deny',
                    'each turn that leaves the window makes room for one');
 UPDATE wicket.access_codes SET turns_per_period = 0;
-SELECT tests.gives(:'dee', :'turn', 'deny|period_limit_reached', 'zero allows none');
+SELECT tests.gives(:'dee', :'turn', 'deny|period_limit_reached', 'a limit of zero turns a period allows none');
 UPDATE wicket.access_codes SET turns_per_period = NULL, period = NULL;
 CALL age_turns('30 days', 'infinity');
 CALL age_turns('3 days', now() - interval '30 days 1 hour');
@@ -63,7 +64,8 @@ SELECT ok(ends_at > now() + interval '59 minutes', 'a turn renews its session')
 FROM wicket_private.visitor_sessions WHERE id = :'session_id';
 UPDATE wicket_private.visitor_sessions SET created_at = now() - interval '23:50', ends_at = now() + interval '5 minutes';
 SELECT tests.gives(:'dee', :'turn', 'allow|granted');
-SELECT is(ends_at - created_at, interval '24 hours', 'up to a day') FROM wicket_private.visitor_sessions WHERE id = :'session_id';
+SELECT is(ends_at - created_at, interval '24 hours',
+          'turns renew a session for a day at most') FROM wicket_private.visitor_sessions WHERE id = :'session_id';
 
 -- Gas
 \set unmetered :session_id
@@ -73,10 +75,12 @@ SELECT 'token ' || token AS metered, session_id FROM tests.visit(:'code') \gset
 SELECT tests.gives(:'metered', :'turn', 'deny|gas_exhausted', 'the tank starts empty');
 SELECT tests.gives('host', $$SELECT wicket.gas_balance('t:ana'), wicket.refill_gas('t:ana', 100)$$, '0|100');
 SELECT tests.gives(:'metered', :'turn', 'allow|granted', 'a refused turn was not counted');
-SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 30)', :'unmetered'), '', 'usage of an unmetered session');
+SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 30)', :'unmetered'), '',
+                   'the host records the usage of an unmetered session');
 SELECT tests.gives('user t:ana', $$SELECT wicket.gas_balance('t:ana')$$, '100');
 SELECT tests.visitor(:'code') AS next \gset
-SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 100)', :'session_id'), '', 'usage of a metered one');
+SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 100)', :'session_id'), '',
+                   'the host records the usage of a metered session');
 SELECT tests.gives(:'next', :'turn', 'deny|gas_exhausted');
 SELECT tests.gives('user t:ana', 'DELETE FROM wicket.access_codes', '2 rows');
 SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 7)', :'session_id'), '', 'usage after its code is gone');

@@ -49,10 +49,10 @@ SELECT tests.gives('host', format($$
 SELECT bag_eq(format($$SELECT name FROM wicket.snapshot_effective(%L) WHERE kind = 'capability'$$, :'code_id'),
               $$SELECT id FROM cells WHERE expected = 'granted'$$, 'snapshot_effective lists the allowed cells');
 SELECT tests.gives(:'visitor', $$SELECT id FROM cells WHERE wicket.can_use(id) IS DISTINCT FROM (expected = 'granted')$$,
-                   '', 'can_use agrees');
+                   '', 'can_use agrees with every cell of the matrix');
 SELECT tests.gives(:'visitor', $$
     SELECT name FROM wicket.snapshot_effective() FULL JOIN (SELECT id FROM cells WHERE expected = 'granted') AS c ON id = name
-    WHERE id IS DISTINCT FROM name$$, 'skill', 'and so does the visitor''s list, which has the one live skill too');
+    WHERE id IS DISTINCT FROM name$$, 'skill', 'the visitor''s list agrees with the matrix, and has the one live skill too');
 SELECT tests.gives(:'visitor', $$
     SELECT DISTINCT wicket.use_capability(id)::text
     FROM (SELECT id FROM cells WHERE expected <> 'granted'

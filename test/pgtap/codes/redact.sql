@@ -53,8 +53,10 @@ FROM unnest(ARRAY[
     '4bf92f3577b34da6a3ce929d0e0e4736-1234567890123456-1', '1767225600:123e4567-e89b-12d3-a456-426614174000',
     E'-----BEGIN PUBLIC KEY-----\nMCow\n-----END PUBLIC KEY-----']) AS harmless;
 
-SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]', 'a key that was cut short');
-SELECT is(wicket.redact_secrets('eyJ' || 'hbGciOiJ9.x-0123456789abcdef_y.sig!'), '[REDACTED]!', 'a match inside another');
+SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]',
+          'a private key that was cut short is masked');
+SELECT is(wicket.redact_secrets('eyJ' || 'hbGciOiJ9.x-0123456789abcdef_y.sig!'), '[REDACTED]!',
+          'a match inside another is masked with it');
 
 -- JSON
 SELECT is_empty($$

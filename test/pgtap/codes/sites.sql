@@ -88,7 +88,7 @@ SELECT tests.gives('user t:auditor', $$SELECT DISTINCT event FROM wicket.audit_l
                                        WHERE event ~ '^(access_codes|embeds|gas|owners|prompts)' ORDER BY 1$$,
                    'access_codes.insert, embeds.insert, gas.refill, owners.update, prompts.insert', 'the group''s auditor reads the site''s events');
 SELECT tests.gives('user t:chief', $$SELECT count(*) FROM wicket.audit_log AS l WHERE l::text ~ 't:ana'$$, '0',
-                   'another organisation''s auditor reads none of them');
+                   'another organisation''s auditor reads none of a site''s events');
 
 CREATE FUNCTION ask(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
 SELECT FROM wicket.define_action('book', 'ask') \gset
@@ -114,8 +114,9 @@ FROM wicket.notices WHERE approval_id = :'by_two';
 SELECT tests.gives('operator', tests.move('t:ana', 'b'), '1 rows', 'the operator moves a site');
 SELECT is(array_agg(DISTINCT status), '{cancelled}', 'a move cancels the visitors'' requests and grants') FROM wicket.approvals;
 SELECT tests.gives('user t:admin', 'SELECT id FROM docs UNION ALL SELECT 0 FROM wicket.access_codes', '', 'the old group loses the site at once');
-SELECT tests.gives('user t:auditor', $$SELECT subject FROM wicket.audit_log WHERE event = 'owners.leave'$$, 't:ana', 'its auditor sees the site leave');
-SELECT tests.gives('operator', tests.move('t:ana', 'a2'), '1 rows', 'the operator moves it back');
+SELECT tests.gives('user t:auditor', $$SELECT subject FROM wicket.audit_log WHERE event = 'owners.leave'$$, 't:ana',
+                   'the old group''s auditor sees the site leave');
+SELECT tests.gives('operator', tests.move('t:ana', 'a2'), '1 rows', 'the operator moves a site back');
 SELECT tests.held(:'visitor', 4) AS fourth \gset
 SELECT tests.gives('user t:admin', $$DELETE FROM wicket.agent_groups WHERE id = 'a2'$$, '1 rows', 'a site''s group can be deleted');
 SELECT is(array_agg(DISTINCT status), '{cancelled}', 'deleting the group cancels its visitors'' requests') FROM wicket.approvals;

@@ -23,10 +23,10 @@ RETURN (SELECT coalesce(string_agg(name, ' '), '') FROM relations
 
 SELECT is(readable('user t:ana'), (SELECT string_agg(name, ' ') FROM relations), 'an owner has rows in every relation');
 SELECT tests.gives('user t:ana', format('SELECT count(*) > 0 FROM %s', name), 'true') FROM relations;
-SELECT is(readable('user t:bo'), '', 'another owner reads none of them');
-SELECT is(readable('user t:cy'), '', 'nor does a user with the owner role');
-SELECT is(readable(:'visitor'), '', 'nor a visitor');
-SELECT is(readable('client'), '', 'nor an unbound client');
+SELECT is(readable('user t:bo'), '', 'another site owner reads none of a site''s rows');
+SELECT is(readable('user t:cy'), '', 'a user with the owner role reads none of a site''s rows');
+SELECT is(readable(:'visitor'), '', 'a visitor reads none of a site''s rows');
+SELECT is(readable('client'), '', 'an unbound client reads none of a site''s rows');
 SELECT is(readable('host'), 'wicket.owners wicket.connectors', 'the unbound host reads what it keeps');
 SELECT tests.gives(:'visitor', 'SELECT count(*) FROM wicket.capabilities', '0');
 SELECT tests.gives('user t:bo', 'SELECT count(*) FROM wicket.capabilities', '4');
@@ -93,7 +93,8 @@ SELECT tests.gives('user t:bo', format($$INSERT INTO wicket.access_codes (owner_
 SELECT is(tests.effective(id), 'book files mail research search spare', 'a plain INSERT freezes a code too')
 FROM wicket.access_codes WHERE owner_id = 't:bo';
 SELECT tests.gives('operator', format($$INSERT INTO wicket.access_codes (owner_id, assumed_role_id, stored_at)
-                                        VALUES ('t:bo', %L, now())$$, :'own_role'), 'ERROR 42501', 'and cannot pass for a restore');
+                                        VALUES ('t:bo', %L, now())$$, :'own_role'), 'ERROR 42501',
+                                        'a site owner''s INSERT cannot pass for a restore');
 SELECT tests.gives('operator', format($$INSERT INTO wicket.role_skills SELECT %L, id FROM wicket.skills WHERE owner_id = 't:ana'$$,
                                       :'own_role'), 'ERROR 23503', 'not even the operator links two tenants');
 

@@ -27,9 +27,10 @@ SELECT tests.gives(:'v', :'decide' || $$('plain')$$, 'allow|few', 'an action tha
 SELECT tests.gives('user t:cy', :'decide' || $$('spare')$$, 'allow|few', 'a user needs no code');
 SELECT tests.gives(:'v', 'SELECT * FROM wicket.available_actions()', 'book, mail, plain, search', 'a visitor''s list follows its code');
 SELECT is(n, 0, 'checks, lists, holds and denials count nothing') FROM calls;
-SELECT tests.gives(:'v', :'decide' || $$('book')$$, 'allow|few', 'guard_decide takes the first unit');
-SELECT tests.gives(:'v', $$SELECT effect, reason FROM wicket.use_capability('book')$$, 'allow|few', 'use_capability takes the second');
-SELECT tests.gives(:'v', :'decide' || $$('book')$$, 'deny|hidden', 'the two share one quota');
+SELECT tests.gives(:'v', :'decide' || $$('book')$$, 'allow|few', 'guard_decide takes the first unit of a quota');
+SELECT tests.gives(:'v', $$SELECT effect, reason FROM wicket.use_capability('book')$$, 'allow|few',
+                   'use_capability takes the second unit of a quota');
+SELECT tests.gives(:'v', :'decide' || $$('book')$$, 'deny|hidden', 'a capability and the action of its name share one quota');
 SELECT tests.gives(:'v', 'INSERT INTO bookings VALUES (1)', 'ERROR 42501', 'a guarded row needs quota too');
 SELECT is(n, 2, 'each allow is on record once') FROM calls;
 BEGIN READ ONLY;

@@ -29,7 +29,7 @@ SELECT tests.gives('user t:nobody', :'actor', 'ERROR 28000');
 SELECT tests.gives('agent missing', :'actor', 'ERROR 28000');
 SELECT tests.gives('agent a - t:nobody', :'actor', 'ERROR 28000');
 SELECT tests.gives('token wkt_0', :'actor', 'ERROR 28000');
-SELECT tests.gives('user t:member', $$SELECT wicket.act_as_user('t:member')$$, '', 'the same actor again does nothing');
+SELECT tests.gives('user t:member', $$SELECT wicket.act_as_user('t:member')$$, '', 'binding the same actor again does nothing');
 SELECT tests.gives('user t:member', $$SELECT wicket.act_as_user('t:owner')$$, 'ERROR 55000');
 SELECT tests.gives('agent a', $$SELECT wicket.act_as_agent('a', NULL, 't:owner')$$, 'ERROR 55000');
 SELECT throws_ok($$SELECT wicket.act_as_user('t:member')$$, '42501', NULL, 'a superuser cannot bind');
@@ -47,7 +47,7 @@ SELECT throws_ok($$SET LOCAL ROLE regress_bypasser; SELECT wicket.act_as_user('t
 SELECT tests.run('agent a - t:member', 'SELECT wicket.issue_token()') AS token \gset
 SELECT matches(:'token'::text, '^wkt_[0-9a-f]{64}$', 'a token has a prefix and 256 bits');
 SELECT is_empty(format('SELECT 1 FROM wicket_private.tokens AS t WHERE strpos(t::text, %L) > 0', substr(:'token', 5)),
-                'and is not stored');
+                'a token is not stored in the clear');
 SELECT tests.gives('token ' || :'token', :'actor', '(agent,t:member,a,,,)');
 SELECT tests.gives('token ' || :'token' || E'\r\n', :'actor', '(agent,t:member,a,,,)', 'a line end after it does no harm');
 SELECT tests.gives('token ' || :'token', 'SELECT wicket.issue_token()', 'ERROR 42501');
@@ -68,7 +68,7 @@ UPDATE wicket.users SET disabled_at = now() WHERE id = 't:member';
 SELECT tests.gives('user t:member', :'actor', 'ERROR 28000');
 SELECT tests.gives('token ' || :'token', :'actor', 'ERROR 28000', 'disabling a user ends its tokens');
 UPDATE wicket.users SET disabled_at = NULL WHERE id = 't:member';
-SELECT tests.gives('token ' || :'token', :'actor', 'ERROR 28000', 'for good');
+SELECT tests.gives('token ' || :'token', :'actor', 'ERROR 28000', 'enabling a user again does not revive its tokens');
 
 SELECT tests.run('agent b', 'SELECT wicket.issue_token()') AS token \gset
 DELETE FROM wicket.agent_groups WHERE id = 'b';

@@ -21,7 +21,7 @@ RETURN tests.run('host', format('SELECT status FROM wicket.open_public_session(%
 SELECT * FROM wicket.redeem_code(:'code', '192.0.2.1', 'Vi') \gset first_
 SELECT tests.gives('token ' || :'first_token', 'SELECT kind, owner_id, code_id, session_id FROM wicket.current_actor()',
                    concat_ws('|', 'visitor', 't:ana', :'code_id', :'first_session_id'));
-SELECT ok(:'first_expires_at'::timestamptz - now() BETWEEN '59 minutes' AND '60 minutes', 'it lasts 60 idle minutes');
+SELECT ok(:'first_expires_at'::timestamptz - now() BETWEEN '59 minutes' AND '60 minutes', 'an admission lasts 60 idle minutes');
 SELECT is(try(typed, '192.0.2.1'), 'ok', 'a code typed ' || how)
 FROM (VALUES (lower(:'code'), 'in lower case'), (' ' || replace(:'code', '-', ' - ') || E'\r\n', 'with spaces'),
              (replace(:'code', '-', tests.unicode('\2013', '-')), 'with an en dash'), (replace(:'code', '-', ''), 'with no dash'),
@@ -48,8 +48,8 @@ FROM unnest(ARRAY['JOBFAIR-01AB01CD01EF001O', 'JOBFAIT-01AB01CD01EF0011', '01AB0
 -- Bad input
 SELECT is(wicket.redeem_code(bad, '192.0.2.2')::text, '(invalid,,,,)', 'a bad code gives nothing but its status')
 FROM unnest(ARRAY[NULL, '', '-', E'\x01', left(:'code', -1), :'code' || '0', :'code' || repeat(' ', 8192)]) AS bad;
-SELECT is(try(:'code', NULL), 'invalid', 'no address');
-SELECT is((wicket.redeem_code(:'code', '192.0.2.1', name)).status, 'invalid', 'a bad name')
+SELECT is(try(:'code', NULL), 'invalid', 'a code with no address is invalid');
+SELECT is((wicket.redeem_code(:'code', '192.0.2.1', name)).status, 'invalid', 'a code with a bad visitor name is invalid')
 FROM unnest(ARRAY[repeat('x', 256), E'a\nb']) AS name;
 
 -- Codes that have ended
@@ -58,32 +58,33 @@ SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest') \gset revoked_
 SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest') \gset expired_
 SELECT wicket.rotate_code(:'rotated_code_id') AS new_code, wicket.revoke_code(:'revoked_code_id') AS revoked \gset
 UPDATE wicket.access_codes SET expires_at = now() WHERE id = :'expired_code_id';
-SELECT is(try(:'rotated_code', '192.0.2.3'), 'invalid', 'a rotated code');
-SELECT is(try(:'revoked_code', '192.0.2.3'), 'invalid', 'a revoked code');
-SELECT is(try(:'expired_code', '192.0.2.3'), 'invalid', 'an expired code');
-SELECT is(guess('192.0.2.3', 1, 6), 'invalid', 'six more failures');
+SELECT is(try(:'rotated_code', '192.0.2.3'), 'invalid', 'a rotated code''s old string is invalid');
+SELECT is(try(:'revoked_code', '192.0.2.3'), 'invalid', 'a revoked code is invalid');
+SELECT is(try(:'expired_code', '192.0.2.3'), 'invalid', 'an expired code is invalid');
+SELECT is(guess('192.0.2.3', 1, 6), 'invalid', 'six more wrong codes are still answered as invalid');
 SELECT is(try(:'new_code', '192.0.2.3'), 'ok', 'nine failures do not lock');
 SELECT is(guess('192.0.2.3', 7, 7), 'invalid', 'the tenth is still answered');
 SELECT is(try(:'new_code', '192.0.2.3'), 'locked', 'ended codes counted, and the success reset nothing');
 SELECT is(guess('192.0.2.3', 1, 12), 'locked', 'wrong codes are locked too, old or new');
-SELECT is(try(:'code', '192.0.2.4'), 'ok', 'its neighbour is not');
-SELECT is(try(:'code', '::ffff:192.0.2.3'), 'locked', 'the same address in IPv6 form');
-SELECT is(try(:'code', '192.0.2.3/24'), 'locked', 'the same address with a netmask');
+SELECT is(try(:'code', '192.0.2.4'), 'ok', 'the neighbour of a locked address is not locked');
+SELECT is(try(:'code', '::ffff:192.0.2.3'), 'locked', 'a locked address is locked in IPv6 form too');
+SELECT is(try(:'code', '192.0.2.3/24'), 'locked', 'a locked address is locked with a netmask too');
 SELECT is(try(:'code', '::ffff:192.0.2.4'), 'ok', 'IPv4 addresses in IPv6 form are not one /64');
 SELECT tests.gives('host', $$SELECT wicket.clear_lockout('192.0.2.3')$$, 'true');
 SELECT tests.gives('host', $$SELECT wicket.clear_lockout('192.0.2.3')$$, 'false');
 SELECT tests.gives('host', $$SELECT wicket.clear_lockout(NULL)$$, 'false');
 SELECT is(guess('192.0.2.3', 1, 10), 'invalid', 'a cleared address has ten tries again');
-SELECT is(try(:'code', '192.0.2.3'), 'locked', 'and no more');
+SELECT is(try(:'code', '192.0.2.3'), 'locked', 'a cleared address is locked again after ten tries');
 
-SELECT is(string_agg(DISTINCT try('stale' || repeat(' ', n), '192.0.2.5'), ','), 'invalid', 'one wrong string, 30 times')
+SELECT is(string_agg(DISTINCT try('stale' || repeat(' ', n), '192.0.2.5'), ','), 'invalid',
+          'one wrong string, tried 30 times, does not lock the address')
 FROM generate_series(1, 30) AS n;
-SELECT is(guess('192.0.2.5', 1, 8) || try(:'code', '192.0.2.5'), 'invalidok', 'counted once');
+SELECT is(guess('192.0.2.5', 1, 8) || try(:'code', '192.0.2.5'), 'invalidok', 'a repeated wrong string is counted once');
 
 SELECT is(string_agg(DISTINCT guess(format('2001:db8:0:1:%s::1', n)::inet, n, n), ','), 'invalid', 'ten addresses of a /64')
 FROM generate_series(1, 10) AS n;
-SELECT is(try(:'code', '2001:db8:0:1:ffff::'), 'locked', 'lock all of it');
-SELECT is(try(:'code', '2001:db8:0:2::1'), 'ok', 'and not the next');
+SELECT is(try(:'code', '2001:db8:0:1:ffff::'), 'locked', 'wrong codes from one IPv6 /64 lock all of it');
+SELECT is(try(:'code', '2001:db8:0:2::1'), 'ok', 'a locked IPv6 /64 does not lock the next');
 
 DO $$
 BEGIN
@@ -106,9 +107,10 @@ SELECT member_key FROM wicket.redeem_code(:'one_code', '192.0.2.8', 'Vi') \gset
 SELECT is(string_agg(DISTINCT wicket.redeem_code(:'one_code', '192.0.2.8', 'Vi')::text, ','), '(full,,,,)',
           'a name resumes no member, and full is no failure')
 FROM generate_series(1, 12);
-SELECT is((wicket.redeem_code(:'one_code', '192.0.2.9', member_key => :'member_key')).status, 'ok', 'a member key does');
+SELECT is((wicket.redeem_code(:'one_code', '192.0.2.9', member_key => :'member_key')).status, 'ok',
+          'a member key gets its holder into a full code');
 SELECT is((wicket.redeem_code(:'one_code', '192.0.2.9', member_key => :'first_member_key')).status, 'full',
-          'but not one from another code');
+          'a member key from another code gets no one into a full code');
 
 CREATE FUNCTION resume(code text, member_key text) RETURNS text LANGUAGE sql
 RETURN tests.run('host', format($$SELECT status FROM wicket.redeem_code(%L, '192.0.2.30', NULL, %L)$$, code, member_key));
@@ -141,13 +143,13 @@ FROM (VALUES ('198.51.100.127'::inet, 'banned'), ('198.51.100.128', 'ok'), ('::f
              ('198.51.100.1/8', 'banned'), ('2001:db8:bad:1::1', 'banned'), ('2001:db8:bae::1', 'ok'),
              ('203.0.113.3', 'banned'), ('203.0.113.4', 'ok'), ('203.0.113.9', 'ok')) AS t (ip, status);
 SELECT is(try(:'bo_code', '198.51.100.1'), 'ok', 'a ban is one owner''s');
-SELECT is(try('WRONG', '198.51.100.1'), 'invalid', 'invalid comes before banned');
-SELECT is(try(:'one_code', '198.51.100.1'), 'banned', 'banned comes before full');
+SELECT is(try('WRONG', '198.51.100.1'), 'invalid', 'the status invalid comes before banned');
+SELECT is(try(:'one_code', '198.51.100.1'), 'banned', 'the status banned comes before full');
 SELECT tests.gives('user t:bo', 'SELECT count(*) FROM wicket.banned_ips', '0');
 SELECT tests.gives('user t:bo', $$INSERT INTO wicket.banned_ips VALUES ('t:ana', '198.51.100.0/25')$$, 'ERROR 42501');
 SELECT tests.gives('token ' || :'first_token', 'DELETE FROM wicket.banned_ips', '0 rows');
 SELECT tests.gives('user t:ana', 'DELETE FROM wicket.banned_ips', '4 rows');
-SELECT is(try(:'code', '198.51.100.1'), 'ok', 'a lifted ban');
+SELECT is(try(:'code', '198.51.100.1'), 'ok', 'an address whose ban is lifted is admitted');
 SELECT is(count(*), 8::bigint, 'bans are audited') FROM wicket.audit_log WHERE event LIKE 'banned_ips.%';
 
 -- No code
@@ -160,7 +162,8 @@ ROLLBACK AND CHAIN;
 SET LOCAL ROLE wicket_host;
 SELECT wicket.act_as_token(:'byoai_token') AS bound, wicket.session_meta() #>> '{pg-wicket/visitor,mode}' AS byoai_mode \gset
 ROLLBACK;
-SELECT is(:'public_mode' || ' ' || :'byoai_mode', 'public byoai', 'the modes');
+SELECT is(:'public_mode' || ' ' || :'byoai_mode', 'public byoai',
+          'a session with no code has the mode public, or byoai with a provider');
 SELECT is(open_public(owner_id, ip, provider), 'invalid', why)
 FROM (VALUES ('t:bo', '192.0.2.20'::inet, NULL, 'no public role'), ('t:none', '192.0.2.20', NULL, 'no such owner'),
              (NULL, '192.0.2.20', NULL, 'a NULL owner'), (repeat('x', 9000), '192.0.2.20', NULL, 'a huge owner'),
@@ -170,12 +173,14 @@ BEGIN;
 SELECT count(*) FILTER (WHERE open_public('t:ana', format('2001:db8:7::%s', n)::inet) = 'ok') AS opened
 FROM generate_series(1, 125) AS n \gset
 ROLLBACK;
-SELECT is(:opened, 120, 'an address opens 120 a minute');
-SELECT is(open_public('t:ana', '2001:db8:7::'), 'locked', 'rolled back or not');
-SELECT is(try(:'code', '2001:db8:7::'), 'ok', 'which does not lock codes');
+SELECT is(:opened, 120, 'an address opens 120 public sessions a minute');
+SELECT is(open_public('t:ana', '2001:db8:7::'), 'locked',
+          'public sessions count against an address even if they are rolled back');
+SELECT is(try(:'code', '2001:db8:7::'), 'ok', 'too many public sessions do not lock an address out of codes');
 
 UPDATE wicket.users SET disabled_at = now() WHERE id = 't:ana';
-SELECT is(try(:'code', '192.0.2.21') || open_public('t:ana', '192.0.2.21'), 'invalidinvalid', 'a disabled owner');
+SELECT is(try(:'code', '192.0.2.21') || open_public('t:ana', '192.0.2.21'), 'invalidinvalid',
+          'a disabled owner admits no one, with a code or without');
 
 SELECT tests.gives('client', 'SELECT wicket.' || call, 'ERROR 42501')
 FROM unnest(ARRAY[

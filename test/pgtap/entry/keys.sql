@@ -36,12 +36,13 @@ FROM (VALUES ('', 'has no "-----BEGIN PUBLIC KEY-----" line'),
              (pem(substr(:'der'::bytea, 1, 12) || decode(repeat('00', 32), 'hex')), 'is cut short or damaged'),
              (pem(set_byte(:'der', 8, 110)), 'is not an Ed25519 key')) AS t (pem, fault);
 SELECT is(string_agg(DISTINCT left(register(pem(substr(:'der'::bytea || :'der'::bytea, 1, n))), 11), ','), 'ERROR 22023',
-          'every other length of key')
+          'a public key of any other length is refused')
 FROM generate_series(0, 88) AS n WHERE n <> 44;
 SELECT is(register(E'-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA11qYAYKxCrfVS' || digits || E'WQHOg7hcvPapiMlrwIaaPcHURo=\n'
                    || '-----END PUBLIC KEY-----') LIKE 'ERROR 22023:%', digits <> '/7Ty', 'only ASCII is base64: ' || digits)
 FROM unnest(ARRAY['/7Ty', U&'\00E9Ty']) AS digits;
-SELECT is(register(:'public_key_pem' || repeat(' ', 8192)), 'ERROR 54000: public_key_pem is longer than 8 KiB', 'too long');
+SELECT is(register(:'public_key_pem' || repeat(' ', 8192)), 'ERROR 54000: public_key_pem is longer than 8 KiB',
+          'a public key of over 8 KiB is refused');
 
 -- Rights over keys
 SELECT tests.gives('user t:ana', format($$SELECT private_key_pem FROM wicket.create_owner_key('t:ana', 'a', %L)$$, :'public_key_pem'),
@@ -64,20 +65,24 @@ RETURN format('SELECT private_key_pem ~ ''^-----BEGIN PRIVATE'' FROM wicket.crea
 SELECT tests.gives('user t:ana', embed(:'code_id', origins::text[]), 'ERROR 22023', format('origins %s', origins))
 FROM unnest(ARRAY[NULL, '{}', '{NULL}', '{""}', '{*}', '{"null"}', '{a.example}', '{https://*.example}', '{https://a.example/page}',
                   '{https://u@a.example}', '{https://a.example,"https://b .example"}']) AS origins;
-SELECT tests.gives('user t:ana', embed(:'code_id', array_fill('https://a.example'::text, '{1001}')), 'ERROR 54000', 'too many origins');
-SELECT tests.gives('user t:bo', embed(id, '{https://a.example}'), 'ERROR P0002', 'another''s code is like none')
+SELECT tests.gives('user t:ana', embed(:'code_id', array_fill('https://a.example'::text, '{1001}')), 'ERROR 54000',
+                   'an embed with too many origins is refused');
+SELECT tests.gives('user t:bo', embed(id, '{https://a.example}'), 'ERROR P0002',
+                   'embedding another owner''s code fails as for a missing one')
 FROM unnest(ARRAY[:'code_id', gen_random_uuid()]) AS id;
-SELECT tests.gives('user t:ana', embed(:'code_id', '{" HTTPS://A.example/ ",https://a.example,"http://[::1]:3000"}'), 'true', 'an embed');
+SELECT tests.gives('user t:ana', embed(:'code_id', '{" HTTPS://A.example/ ",https://a.example,"http://[::1]:3000"}'), 'true',
+                   'an embed is made from origins as people type them');
 SELECT tests.gives('user t:ana', 'SELECT cardinality(allowed_origins), ''https://a.example'' = ANY (allowed_origins) FROM wicket.embeds',
                    '2|true');
 UPDATE wicket.embeds SET allowed_origins = '{https://a:443/,http://b:80,http://c:443,https://d:4430}';
 SELECT bag_eq('SELECT unnest(allowed_origins) FROM wicket.embeds', '{https://a,http://b,http://c:443,https://d:4430}'::text[],
               'a default port is dropped, as browsers drop it');
-SELECT tests.gives('user t:ana', embed(:'code_id', '{https://b.example}'), 'ERROR 23505', 'one per code');
+SELECT tests.gives('user t:ana', embed(:'code_id', '{https://b.example}'), 'ERROR 23505', 'a code has at most one embed');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.embeds SET allowed_origins = '{}'$$, 'ERROR 22023');
 SELECT tests.gives('user t:ana', $$UPDATE wicket.embeds SET public_key_pem = ''$$, 'ERROR 42501');
 SELECT code_id, wicket.revoke_code(code_id) AS done FROM wicket.issue_code('t:ana', 'guest') \gset revoked_
-SELECT tests.gives('user t:ana', embed(:'revoked_code_id', '{https://a.example}'), 'ERROR 55000', 'a revoked code');
+SELECT tests.gives('user t:ana', embed(:'revoked_code_id', '{https://a.example}'), 'ERROR 55000',
+                   'a revoked code cannot be embedded');
 
 -- The owner's panel
 SELECT token, session_id FROM wicket.open_owner_session('t:ana', '192.0.2.1', 'Laptop') \gset laptop_
@@ -93,14 +98,14 @@ SELECT tests.gives('token ' || :'visitor_token', 'SELECT count(*) FROM wicket.' 
 FROM unnest('{owner_sessions,owner_keypairs,embeds}'::text[]) AS tbl;
 
 SELECT format('SELECT wicket.end_owner_session(%L)', :'phone_session_id') AS end_phone \gset
-SELECT tests.gives('token ' || :'bo_token', :'end_phone', 'false', 'another owner ends nothing');
-SELECT tests.gives('token ' || :'visitor_token', :'end_phone', 'ERROR 42501', 'nor does a visitor');
-SELECT tests.gives('token ' || :'laptop_token', :'end_phone', 'true', 'the owner does');
-SELECT tests.gives('token ' || :'phone_token', 'SELECT 1', 'ERROR 28000', 'and the token is dead');
+SELECT tests.gives('token ' || :'bo_token', :'end_phone', 'false', 'another owner cannot end an owner''s session');
+SELECT tests.gives('token ' || :'visitor_token', :'end_phone', 'ERROR 42501', 'a visitor cannot end an owner''s session');
+SELECT tests.gives('token ' || :'laptop_token', :'end_phone', 'true', 'an owner ends its own other session');
+SELECT tests.gives('token ' || :'phone_token', 'SELECT 1', 'ERROR 28000', 'the token of an ended owner session binds no one');
 SELECT wicket.revoke_token(:'laptop_token') AS revoked \gset
-SELECT tests.gives('user t:ana', 'SELECT count(*) FROM wicket.owner_sessions', '0', 'a revoked token leaves the panel');
+SELECT tests.gives('user t:ana', 'SELECT count(*) FROM wicket.owner_sessions', '0', 'a revoked token leaves owner_sessions');
 SELECT status FROM wicket_private.admit_owner('t:ana', NULL, '192.0.2.1', NULL, '1 microsecond') \gset
-SELECT tests.gives('user t:ana', 'SELECT count(*) FROM wicket.owner_sessions', '0', 'so does an expired one');
+SELECT tests.gives('user t:ana', 'SELECT count(*) FROM wicket.owner_sessions', '0', 'an expired token leaves owner_sessions');
 
 INSERT INTO wicket.banned_ips VALUES ('t:ana', '192.0.2.9');
 SELECT tests.gives('host', format('SELECT status FROM wicket.open_owner_session(%s)', arguments), expected)
@@ -115,13 +120,13 @@ SELECT wicket_private.secret_hash(E'k\n' || nonce), now() + age::interval
 FROM (VALUES ('old', '-1 second'), ('reused', '-1 second'), ('live', '1 minute')) AS t (nonce, age);
 SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'reused'), 'ok', 'an expired nonce counts as pruned');
 SELECT is(wicket_private.prune_nonces(), 1::bigint, 'pruning takes expired nonces');
-SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live'), 'invalid', 'and no others');
+SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live'), 'invalid', 'pruning leaves a nonce that has not expired');
 
 SELECT wicket_private.delete_keys_and_embeds() AS done \gset
 SELECT is((SELECT count(*) FROM wicket.owner_keypairs) + (SELECT count(*) FROM wicket.embeds), 0::bigint, 'keys and embeds are deleted');
 SELECT bag_eq($$SELECT DISTINCT event FROM wicket.audit_log WHERE event ~ '^(owner_keypairs|embeds)'$$,
               '{owner_keypairs.insert,owner_keypairs.update,owner_keypairs.delete,embeds.insert,embeds.update,embeds.delete}'::text[],
-              'all of that is audited');
+              'the deletion of keys and embeds is audited');
 
 SELECT token FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset last_
 SET client_min_messages = warning;

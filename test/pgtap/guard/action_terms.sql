@@ -31,7 +31,8 @@ SELECT decides('user t:owner', 'post', jsonb_build_object('team', repeat('a', 30
 SELECT decides('user t:member', 'refund', '{"team": "a"}', 'not_permitted');
 SELECT decides('agent a', 'refund', '{"team": "a"}', 'not_permitted');
 SELECT decides('user t:stranger', 'refund', '{"team": 7}', 'ask');
-SELECT tests.gives('user t:admin', 'SELECT agent_group_id FROM wicket.pending_approvals', '7', 'the request''s group answers it');
+SELECT tests.gives('user t:admin', 'SELECT agent_group_id FROM wicket.pending_approvals', '7',
+                   'an admin of the request''s group answers it');
 SELECT tests.gives('user t:admin_b', 'TABLE wicket.pending_approvals', '', 'another group does not see the request');
 
 SELECT decides('agent a', 'spend', format('{"cents": %s}', amount)::jsonb, 'yes')

@@ -65,37 +65,38 @@ SELECT is(ARRAY[:'inside', reason_for('x')], ARRAY['ask', 'yes'], 'a transaction
 CREATE OR REPLACE FUNCTION yes(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('new');
 SELECT is(reason_for('x'), 'new', 'a replaced function is used at once');
 ALTER FUNCTION yes VOLATILE;
-SELECT is(reason_for('x'), 'guard_failure', 'one that has become volatile is not');
+SELECT is(reason_for('x'), 'guard_failure', 'a decide function that has become volatile is not used');
 DROP FUNCTION yes;
 SELECT is(reason_for('x'), 'guard_failure', 'a dropped function denies');
 CREATE FUNCTION yes(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('back');
-SELECT is(reason_for('x'), 'back', 'its owner can create it again');
+SELECT is(reason_for('x'), 'back', 'the owner of a dropped decide function can create it again');
 ALTER FUNCTION yes OWNER TO wicket_host;
 SELECT is(reason_for('x'), 'guard_failure', 'another owner''s function of that name is not used');
 UPDATE wicket.actions SET quorum = 2 WHERE name = 'x';
-SELECT is(reason_for('x'), 'guard_failure', 'nor adopted by a change to another column');
+SELECT is(reason_for('x'), 'guard_failure', 'a change to another column does not adopt another owner''s function');
 SELECT wicket.define_action('x', 'yes');
-SELECT is(reason_for('x'), 'back', 'until the action is defined again');
+SELECT is(reason_for('x'), 'back', 'defining the action again adopts another owner''s function');
 
 SELECT wicket.define_action('gone', 'ask');
 SELECT reason_for('gone');
 SELECT tests.gives('operator', $$DELETE FROM wicket.actions WHERE name = 'gone'$$, '1 rows');
 SELECT is(reason_for('gone'), 'undefined_action', 'a deleted action denies');
-SELECT results_eq('SELECT status FROM wicket.approvals', ARRAY['cancelled'], 'and its approvals have ended');
+SELECT results_eq('SELECT status FROM wicket.approvals', ARRAY['cancelled'], 'a deleted action''s approvals have ended');
 SELECT results_eq($$SELECT event FROM wicket.audit_log WHERE subject = 'gone' ORDER BY id$$,
-                  ARRAY['actions.insert', 'actions.delete'], 'changes are audited');
+                  ARRAY['actions.insert', 'actions.delete'], 'changes to actions are audited');
 
 CALL wicket_private.define_built_in_action('built.in', 'ask');
 SELECT is_empty($$SELECT FROM wicket.audit_log WHERE subject = 'built.in'$$, 'installing an action is not audited');
 SELECT tests.gives('operator', $$DELETE FROM wicket.actions WHERE name = 'built.in'$$, 'ERROR 23000');
 SELECT tests.run('operator', $$SELECT wicket.define_action('built.in', 'yes')$$);
 SELECT is(reason_for('built.in'), 'back', 'a built-in action can be redefined');
-SELECT results_eq($$SELECT origin FROM wicket.actions WHERE name = 'built.in'$$, ARRAY['redefined'], 'and is then dumped');
+SELECT results_eq($$SELECT origin FROM wicket.actions WHERE name = 'built.in'$$, ARRAY['redefined'],
+                  'a built-in action that is redefined is marked for dumps');
 
 CALL wicket_private.define_built_in_action('restored', 'ask');
 INSERT INTO wicket.actions
 SELECT (jsonb_populate_record(a, '{"name": "restored"}')).* FROM wicket.actions AS a WHERE name = 'built.in';
 SELECT is(reason_for('restored'), 'back', 'a restored redefinition replaces the installed action');
-SELECT is_empty($$SELECT FROM wicket.audit_log WHERE subject = 'restored'$$, 'with no audit row');
+SELECT is_empty($$SELECT FROM wicket.audit_log WHERE subject = 'restored'$$, 'a restored redefinition adds no audit row');
 
 SELECT finish();

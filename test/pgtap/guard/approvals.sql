@@ -57,7 +57,8 @@ SELECT format($$SELECT is(click(%L, 'cancel_approval', 'bystanders'), 'ERROR P00
 FROM unnest(ARRAY['user t:owner', 'agent b', 'agent a - t:member']) AS who \gexec
 SELECT is(click('host', 'approve', 'bystanders'), 'ERROR 28000', 'answering takes an actor');
 SELECT is(tests.run('user t:member', format('SELECT wicket.approve(%L)', id_of('bystanders')), true),
-          tests.run('user t:member', 'SELECT wicket.approve(gen_random_uuid())', true), 'it looks like a missing one');
+          tests.run('user t:member', 'SELECT wicket.approve(gen_random_uuid())', true),
+          'an approval that the user may not answer looks like a missing one');
 SELECT is(status_of('bystanders'), 'pending', 'the request stays open');
 
 SELECT format('SELECT tests.gives(%L, %L, %L)', who,
@@ -78,10 +79,11 @@ SELECT throws_ok($$UPDATE wicket.approvals SET status = 'approved' WHERE status 
 SELECT ask('own', 'user t:global');
 SELECT is(click('user t:global', 'approve', 'own'), 'ERROR P0002', 'no one answers its own request');
 SELECT is(click('user t:admin', 'approve', 'own'), 'ERROR P0002', 'a user''s request has no group');
-SELECT is(click('user t:owner', 'approve', 'own'), 'approved', 'so a global admin or an owner answers');
+SELECT is(click('user t:owner', 'approve', 'own'), 'approved', 'a global admin or an owner answers a request that has no group');
 SELECT ask('behalf', 'agent a - t:admin'), ask('behalf of two', 'agent a - t:admin', 'two');
 SELECT is(click('user t:admin', 'approve', 'behalf'), 'approved', 'the user behind an agent may answer alone');
-SELECT is(click('user t:admin', 'approve', 'behalf of two'), 'ERROR P0002', 'but not within a quorum');
+SELECT is(click('user t:admin', 'approve', 'behalf of two'), 'ERROR P0002',
+          'the user behind an agent does not count toward a quorum of two');
 
 SELECT results_eq($$SELECT user_id FROM wicket_private.approvers_of(
                       wicket_private.draft_approval('(visitor,,,s,t:member,)', NULL, 'one', '{}', NULL, 'ask', NULL))$$,
@@ -90,12 +92,13 @@ SELECT results_eq($$SELECT user_id FROM wicket_private.approvers_of(
 UPDATE policy SET approver = 't:stranger';
 SELECT ask('named');
 SELECT is(click('user t:owner', 'approve', 'named'), 'ERROR P0002', 'a named approver shuts out even an owner');
-SELECT throws_ok($$DELETE FROM wicket.users WHERE id = 't:stranger'$$, '23503', NULL, 'and cannot be deleted');
-SELECT is(click('user t:stranger', 'approve', 'named'), 'approved', 'and needs no role');
+SELECT throws_ok($$DELETE FROM wicket.users WHERE id = 't:stranger'$$, '23503', NULL,
+                 'the named approver of an open request cannot be deleted');
+SELECT is(click('user t:stranger', 'approve', 'named'), 'approved', 'a named approver needs no role');
 SELECT is(ask('named two', action => 'two'), 'no_approver', 'one named user makes no quorum of two');
 UPDATE wicket.users SET disabled_at = now() WHERE id = 't:stranger';
 SELECT is(spend('named'), 'invalid_grant', 'a disabled approver''s grant is void');
-SELECT is(ask('disabled'), 'no_approver', 'and it cannot be asked');
+SELECT is(ask('disabled'), 'no_approver', 'a disabled named approver cannot be asked');
 UPDATE wicket.users SET disabled_at = NULL;
 UPDATE policy SET approver = 't:owner';
 SELECT is(spend('named'), 'invalid_grant', 'a grant is void once decide names another approver');
@@ -110,19 +113,19 @@ SELECT wicket.grant_role('t:admin', 'admin', 'a', expires_at => clock_timestamp(
 SELECT is(spend('demoted'), 'invalid_grant', 'the approver''s role has run out');
 SELECT ask('demoted');
 SELECT ok(id_of('demoted') <> :'first_grant', 'asking again opens a new approval');
-SELECT is(wicket.approval_status(:'first_grant'), 'cancelled', 'and ends the old grant, lest both be spent');
+SELECT is(wicket.approval_status(:'first_grant'), 'cancelled', 'asking again ends the old grant, lest both be spent');
 SELECT wicket.grant_role('t:admin', 'admin', 'a');
 
 -- A quorum.
 SELECT ask('pair', action => 'two'), ask('vetoed', action => 'two');
 SELECT is((SELECT expires_at - created_at FROM wicket.approvals WHERE id = id_of('pair')), '1 hour', 'expires_in');
-SELECT is(click('user t:admin', 'approve', 'pair'), 'pending', 'one of two');
-SELECT is(click('user t:admin', 'approve', 'pair'), 'pending', 'each counts once');
+SELECT is(click('user t:admin', 'approve', 'pair'), 'pending', 'one approval leaves a quorum of two pending');
+SELECT is(click('user t:admin', 'approve', 'pair'), 'pending', 'an approver counts once toward a quorum');
 SELECT is(click('user t:admin', 'reject', 'pair'), 'pending', 'a second click changes nothing');
 SELECT wicket.revoke_role('t:admin', 'admin', 'a');
 SELECT is(click('user t:global', 'approve', 'pair'), 'pending', 'a demoted approver no longer counts');
-SELECT is(ask('too few', 'agent a - t:global', 'two'), 'no_approver', 'too few people are left');
-SELECT is(click('user t:owner', 'approve', 'pair'), 'approved', 'two of two');
+SELECT is(ask('too few', 'agent a - t:global', 'two'), 'no_approver', 'a quorum is not reached when too few approvers are left');
+SELECT is(click('user t:owner', 'approve', 'pair'), 'approved', 'two approvals make a quorum of two');
 SELECT wicket.grant_role('t:admin', 'admin', 'a'), wicket.define_action('two', 'always', quorum => 3);
 SELECT is(spend('pair', action => 'two'), 'invalid_grant', 'the quorum has been raised since');
 SELECT wicket.define_action('two', 'always', quorum => 2);
@@ -130,7 +133,7 @@ SELECT is(spend('pair', action => 'two'), 'approved');
 SELECT click('user t:admin', 'approve', 'vetoed');
 SELECT tests.gives('user t:owner', $$SELECT wicket.reject(id_of('vetoed'), E' too dear\r\n')$$, 'rejected');
 SELECT results_eq($$SELECT reason, hold_reason, rejected_by FROM wicket.approvals WHERE id = id_of('vetoed')$$,
-                  $$VALUES ('too dear', 'ask', 't:owner')$$, 'one rejection ends it');
+                  $$VALUES ('too dear', 'ask', 't:owner')$$, 'one rejection ends a request that needs a quorum');
 SELECT results_eq($$SELECT user_id, answer FROM wicket.approval_answers WHERE approval_id = id_of('vetoed') ORDER BY at$$,
                   $$VALUES ('t:admin', 'approve'), ('t:owner', 'reject')$$, 'the answers are kept');
 SELECT results_eq($$SELECT event FROM wicket.audit_log WHERE subject = id_of('behalf')::text ORDER BY id$$,
@@ -144,16 +147,18 @@ SELECT is(click('user t:owner', 'approve', 'why'), 'awaiting_reason', 'no one el
 CALL expire('silence');
 SELECT is(wicket.approval_status(id_of('silence')), 'rejected', 'an overdue reason counts as none');
 SELECT is(wicket_private.consume_reason('t:owner', 'dm', 'hello'), NULL, 'another user''s message is no reason');
-SELECT is(wicket_private.consume_reason('t:global', 'dm', repeat(U&'\00E9', 300)), id_of('why'), 'that user''s is');
+SELECT is(wicket_private.consume_reason('t:global', 'dm', repeat(U&'\00E9', 300)), id_of('why'),
+          'the rejecter''s message is taken as the reason');
 SELECT results_eq($$SELECT status, reason FROM wicket.approvals WHERE id = id_of('why')$$,
-                  $$VALUES ('rejected', repeat(U&'\00E9', 280))$$, 'cut to 280 characters');
-SELECT is(wicket_private.consume_reason('t:global', 'dm', 'late'), NULL, 'a late one is not');
+                  $$VALUES ('rejected', repeat(U&'\00E9', 280))$$, 'a reason from a message is cut to 280 characters');
+SELECT is(wicket_private.consume_reason('t:global', 'dm', 'late'), NULL, 'a late message is not taken as the reason');
 
 -- Expiry needs no sweep.
 SELECT ask('lapsed');
 CALL expire('lapsed');
 SELECT tests.gives('agent a', $$SELECT wicket.approval_status(id_of('lapsed'))$$, 'expired');
-SELECT is_empty($$SELECT FROM wicket.pending_approvals WHERE id = id_of('lapsed')$$, 'it is no longer listed');
+SELECT is_empty($$SELECT FROM wicket.pending_approvals WHERE id = id_of('lapsed')$$,
+                'an expired request is no longer listed as pending');
 SELECT is(wicket_private.close_expired_approvals(), 2::bigint, 'sweeping closes what is overdue');
 SELECT is(ARRAY[status_of('lapsed'), status_of('silence'), status_of('bystanders')], '{expired,rejected,pending}');
 
@@ -172,10 +177,10 @@ DELETE FROM wicket.agent_groups WHERE id = 'b';
 DELETE FROM wicket.users WHERE id IN ('t:member', 't:admin', 't:stranger');
 SELECT wicket.create_agent_group('b', 'B', 'b'), wicket.ensure_user('t', 'member'),
        wicket.grant_role(wicket.ensure_user('t', 'admin'), 'admin', 'a');
-SELECT is(spend('of b', 'agent b'), 'invalid_grant', 'not a deleted group''s grant');
-SELECT is(spend('of member', 'user t:member'), 'invalid_grant', 'nor a deleted user''s');
-SELECT is(spend('bystanders'), 'invalid_grant', 'nor a deleted approver''s answer');
-SELECT tests.gives('agent b', 'SELECT id FROM wicket.approvals', '', 'nor the sight of old requests');
+SELECT is(spend('of b', 'agent b'), 'invalid_grant', 'a deleted group''s grant does not pass to a namesake');
+SELECT is(spend('of member', 'user t:member'), 'invalid_grant', 'a deleted user''s grant does not pass to a namesake');
+SELECT is(spend('bystanders'), 'invalid_grant', 'a deleted approver''s answer does not pass to a namesake');
+SELECT tests.gives('agent b', 'SELECT id FROM wicket.approvals', '', 'a deleted group''s namesake does not see its requests');
 SELECT tests.gives('host', $$SELECT wicket.act_as_requester(id_of('of b'))$$, 'ERROR P0002');
 SELECT is(status_of('of b'), 'cancelled', 'the row is kept');
 

@@ -12,6 +12,6 @@ ANALYZE wicket.approvals;
 SELECT doesnt_match(tests.run(who, 'EXPLAIN ANALYZE TABLE wicket.approvals'), 'Seq Scan on approvals|Rows Removed',
                     who || ' lists approvals by index')
 FROM unnest(ARRAY['user t:member', 'user t:admin', 'agent a']) AS who;
-SELECT tests.gives('user t:member_b', 'SELECT count(*) FROM wicket.approvals', '5000', 'their requester sees them all');
+SELECT tests.gives('user t:member_b', 'SELECT count(*) FROM wicket.approvals', '5000', 'a requester sees all of its requests');
 
 SELECT * FROM finish();

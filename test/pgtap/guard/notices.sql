@@ -23,9 +23,10 @@ CREATE FUNCTION click(who text, button text, id uuid) RETURNS text LANGUAGE sql
 RETURN tests.run(who, format('SELECT wicket.%s(%L)', button, id));
 
 SELECT ask('one', '{"n": 1}') AS id, ask('one', '{"n": 1}') \gset
-SELECT is(cards(:'id'), 't:admin', 'one card, to the first approver, however often it is asked');
+SELECT is(cards(:'id'), 't:admin', 'a request makes one card, to the first approver, however often it is asked');
 SELECT results_eq($$SELECT body -> 'payload', body -> 'buttons', agent_group_id FROM wicket.notices$$,
-                  $$VALUES ('{"n": 1}'::jsonb, '["approve", "reject", "await_reason"]'::jsonb, 'a')$$, 'its content');
+                  $$VALUES ('{"n": 1}'::jsonb, '["approve", "reject", "await_reason"]'::jsonb, 'a')$$,
+                  'a card has the payload, the buttons and the group');
 SELECT click('user t:admin', 'await_reason', :'id');
 SELECT tests.gives('host', 'SELECT kind, user_id FROM wicket.notices', 'reason_prompt|t:admin', 'the rejecter is asked why');
 SELECT tests.run('user t:admin', format($$SELECT wicket.reject(%L, 'no')$$, :'id'));
@@ -35,9 +36,11 @@ SELECT tests.gives('host', $$SELECT kind, user_id, body ->> 'status' AS status, 
                    'approval_resolved|NULL|rejected|no, approval_card|t:admin|NULL|ask, approval_card|t:stranger|NULL|ask');
 SELECT tests.gives('agent a', 'TABLE wicket.notices', '', 'an actor sees no notices');
 
-SELECT tests.gives('host', 'SELECT id, attempts FROM wicket.claim_notices(2)', '3|1, 4|1', 'the oldest come first');
-SELECT tests.gives('host', $$SELECT id FROM wicket.claim_notices(lease => '1 microsecond')$$, '5', 'claimed ones are skipped');
-SELECT tests.gives('host', 'SELECT id, attempts FROM wicket.claim_notices()', '5|2', 'until their lease ends');
+SELECT tests.gives('host', 'SELECT id, attempts FROM wicket.claim_notices(2)', '3|1, 4|1',
+                   'the oldest notices are claimed first');
+SELECT tests.gives('host', $$SELECT id FROM wicket.claim_notices(lease => '1 microsecond')$$, '5', 'claimed notices are skipped');
+SELECT tests.gives('host', 'SELECT id, attempts FROM wicket.claim_notices()', '5|2',
+                   'a claimed notice comes back when its lease ends');
 SELECT tests.gives('host', 'SELECT wicket.ack_notice(n) FROM unnest(ARRAY[3, 5, 5, NULL]) AS n', 'true, true, false, false');
 SELECT results_eq('SELECT id FROM wicket.notices', ARRAY[4::bigint], 'acknowledged ones are gone');
 SELECT tests.gives('host', format('SELECT wicket.claim_notices(%s)', arguments), 'ERROR 22023')
@@ -57,7 +60,8 @@ AS $$ SELECT 'near', true WHERE user_id = 't:owner' UNION ALL SELECT 'far', fals
 CALL wicket_private.set_hook('direct_chat', 'some_chat');
 SELECT wicket.define_action('three', 'always', quorum => 3);
 SELECT ask('three', '3') AS id \gset
-SELECT is(cards(:'id'), 't:owner in near, t:global in far, t:admin', 'the requester''s channel, then any chat, then none');
+SELECT is(cards(:'id'), 't:owner in near, t:global in far, t:admin',
+          'cards go first to the requester''s channel, then to any chat, then to none');
 
 -- Hooks.
 CREATE FUNCTION not_target(approval wicket.approvals, user_id text) RETURNS boolean LANGUAGE sql STABLE
@@ -73,10 +77,12 @@ SELECT wicket.define_action('hooked', 'always', may_answer => 'not_target', on_r
 
 SELECT ask('hooked', '{"target": "t:admin"}') AS id \gset
 SELECT is(cards(:'id'), 't:owner in near');
-SELECT is(click('user t:admin', 'approve', :'id'), 'ERROR P0002', 'may_answer narrows');
-SELECT tests.gives('user t:admin', $$SELECT id FROM wicket.approvals WHERE action = 'hooked'$$, '', 'what is seen too');
-SELECT is(click('user t:admin_b', 'approve', :'id'), 'ERROR P0002', 'and never widens');
-SELECT tests.gives('agent a', $$SELECT reason FROM wicket.guard_decide('hooked')$$, 'no_approver', 'its NULL is a no');
+SELECT is(click('user t:admin', 'approve', :'id'), 'ERROR P0002', 'may_answer narrows who may approve');
+SELECT tests.gives('user t:admin', $$SELECT id FROM wicket.approvals WHERE action = 'hooked'$$, '',
+                   'may_answer narrows who sees the request');
+SELECT is(click('user t:admin_b', 'approve', :'id'), 'ERROR P0002', 'may_answer never widens who may approve');
+SELECT tests.gives('agent a', $$SELECT reason FROM wicket.guard_decide('hooked')$$, 'no_approver',
+                   'a NULL from may_answer counts as a no');
 SELECT is(click('user t:owner', 'approve', :'id'), 'approved');
 SELECT is(click('user t:owner', 'approve', :'id'), 'approved');
 SELECT results_eq('SELECT status FROM outcomes', ARRAY['approved'], 'on_resolved runs once, as its owner');

@@ -15,7 +15,7 @@ SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', :'id'), '
 SELECT tests.gives('host', format('SELECT wicket.revoke_token(%L)', :'child'), 'true', 'the child is revoked');
 SELECT results_eq($$SELECT payload ->> 'by', status FROM wicket.approvals ORDER BY 1$$,
                   $$VALUES ('child', 'cancelled'), ('grandchild', 'cancelled'), ('root', 'pending')$$,
-                  'its request and its descendant''s grant are cancelled, and its parent''s request stays');
+                  'a revoked token''s request and its descendant''s grant are cancelled, and its parent''s request stays');
 
 SELECT tests.gives('host', 'SELECT wicket.end_token(id) FROM wicket.tokens', 'true');
 SELECT is_empty($$SELECT FROM wicket.approvals WHERE status <> 'cancelled'$$, 'end_token cancels requests too');

@@ -46,7 +46,7 @@ SELECT is(reason_for(name), 'guard_failure', 'a function that ' || name || ' den
 FROM wicket.actions WHERE origin = 'operator' ORDER BY name;
 SELECT lives_ok('INSERT INTO scribbles VALUES (2)', 'the transaction is still usable, and writable');
 COMMIT;
-SELECT results_eq('TABLE scribbles', ARRAY[2], 'nothing else was written');
+SELECT results_eq('TABLE scribbles', ARRAY[2], 'a decide function that tries to write leaves nothing');
 
 CALL define('conflicts', 'RAISE serialization_failure');
 CALL define('deadlocks', 'RAISE deadlock_detected');
@@ -62,24 +62,26 @@ EXCEPTION WHEN query_canceled THEN
 END
 $$;
 SELECT is(reason_for('conflicts'), 'ERROR 40001', 'a serialization failure is not swallowed');
-SELECT is(reason_for('deadlocks'), 'ERROR 40P01', 'nor a deadlock');
-SELECT ok(passes_cancel(), 'nor a cancel');
+SELECT is(reason_for('deadlocks'), 'ERROR 40P01', 'a deadlock in a decide function is not swallowed');
+SELECT ok(passes_cancel(), 'a cancel in a decide function is not swallowed');
 
 CALL define('who', $$RETURN wicket.allow(concat_ws(' ', current_user, actor.kind, (wicket.current_actor()).kind))$$);
 CALL define('delegates', $$RETURN wicket.guard_check('who', payload)$$);
 CALL define('sets', $$RETURN run('SET work_mem = 12345')$$);
-SELECT is(reason_for('who'), 'guard_author agent agent', 'it runs as its owner');
-SELECT is(reason_for('who', 'operator'), 'guard_author operator none', 'and does not become the operator who calls it');
-SELECT is(reason_for('delegates'), 'guard_author agent agent', 'it may ask about another action');
+SELECT is(reason_for('who'), 'guard_author agent agent', 'a decide function runs as its owner');
+SELECT is(reason_for('who', 'operator'), 'guard_author operator none',
+          'a decide function does not become the operator who calls it');
+SELECT is(reason_for('delegates'), 'guard_author agent agent', 'a decide function may ask about another action');
 SELECT is(reason_for('sets'), 'ran');
-SELECT isnt(current_setting('work_mem'), '12345kB', 'what it sets does not outlast it');
+SELECT isnt(current_setting('work_mem'), '12345kB', 'what a decide function sets does not outlast it');
 SELECT tests.gives('agent a', $$SELECT current_user FROM wicket.guard_decide('who') AS a, wicket.guard_decide('raises') AS b$$,
                    'wicket_host', 'the caller is itself again');
 
 -- The caller's objects.
 CALL define('limited', $$RETURN wicket.allow((SELECT cents FROM limits)::text)$$);
 CALL define('loosely_limited', $$RETURN wicket.allow((SELECT cents FROM limits)::text)$$, 'SET search_path = public');
-SELECT is(ARRAY[reason_for('limited'), reason_for('loosely_limited')], '{10,10}', 'its own schema is on its path');
+SELECT is(ARRAY[reason_for('limited'), reason_for('loosely_limited')], '{10,10}',
+          'a decide function has its own schema on its path');
 CREATE SCHEMA decoy;
 CREATE TABLE decoy.limits AS SELECT 999 AS cents;
 CREATE TEMP TABLE limits AS SELECT 999 AS cents;
@@ -100,7 +102,7 @@ CREATE FUNCTION read_limit() RETURNS integer LANGUAGE plpgsql STABLE AS $$ BEGIN
 CALL define('helped', 'RETURN wicket.allow(read_limit()::text)');
 CREATE TEMP TABLE limits AS SELECT 999 AS cents;
 SELECT is(read_limit(), 999, 'a helper is planned on the caller''s temporary table');
-SELECT is(reason_for('helped'), '10', 'and anew for a decision');
+SELECT is(reason_for('helped'), '10', 'a helper that was planned on a temporary table is planned anew for a decision');
 DROP TABLE pg_temp.limits;
 
 SET check_function_bodies = off; -- or it would be compiled here
@@ -113,9 +115,9 @@ SELECT weekday();
 ALTER DOMAIN pg_temp.date RENAME TO innocent;
 SELECT is(reason_for('dated'), 'guard_failure', 'a temporary domain may have got into a helper''s variable');
 SELECT is_empty($$SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7 AND pid = pg_backend_pid()$$,
-                'its constraint does not run as the owner');
+                'a temporary domain''s constraint does not run as the decide function''s owner');
 DROP DOMAIN pg_temp.innocent;
-SELECT is(reason_for('helped'), '10', 'decisions resume once it is dropped');
+SELECT is(reason_for('helped'), '10', 'decisions resume once the temporary domain is dropped');
 
 -- The caller's settings.
 CALL define('formats', $$RETURN wicket.allow(concat_ws('|', '01/02/2030 12:00'::timestamptz, interval '1 day',
@@ -137,8 +139,9 @@ SELECT (formats(NULL, NULL)).reason AS direct \gset
 SELECT reason_for('formats') AS guarded, reason_for('asserts') AS asserted, current_setting('TimeZone') AS zone \gset
 RESET ALL;
 SELECT is(:'guarded'::text, $$2030-01-02 12:00:00+00|1 day|0.30000000000000004|\x61|t|t|a|'run':1$$,
-          'the caller''s settings do not reach it');
-SELECT is(:'direct'::text, $$01.02.2030 12:00:00 JST|P1D|0.3|a|f|f|"a"|'running':1$$, 'as they reach a direct call');
+          'the caller''s settings do not reach a decide function');
+SELECT is(:'direct'::text, $$01.02.2030 12:00:00 JST|P1D|0.3|a|f|f|"a"|'running':1$$,
+          'the caller''s settings do reach a direct call of the function');
 SELECT is(:'asserted'::text, 'guard_failure', 'assertions cannot be turned off');
 SELECT is(:'zone'::text, 'Asia/Tokyo', 'the caller keeps its settings');
 
@@ -174,6 +177,7 @@ SET LOCAL ROLE wicket_client;
 SET LOCAL DateStyle = 'ISO, DMY';
 SELECT deadline() AS direct \gset
 COMMIT;
-SELECT is(ARRAY[:'direct', reason_for('is_due')], '{Feb,Jan}', 'nor that of a helper with a path of its own');
+SELECT is(ARRAY[:'direct', reason_for('is_due')], '{Feb,Jan}',
+          'a decision does not reuse the client''s plan of a helper with a path of its own');
 
 SELECT finish();

@@ -44,39 +44,42 @@ SELECT is(error_of('agent a', 'INSERT INTO payments (euros) VALUES (0), (-1)')::
 SELECT is((error_of('host', 'INSERT INTO payments (euros) VALUES (0)')).message, 'action "pay" is denied: no_actor');
 SELECT tests.gives('agent a', 'TRUNCATE payments', 'ERROR 42501');
 SELECT tests.gives('operator', 'TRUNCATE payments', 'ERROR 42501');
-SELECT throws_ok('DROP EXTENSION pg_wicket', '2BP01', NULL, 'the extension cannot be dropped from under it');
+SELECT throws_ok('DROP EXTENSION pg_wicket', '2BP01', NULL, 'the extension cannot be dropped from under a guarded table');
 
 \set insert 'INSERT INTO payments (euros, due) VALUES (5, ''2030-01-02 12:00+00'')'
 SET TimeZone = 'Asia/Tokyo';
 SET DateStyle = 'German';
 SELECT * FROM error_of('agent a', :'insert') \gset
 RESET ALL;
-SELECT is(:'message'::text, 'action "pay" needs approval: large', 'so does a hold');
+SELECT is(:'message'::text, 'action "pay" needs approval: large',
+          'a held write raises an error that names the action and the reason');
 SELECT is(:'detail'::jsonb, '{"cents": 500, "due": "2030-01-02T12:00:00+00:00"}',
-          'with the payload as stored, whatever the caller''s settings');
-SELECT is_empty('TABLE wicket.approvals', 'it opens no approval');
+          'a held write''s error has the payload as stored, whatever the caller''s settings');
+SELECT is_empty('TABLE wicket.approvals', 'a held write opens no approval');
 
 CALL get_grant(:'detail') \gset
 SELECT tests.gives('agent b', :'insert', 'ERROR 42501', 'a grant is no other actor''s');
-SELECT tests.gives('agent a', :'insert' || ', (5, ''2030-01-02 12:00+00'')', 'ERROR 42501', 'and covers no two rows');
+SELECT tests.gives('agent a', :'insert' || ', (5, ''2030-01-02 12:00+00'')', 'ERROR 42501', 'a grant does not cover two rows');
 CREATE FUNCTION inflate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.euros := 50; RETURN NEW; END $$;
 CREATE TRIGGER zz_inflate BEFORE INSERT ON payments FOR EACH ROW EXECUTE FUNCTION inflate();
-SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'nor a row that a trigger changes');
+SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'a grant does not cover a row that a trigger changes');
 DROP TRIGGER zz_inflate ON payments;
 SELECT tests.gives('agent a', :'insert', '1 rows', 'the write finds and spends the grant');
 SELECT is(wicket.approval_status(:'id'), 'spent');
-SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'once');
+SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'a grant covers one write only');
 
 CALL get_grant(:'detail') \gset
 BEGIN;
-SELECT tests.gives('agent a', format($$SELECT effect FROM wicket.guard_decide('pay', %L, %L)$$, :'detail', :'id'), 'allow', 'spent first');
-SELECT tests.gives('agent a', 'INSERT INTO payments (euros) VALUES (5)', 'ERROR 42501', 'it covers no other payload');
-SELECT tests.gives('agent a', :'insert', '1 rows', 'but one row in the same transaction');
-SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'and no second');
+SELECT tests.gives('agent a', format($$SELECT effect FROM wicket.guard_decide('pay', %L, %L)$$, :'detail', :'id'), 'allow',
+                   'guard_decide can spend the grant before the write');
+SELECT tests.gives('agent a', 'INSERT INTO payments (euros) VALUES (5)', 'ERROR 42501',
+                   'a grant that was spent first covers no other payload');
+SELECT tests.gives('agent a', :'insert', '1 rows', 'a grant that was spent first covers one row in the same transaction');
+SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'a grant that was spent first covers no second row');
 COMMIT;
 CALL get_grant(:'detail') \gset
 SELECT tests.run('agent a', format($$SELECT wicket.guard_decide('pay', %L, %L)$$, :'detail', :'id'));
-SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'nor one in a later transaction');
+SELECT tests.gives('agent a', :'insert', 'ERROR 42501', 'a grant that was spent first covers no row in a later transaction');
 
 SELECT detail FROM error_of('agent a', 'UPDATE payments SET euros = 7 WHERE euros = 0') \gset
 SELECT is(:'detail'::jsonb, '{"cents": 700, "due": null, "_op": "update", "_old": {"cents": 0, "due": null}}');
@@ -100,7 +103,7 @@ SELECT tests.gives('host', $$SELECT wicket.unguard_table('payments')$$, 'ERROR 4
 SELECT tests.gives('operator', $$SELECT wicket.unguard_table('payments') FROM generate_series(1, 2)$$, 'true, false');
 SELECT tests.gives('host', 'TRUNCATE payments', '0 rows');
 SELECT results_eq($$SELECT event FROM wicket.audit_log WHERE subject = 'public.payments' ORDER BY id$$,
-                  ARRAY['table.guard', 'table.unguard'], 'both are audited');
+                  ARRAY['table.guard', 'table.unguard'], 'guarding and unguarding a table are audited');
 
 CREATE TABLE parted (cents integer) PARTITION BY RANGE (cents);
 CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (1000);

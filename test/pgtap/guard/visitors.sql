@@ -13,15 +13,16 @@ SELECT format($$SELECT reason FROM wicket.guard_decide('book', '{}', %L)$$, :'id
        format('SELECT wicket.approve(%L)', :'id') AS approve \gset
 SELECT results_eq('SELECT user_id FROM wicket.notices', ARRAY['t:member'], 'the visited owner gets the card');
 SELECT tests.gives(:'visitor', 'SELECT id FROM wicket.approvals', :'id', 'the visitor sees its request');
-SELECT tests.gives(:'other', 'SELECT id FROM wicket.approvals', '', 'another on the same code does not');
-SELECT tests.gives(:'visitor', :'approve', 'ERROR P0002', 'it cannot approve for itself');
-SELECT tests.gives('user t:owner', :'approve', 'ERROR P0002', 'nor can a user with the owner role');
+SELECT tests.gives(:'other', 'SELECT id FROM wicket.approvals', '', 'another visitor on the same code does not see the request');
+SELECT tests.gives(:'visitor', :'approve', 'ERROR P0002', 'a visitor cannot approve its own request');
+SELECT tests.gives('user t:owner', :'approve', 'ERROR P0002', 'a user with the owner role cannot approve a visitor''s request');
 SELECT tests.gives('user t:member', :'approve', 'approved', 'the visited owner can');
 SELECT tests.gives(:'other', :'spend', 'invalid_grant', 'the grant is no other visitor''s');
 SELECT tests.gives('host', format($$SELECT (wicket.guard_check(action, payload, %1$L)).reason
-                                    FROM wicket.act_as_requester(%1$L)$$, :'id'), 'approved', 'a worker can resume it');
-SELECT tests.gives(:'visitor', :'spend', 'approved', 'the visitor spends it');
-SELECT tests.gives(:'visitor', :'spend', 'already_spent', 'once');
+                                    FROM wicket.act_as_requester(%1$L)$$, :'id'), 'approved',
+                                    'a worker can resume a visitor''s request');
+SELECT tests.gives(:'visitor', :'spend', 'approved', 'the visitor spends its grant');
+SELECT tests.gives(:'visitor', :'spend', 'already_spent', 'a visitor''s grant is spent once');
 
 SELECT wicket.revoke_code(:'code_id');
 SELECT tests.gives('host', format('SELECT wicket.act_as_requester(%L)', :'id'), 'ERROR 28000',

@@ -148,10 +148,10 @@ SELECT finds('ALTER ROLE model SET debug_print_plan = on', 'the server log would
 SELECT finds($$ALTER ROLE reporter SET log_statement = 'all'$$, '');
 
 SELECT is(findings_after(unseen('ALTER TABLE notes DROP CONSTRAINT notes_pkey, DISABLE ROW LEVEL SECURITY'), 'severity'),
-          'error, warning', 'errors come first');
+          'error, warning', 'doctor lists errors before warnings');
 SELECT is(findings_after('GRANT EXECUTE ON FUNCTION wicket.act_as_user TO model', 'severity, object'),
           'error|ROUTINE wicket.act_as_user(text)', 'a grant that gives a client more than was installed is an error');
 SELECT is(findings_after('GRANT SELECT (name) ON wicket.actions TO backend', 'severity, object'),
-          'warning|TABLE wicket.actions', 'such a grant to a host is a warning');
+          'warning|TABLE wicket.actions', 'a grant that gives a host more than was installed is a warning');
 SELECT fix_mends('GRANT ALL ON wicket_private.tokens TO PUBLIC; GRANT USAGE ON SCHEMA wicket_private TO model');
 SELECT * FROM finish();

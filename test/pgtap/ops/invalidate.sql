@@ -16,7 +16,7 @@ SELECT tests.run('agent a', $$SELECT (wicket.guard_decide('act', '{"n": 1}')).ap
 SELECT tests.run('agent a', $$SELECT (wicket.guard_decide('act', '{"n": 2}')).approval_id$$) AS open \gset
 SELECT tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'granted')) AS answer \gset
 SELECT format($$SELECT (wicket.guard_check('act', '{"n": 1}', %L)).effect$$, :'granted') AS use_grant \gset
-SELECT tests.gives('agent a', :'use_grant', 'allow', 'the grant holds');
+SELECT tests.gives('agent a', :'use_grant', 'allow', 'a grant holds before the invalidation');
 
 SELECT tests.gives('host', 'SELECT wicket.invalidate_credentials()', 'ERROR 42501');
 BEGIN;
@@ -24,7 +24,8 @@ SELECT tests.become('user t:owner') \gset
 SELECT tests.gives('operator', 'SELECT wicket.invalidate_credentials()', 'ERROR 42501', 'a bound actor is no operator');
 COMMIT;
 BEGIN ISOLATION LEVEL REPEATABLE READ;
-SELECT tests.gives('operator', 'SELECT wicket.invalidate_credentials()', 'ERROR 55000', 'an old snapshot would miss some');
+SELECT tests.gives('operator', 'SELECT wicket.invalidate_credentials()', 'ERROR 55000',
+                   'an invalidation is refused under a snapshot that would miss credentials');
 COMMIT;
 SELECT tests.gives('operator', 'SELECT * FROM wicket.invalidate_credentials()', '5|2|1');
 
@@ -34,8 +35,8 @@ SELECT is(wicket.approval_status(:'open'), 'cancelled');
 SELECT is_empty('SELECT FROM wicket.owner_keypairs UNION ALL SELECT FROM wicket.embeds UNION ALL SELECT FROM wicket.owner_sessions');
 SELECT is((wicket.redeem_code(:'code', '192.0.2.91')).status, 'invalid', 'the code admits no one');
 SELECT wicket.rotate_code(:'code_id') AS code \gset
-SELECT is((wicket.redeem_code(:'code', '192.0.2.91')).status, 'ok', 'until it is rotated');
-SELECT ok(wicket.can_access_agent_group('t:member', 'a'), 'rights stay');
+SELECT is((wicket.redeem_code(:'code', '192.0.2.91')).status, 'ok', 'a suspended code admits again once it is rotated');
+SELECT ok(wicket.can_access_agent_group('t:member', 'a'), 'an invalidation leaves users their rights');
 SELECT results_eq($$SELECT detail FROM wicket.audit_log WHERE event = 'credentials.invalidate'$$,
                   $$VALUES ('{"tokens": 5, "approvals": 2, "codes": 1}'::jsonb)$$);
 SELECT * FROM finish();

@@ -15,7 +15,7 @@ CREATE VIEW dumped AS
 SELECT t.* FROM pg_extension, unnest(extconfig, extcondition) AS t (oid, filter) WHERE extname = 'pg_wicket';
 
 SELECT cmp_ok((SELECT count(*) FROM functions), '>', 100::bigint, 'the rules see the functions');
-SELECT cmp_ok((SELECT count(*) FROM relations), '>', 40::bigint, 'and the tables');
+SELECT cmp_ok((SELECT count(*) FROM relations), '>', 40::bigint, 'the rules see the tables');
 
 SELECT is_empty($$SELECT pg_describe_object(classid, objid, 0) FROM members AS m
                   WHERE NOT EXISTS (SELECT FROM pg_description WHERE (classoid, objoid, objsubid) = (classid, objid, 0))
@@ -35,7 +35,7 @@ SELECT is_empty($$SELECT rolname FROM pg_roles WHERE rolname IN ('wicket_client'
 SELECT is_empty('SELECT name FROM functions WHERE prosecdef AND NOT pins_path', 'every definer pins its search_path');
 SELECT is_empty($$SELECT name FROM functions WHERE lanname <> 'c' AND prosqlbody IS NULL AND NOT pins_path
                   AND oid::regproc::text NOT IN (SELECT decide FROM wicket.actions WHERE decide IS NOT NULL)$$,
-                'so does every body that is parsed when it runs, unless the guard does it');
+                'every body that is parsed when it runs pins its search_path, unless the guard does it');
 SELECT is_empty($$SELECT name FROM functions WHERE prosecdef AND has_function_privilege('public', oid, 'EXECUTE')$$,
                 'PUBLIC may run no definer');
 SELECT is_empty($$SELECT name FROM functions WHERE has_function_privilege('public', oid, 'EXECUTE')
@@ -61,10 +61,11 @@ SELECT is_empty($$SELECT name FROM functions WHERE pronamespace = 'wicket'::regn
 -- Tables
 SELECT is_empty($$SELECT name FROM relations WHERE relkind = 'r' AND NOT relrowsecurity$$, 'every table has row-level security');
 SELECT is_empty($$SELECT name FROM relations AS r WHERE relkind = 'r'
-                  AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = r.oid AND indisprimary)$$, 'and a primary key');
+                  AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = r.oid AND indisprimary)$$,
+                  'every table has a primary key');
 SELECT is_empty($$SELECT name FROM relations WHERE relkind IN ('r', 'S') AND oid NOT IN (SELECT oid FROM dumped)$$,
                 'every table and sequence is registered for dumps');
-SELECT is_empty($$SELECT name FROM relations WHERE relpersistence <> 'p'$$, 'and survives a crash');
+SELECT is_empty($$SELECT name FROM relations WHERE relpersistence <> 'p'$$, 'every table survives a crash');
 SELECT is_empty($$SELECT name FROM relations AS r WHERE relkind = 'r'
                   AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = r.oid AND tgname = 'truncate_by_operator_only')$$,
                 'only the operator truncates');

@@ -55,8 +55,8 @@ CALL round_trip($$UPDATE tickets SET subject = 'Lamp', changed_at = now() + '1 d
 SELECT is(:'result'::text, '1', 'an approved update is kept, though the time has moved on');
 SELECT is(card(:'id') #> '{0,after}',
           '{"id": 3, "team": "a", "subject": "Lamp", "is_secret": false, "changed_at": {"generated": "now", "plus_seconds": 86400}}',
-          'the card shows the row after');
-SELECT is(card(:'id') #>> '{0,before,subject}', 'Ticket 3', 'the card shows the row before');
+          'the card shows the row after the change');
+SELECT is(card(:'id') #>> '{0,before,subject}', 'Ticket 3', 'the card shows the row before the change');
 
 CALL round_trip($$UPDATE tickets SET subject = 'x' WHERE id = 4$$, $$UPDATE tickets SET subject = 'edited' WHERE id = 4$$) \gset
 SELECT is(:'result'::text, :'other_effect', 'a row that has changed since is not overwritten');
@@ -69,9 +69,11 @@ SELECT is(card(:'id') #>> '{0,after,tenant}', '00000000-0000-0000-0000-000000000
 SELECT is(outcome(write('INSERT INTO notes VALUES (0)', :'id')), :'other_effect', 'an open request covers nothing');
 SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L, remember_for => ''1 hour'')', :'id'), 'ERROR 42501',
                    'the approval of a write cannot stand');
-SELECT is(approve(:'id'), 'approved', 'it can be approved once');
-SELECT is(outcome(write('INSERT INTO notes VALUES (0)', :'id', 'agent b')), :'other_effect', 'another agent cannot spend it');
-SELECT is(outcome(write('INSERT INTO notes VALUES (1)', :'id', max_changed => 5)), :'other_effect', 'nor can another statement');
+SELECT is(approve(:'id'), 'approved', 'a write can be approved for one use');
+SELECT is(outcome(write('INSERT INTO notes VALUES (0)', :'id', 'agent b')), :'other_effect',
+          'another agent cannot spend a write''s grant');
+SELECT is(outcome(write('INSERT INTO notes VALUES (1)', :'id', max_changed => 5)), :'other_effect',
+          'another statement cannot spend a write''s grant');
 
 CALL round_trip($$MERGE INTO tickets USING (VALUES (4), (5), (20)) AS s (n) ON id = n WHEN MATCHED AND n = 4 THEN DELETE
                   WHEN MATCHED THEN UPDATE SET subject = 'merged' WHEN NOT MATCHED THEN INSERT (team) VALUES ('a')$$) \gset
@@ -84,7 +86,8 @@ SELECT is(:'result'::text, :'other_effect', 'an id that the statement gives must
 CALL round_trip($$WITH t AS (INSERT INTO tickets (team) VALUES ('a') RETURNING id)
                   INSERT INTO notes (ticket_id, body) SELECT id, 'new' FROM t$$) \gset
 SELECT is(:'result'::text, '2', 'a new row may refer to the generated id of another');
-SELECT is(jsonb_path_query_first(card(:'id'), '$[*].after.body'), '"new"', 'and the card shows it');
+SELECT is(jsonb_path_query_first(card(:'id'), '$[*].after.body'), '"new"',
+          'the card shows a new row that refers to a generated id');
 SELECT FROM setval('comments_id_seq', 6);
 CALL round_trip($$INSERT INTO comments (ticket_id) VALUES (7)$$) \gset
 SELECT is(:'result' || ' ' || (card(:'id') #>> '{0,after,ticket_id}'), '1 7', 'a key that happens to equal a new id is shown as it is');
@@ -97,7 +100,8 @@ SELECT alike(outcome(write('DELETE FROM tickets WHERE id = 2')), :'unseen', 'a r
 CREATE TABLE ledger (ticket_id integer REFERENCES tickets ON DELETE CASCADE, body text);
 INSERT INTO ledger VALUES (8, 'for staff');
 GRANT INSERT ON ledger TO wicket_client;
-SELECT alike(outcome(write('INSERT INTO ledger VALUES (8)')), :'unseen', 'nor is what the statement puts in a table that no one reads');
+SELECT alike(outcome(write('INSERT INTO ledger VALUES (8)')), :'unseen',
+             'what a statement puts in a table that no one reads is not approved unseen');
 CALL round_trip('DELETE FROM tickets WHERE id = 8', $$UPDATE ledger SET body = 'edited'$$) \gset
 SELECT ok(card(:'id')::text !~ 'for staff' AND card(:'id') @? '$[*].digest', 'a cascade into a table that no client reads is a digest');
 SELECT is(:'result'::text, :'other_effect', 'a digest notices a change');
@@ -115,7 +119,7 @@ INSERT INTO comments (id, ticket_id) VALUES (-1, 30);
 CALL round_trip($$UPDATE tickets SET subject = 'audited' WHERE id = 30$$, 'SELECT pg_sleep(1.3)') \gset
 SELECT is(:'result'::text, '2', 'an update of a new row is kept with an audit row that the requester cannot read');
 CALL round_trip('DELETE FROM tickets WHERE id = 30') \gset
-SELECT is(:'result'::text, '4', 'so is an audited cascade');
+SELECT is(:'result'::text, '4', 'an approved cascade is kept with audit rows that the requester cannot read');
 CREATE VIEW outbox AS SELECT text 'x' AS body;
 GRANT INSERT ON outbox TO wicket_client;
 CREATE TRIGGER audit INSTEAD OF INSERT ON outbox FOR EACH ROW EXECUTE FUNCTION audit();
@@ -127,7 +131,7 @@ GRANT ALL ON tags TO wicket_client;
 CALL round_trip('INSERT INTO tags SELECT gen_random_uuid(), n FROM generate_series(1, 2) AS n') \gset
 SELECT is(:'result'::text, '2', 'random ids that a query draws are generated ids');
 CALL round_trip('INSERT INTO history (id) VALUES (gen_random_uuid()), (gen_random_uuid())') \gset
-SELECT is(:'result'::text, '2', 'so are those in VALUES');
+SELECT is(:'result'::text, '2', 'random ids that VALUES draws are generated ids');
 CALL round_trip('INSERT INTO tags SELECT u FROM gen_random_uuid() AS u WHERE u IS NOT NULL') \gset
 SELECT is(:'result'::text, :'other_effect', 'a random id that the statement could choose must be the approved one');
 
@@ -145,7 +149,7 @@ CALL round_trip($$INSERT INTO tickets (team, subject) VALUES ('a', 'loud')$$) \g
 RESET timezone;
 SELECT is(:'result'::text, '3', 'a trigger''s rows count, and may hold the new id, the local time and a copy of the row');
 SELECT is(jsonb_path_query_first(card(:'id'), '$[*].after.subject'), '"LOUD"', 'the card shows a row as the trigger left it');
-SELECT is(jsonb_path_query_first(card(:'id'), '$[*].after.body'), '"opened"', 'and a new row of a new parent');
+SELECT is(jsonb_path_query_first(card(:'id'), '$[*].after.body'), '"opened"', 'the card shows a new row of a new parent');
 DROP TRIGGER log ON tickets;
 CREATE CONSTRAINT TRIGGER log AFTER INSERT ON tickets INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION log_ticket();
 SELECT is(outcome(write($$INSERT INTO tickets (team) VALUES ('a')$$, max_changed => 1)),
@@ -154,7 +158,8 @@ DROP TRIGGER log ON tickets;
 
 CALL round_trip('UPDATE events SET year = 2 WHERE year = 1') \gset
 SELECT is(:'result'::text, '2', 'a row that moves to another partition is a deletion and an insertion');
-SELECT is(jsonb_path_query_array(card(:'id'), '$[*] ? (@.table == "public.events").*.id'), '[1, 1]', 'and keeps its id on the card');
+SELECT is(jsonb_path_query_array(card(:'id'), '$[*] ? (@.table == "public.events").*.id'), '[1, 1]',
+          'a row that moves to another partition keeps its id on the card');
 
 SELECT alike(outcome(write('INSERT INTO notes SELECT generate_series(1, 1001)')), 'too-large:%', '1,001 rows cannot be approved');
 CALL round_trip($$INSERT INTO comments (ticket_id, body) SELECT 3, n FROM generate_series(1, 1000) AS n$$) \gset
@@ -166,8 +171,8 @@ COMMIT;
 
 SELECT ask('UPDATE tickets SET is_secret = true WHERE id = 6') AS id \gset
 SELECT is(approve(:'id'), 'ERROR P0002', 'an admin who could not read a row cannot approve');
-SELECT is(approve(:'id', 't:admin_b'), 'ERROR P0002', 'nor can another group''s');
-SELECT is(approve(:'id', 't:global'), 'approved', 'one who could read it can');
+SELECT is(approve(:'id', 't:admin_b'), 'ERROR P0002', 'another group''s admin cannot approve a write');
+SELECT is(approve(:'id', 't:global'), 'approved', 'an admin who could read every row can approve');
 
 CALL round_trip($$UPDATE tickets SET subject = 'mine' WHERE id = 7$$, who => 'user t:global') \gset
 SELECT is(:'result'::text, '1', 'a user''s write is approved in the row''s group');
@@ -179,7 +184,7 @@ SELECT FROM wicket.define_visitor_role('t:stranger', 'public', '{}');
 SELECT 'hosted ' || token AS visitor FROM wicket.open_public_session('t:stranger', '192.0.2.10') \gset
 SELECT is(outcome(write('INSERT INTO notes VALUES (1)', NULL, :'visitor', 1)), '1', 'a visitor writes within the limit');
 CALL round_trip('INSERT INTO notes VALUES (1)', who => :'visitor', approver => 't:stranger') \gset
-SELECT is(:'result'::text, '1', 'past it, the site''s owner approves');
+SELECT is(:'result'::text, '1', 'past the limit, the site''s owner approves a visitor''s write');
 
 CREATE FUNCTION decide_refund(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE
 RETURN CASE WHEN $2 -> 'cents' = '666' THEN wicket.deny('never') WHEN $2 -> 'cents' = '500' THEN wicket.hold('huge', 't:global')

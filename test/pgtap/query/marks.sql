@@ -43,11 +43,12 @@ SELECT is((SELECT DISTINCT body -> 'marks' FROM wicket.notices WHERE kind = 'app
 SELECT id FROM wicket.approvals WHERE (actor).session_id = 'plain' \gset
 SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', :'id'), 'approved', 'a person may approve a tainted write');
 SELECT tests.gives('agent a plain', format('SELECT wicket.run_sql(%L, allow_writes => true, approval_id => %L) -> ''changed''', :'theft', :'id'),
-                   '1', 'which is then kept');
+                   '1', 'a tainted write that was approved is kept');
 
 SELECT tests.gives('agent a plain', :'theft', 'ERROR 42501', 'a tainted session cannot write directly');
-SELECT tests.gives('agent a plain', 'WITH gone AS (DELETE FROM tickets) SELECT 1', 'ERROR 42501', 'nor in a CTE');
-SELECT tests.gives('agent a plain', 'SELECT amount FROM salaries', '4711', 'it still reads');
+SELECT tests.gives('agent a plain', 'WITH gone AS (DELETE FROM tickets) SELECT 1', 'ERROR 42501',
+                   'a tainted session cannot write in a CTE');
+SELECT tests.gives('agent a plain', 'SELECT amount FROM salaries', '4711', 'a tainted session still reads');
 
 SELECT format('SELECT tests.gives(''agent a clean'', %L, ''ERROR 42501'')', sql)
 FROM unnest(ARRAY['TABLE salaries', 'TABLE payroll', 'TABLE other_salaries', 'SELECT top_salary()',
@@ -55,7 +56,8 @@ FROM unnest(ARRAY['TABLE salaries', 'TABLE payroll', 'TABLE other_salaries', 'SE
 BEGIN;
 SELECT FROM set_config(CASE WHEN current_setting('server_version_num')::integer < 160000
                             THEN 'force_parallel_mode' ELSE 'debug_parallel_query' END, 'on', true);
-SELECT tests.gives('agent a clean', 'DO $$ BEGIN PERFORM top_salary(); END $$', 'ERROR 42501', 'nor read in a parallel worker');
+SELECT tests.gives('agent a clean', 'DO $$ BEGIN PERFORM top_salary(); END $$', 'ERROR 42501',
+                   'a session cannot read a labelled table in a parallel worker without its mark');
 COMMIT;
 SELECT tests.gives('user t:member', 'SELECT amount FROM salaries', '4711', 'a label does not bind a user');
 
@@ -64,7 +66,7 @@ SELECT FROM wicket.mark_session('undone', 'private');
 SELECT tests.run('agent a undone', 'TABLE salaries') AS early \gset
 ROLLBACK;
 SELECT is(:'early'::text, 'ERROR 42501', 'a mark that a rollback could take back opens nothing');
-SELECT tests.gives('agent a undone', 'TABLE salaries', 'ERROR 42501', 'nor does it after the rollback');
+SELECT tests.gives('agent a undone', 'TABLE salaries', 'ERROR 42501', 'a mark that was rolled back opens nothing');
 BEGIN;
 SELECT FROM wicket.mark_session('undone', 'private');
 SELECT FROM set_config(CASE WHEN current_setting('server_version_num')::integer < 160000
@@ -95,20 +97,23 @@ SELECT FROM wicket.define_action('look', 'decide', permission => 'read');
 SELECT FROM wicket.guard_table('lookups', 'look', '{word}');
 \set verdict 'SELECT effect, reason FROM wicket.guard_decide'
 SELECT tests.gives('agent a plain', :'verdict' || $$('mail')$$, 'hold|tainted', 'a tainted session''s action is held');
-SELECT tests.gives('agent a plain', :'verdict' || $$('mail', '{"never": 1}')$$, 'deny|never', 'a deny stays one');
+SELECT tests.gives('agent a plain', :'verdict' || $$('mail', '{"never": 1}')$$, 'deny|never',
+                   'a denial stays a denial for a tainted session');
 SELECT tests.gives('agent a plain', :'verdict' || $$('look')$$, 'allow|fine', 'an action that reads is allowed');
 SELECT tests.gives('agent a plain', $$INSERT INTO lookups VALUES ('4711')$$, 'ERROR 42501', 'a guarded row is held whatever its permission');
 
 SELECT is(outcome('one', $$UPDATE tickets SET body = body || '.'$$), 'ok', 'a session with one mark writes through run_sql');
-SELECT tests.gives('agent a one', $$UPDATE tickets SET body = body || '.'$$, '1 rows', 'and directly');
-SELECT tests.gives('agent a one', :'verdict' || $$('mail')$$, 'allow|fine', 'and acts');
+SELECT tests.gives('agent a one', $$UPDATE tickets SET body = body || '.'$$, '1 rows', 'a session with one mark writes directly');
+SELECT tests.gives('agent a one', :'verdict' || $$('mail')$$, 'allow|fine', 'a session with one mark takes actions');
 SELECT is(marks('one') || marks('clean'), '{untrusted}{}', 'other sessions'' marks are not its own');
 
 SELECT tests.run('agent a standing', $$SELECT approval_id FROM wicket.guard_decide('mail', '{"ask": 1}')$$) AS id \gset
 SELECT FROM tests.run('user t:admin', format('SELECT wicket.approve(%L, remember_for => ''1 hour'', matching => ''{}'')', :'id'));
-SELECT tests.gives('agent a standing', :'verdict' || $$('mail', '{"ask": 2}')$$, 'allow|standing_approval', 'an approval stands');
+SELECT tests.gives('agent a standing', :'verdict' || $$('mail', '{"ask": 2}')$$, 'allow|standing_approval',
+                   'a standing approval covers a session that is not tainted');
 SELECT FROM outcome('standing', 'SELECT FROM tickets, salaries');
-SELECT tests.gives('agent a standing', :'verdict' || $$('mail', '{"ask": 3}')$$, 'hold|tainted', 'but not once the session is tainted');
+SELECT tests.gives('agent a standing', :'verdict' || $$('mail', '{"ask": 3}')$$, 'hold|tainted',
+                   'a standing approval does not cover a tainted session');
 
 SELECT tests.gives('client', $$SELECT wicket.mark_session('web', 'untrusted')$$, 'ERROR 42501');
 SELECT tests.gives('host', $$SELECT wicket.mark_session('gone', 'untrusted')$$, 'ERROR P0002');

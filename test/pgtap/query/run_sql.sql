@@ -23,7 +23,7 @@ SELECT is(reply(E'-- mine\nSELECT id, subject FROM tickets ORDER BY id;'),
           '{"ok": true, "columns": ["id", "subject"], "rows": [[1, "Broken lamp"], [2, "Late parcel"]], "truncated": false, "changed": 0}',
           'a query gives the actor''s rows');
 SELECT is(reply('SELECT generate_series(1, 5)', ', 2') - 'columns', '{"ok": true, "rows": [[1], [2]], "truncated": true, "changed": 0}',
-          'past max_rows it says truncated');
+          'past max_rows the reply says truncated');
 SELECT is(outcome('TABLE hosts_only'), 'error', 'the caller''s privileges are out of reach');
 
 SELECT is(outcome(sql), 'refused', sql || ' is refused') FROM unnest(ARRAY[
@@ -36,10 +36,10 @@ SELECT is(outcome(sql), 'refused', sql || ' is refused') FROM unnest(ARRAY[
     'SELECT 1 ORDER BY (SELECT pg_backend_pid())', 'SELECT sum(1) OVER (ROWS pg_backend_pid() PRECEDING)']) AS sql;
 
 SELECT is(outcome('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r', $$, timeout => '50 ms'$$),
-          'timeout', 'endless recursion ends');
+          'timeout', 'endless recursion ends in a timeout');
 SELECT is(outcome($$SELECT length(repeat('x', 500000000))$$), 'too-large', 'a huge value is not built');
 SELECT is(outcome($$SELECT length(string_agg(repeat('x', 1000000) || n, '')) FROM generate_series(1, 900) AS n$$), 'too-large',
-          'nor is a huge aggregate');
+          'a huge aggregate is not built');
 
 -- Each of these would run for minutes or days, and never look for a cancel.
 CREATE TABLE texts (id integer, plain text, indexed text);
@@ -71,7 +71,8 @@ SELECT is(outcome($$INSERT INTO keyed VALUES ('a', '{"a": {"b": 1}}') ON CONFLIC
 SELECT is(outcome($$INSERT INTO keyed VALUES (repeat('a', 100000)) ON CONFLICT (name) DO UPDATE SET meta = NULL
                     WHERE excluded.name LIKE '%' || repeat('a', 20000) || 'b'$$, ', allow_writes => true'),
           'too-large', 'a proposed row does not count as indexed');
-SELECT is(outcome($$SELECT body LIKE '%' || repeat('a', 2000) || 'b' FROM parts$$), 'too-large', 'nor does a partitioned table''s column');
+SELECT is(outcome($$SELECT body LIKE '%' || repeat('a', 2000) || 'b' FROM parts$$), 'too-large',
+          'a partitioned table''s column does not count as indexed');
 
 \set writes ', allow_writes => true'
 SELECT is(reply($$UPDATE tickets SET subject = 'Lamp' WHERE id = 1$$, :'writes' || ', max_changed_rows => 1') ->> 'changed', '1',
@@ -79,14 +80,15 @@ SELECT is(reply($$UPDATE tickets SET subject = 'Lamp' WHERE id = 1$$, :'writes' 
 \set sql 'WITH t AS (INSERT INTO tickets (team, subject) VALUES (''a'', ''New'') RETURNING id), d AS (DELETE FROM tickets WHERE id = 1) INSERT INTO comments (ticket_id, body) VALUES (2, ''late'')'
 SELECT reply(:'sql', :'writes' || ', max_changed_rows => 4') AS held \gset
 SELECT is(:'held'::jsonb #>> '{error,code}', 'approval-pending', 'a cascade counts towards the limit: ' || :'held');
-SELECT is((SELECT count(*) FROM tickets), 3::bigint, 'and the held write is undone');
+SELECT is((SELECT count(*) FROM tickets), 3::bigint, 'a held write is undone');
 SELECT id FROM wicket.approvals \gset
-SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', :'id'), 'approved', 'the group''s admin approves it');
+SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', :'id'), 'approved',
+                   'the group''s admin approves a held write');
 UPDATE comments SET body = 'edited' WHERE id = 1;
-SELECT is(outcome(:'sql', format('%s, approval_id => %L', :'writes', :'id')), 'refused', 'another effect is refused');
+SELECT is(outcome(:'sql', format('%s, approval_id => %L', :'writes', :'id')), 'refused', 'a grant is refused for another effect');
 UPDATE comments SET body = 'first' WHERE id = 1;
 SELECT is(reply(:'sql', format('%s, approval_id => %L', :'writes', :'id')) ->> 'changed', '5', 'the approved effect is kept');
-SELECT is(outcome(:'sql', format('%s, approval_id => %L', :'writes', :'id')), 'refused', 'once');
+SELECT is(outcome(:'sql', format('%s, approval_id => %L', :'writes', :'id')), 'refused', 'an approved effect is kept only once');
 
 INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('s', 'a');
 SELECT wicket.label_table('comments', 'untrusted');
@@ -96,8 +98,8 @@ SELECT wicket.label_table('salaries', 'private');
 SELECT tests.gives('agent a s', 'TABLE salaries', 'ERROR 42501');
 SELECT is(outcome('TABLE salaries'), 'refused', 'an agent with no session reads no labelled table');
 SELECT is(outcome('SELECT body FROM comments', who => 'agent a s'), '[["late"]]', 'run_sql reads a labelled table');
-SELECT is(outcome('SELECT 1 / 0 FROM salaries', who => 'agent a s'), 'error', 'a statement fails');
-SELECT is((SELECT marks FROM wicket.sessions), '{private,untrusted}', 'both leave their mark');
+SELECT is(outcome('SELECT 1 / 0 FROM salaries', who => 'agent a s'), 'error', 'a statement on a labelled table fails');
+SELECT is((SELECT marks FROM wicket.sessions), '{private,untrusted}', 'a read and a failed statement both leave their mark');
 SELECT is(outcome($$UPDATE tickets SET subject = 'x' WHERE id = 2$$, :'writes' || ', max_changed_rows => 9', 'agent a s'),
           'approval-pending', 'a tainted session''s write is held');
 SELECT tests.gives('agent a s', $$UPDATE tickets SET subject = 'x'$$, 'ERROR 42501');

@@ -38,7 +38,7 @@ SELECT wicket.protect_by_agent_group('tickets', 'team_id', shared_rows => true) 
 SELECT tests.gives('user t:member', 'UPDATE tickets SET id = id', '0 rows', 'a second call keeps the permission that it leaves out');
 SELECT tests.gives('user t:admin', 'UPDATE tickets SET id = id RETURNING id', '1', 'the named permission writes, but no shared row');
 SELECT tests.gives('user t:admin', 'UPDATE tickets SET team_id = NULL', 'ERROR 42501', 'a user cannot share a row');
-SELECT tests.gives('user t:owner', 'INSERT INTO tickets VALUES (6, NULL)', 'ERROR 42501', 'nor can an owner add a shared one');
+SELECT tests.gives('user t:owner', 'INSERT INTO tickets VALUES (6, NULL)', 'ERROR 42501', 'an owner cannot add a shared row');
 SELECT tests.gives('user t:member_b', :'ids', '3', 'every user reads a shared row');
 SELECT tests.gives('agent b', :'ids', '3', 'every agent reads a shared row');
 SELECT tests.gives('as host', :'ids', '', 'the host reads no shared row');

@@ -111,7 +111,8 @@ ALTER TABLE comments VALIDATE CONSTRAINT back;
 SELECT tests.gives('user t:owner', 'UPDATE comments SET id = id WHERE false RETURNING id', '', 'a parent with its keys can be changed');
 ALTER TABLE files DROP CONSTRAINT files_comment_id_fkey;
 SELECT tests.gives('user t:member', 'TABLE low_files', '', 'a partition closes with its table');
-SELECT tests.gives('user t:owner', 'UPDATE comments SET id = -id', 'ERROR 55000', 'nor does it change a key that was sound before');
+SELECT tests.gives('user t:owner', 'UPDATE comments SET id = -id', 'ERROR 55000',
+                   'with no foreign key, no actor changes the key of a parent row');
 ALTER TABLE files ADD FOREIGN KEY (comment_id) REFERENCES comments;
 SELECT tests.gives('user t:member', 'SELECT id FROM low_files ORDER BY 1', '1, 3', 'the keys open the tables again');
 DROP TABLE cases CASCADE;

@@ -102,7 +102,8 @@ SELECT wicket.protect_by_agent_group('links', 'g') \g /dev/null
 \set delete 'SELECT coalesce(r #>> ''{error,code}'', ''done'') FROM wicket.dispatch(''groups-delete'', ''{"id": "d"}'', %L) AS r'
 SELECT tests.gives('agent a', format(:'delete', NULL), 'forbidden', 'an agent cannot ask for a command that cascades to another group''s row');
 DELETE FROM links WHERE g = 'b';
-SELECT tests.gives('agent a', format(:'delete', NULL), 'approval-pending', 'it can ask for one that takes the deleted group''s rows');
+SELECT tests.gives('agent a', format(:'delete', NULL), 'approval-pending',
+                   'an agent can ask for a command that takes the deleted group''s rows');
 SELECT id AS approval FROM wicket.approvals \gset
 SELECT tests.run('user t:owner', format('SELECT wicket.approve(%L)', :'approval')) \g /dev/null
 INSERT INTO links VALUES ('b', 'd');

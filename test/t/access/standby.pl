@@ -45,7 +45,7 @@ is(notes(), 'old', 'a token binds on a standby');
 replay(q{SELECT wicket.remove_member('t:ana', 'a')});
 is(notes(), 'none', 'a revocation reaches an open transaction');
 replay(q{SELECT wicket.add_member('t:ana', 'a')});
-is(notes(), 'old', 'and so does a grant');
+is(notes(), 'old', 'a grant reaches an open transaction on a standby');
 
 # On pages that are all visible, a miss reads the indexes alone.
 for my $step ([ 'remove_member', 'none' ], [ 'add_member', 'old' ])
@@ -65,7 +65,7 @@ replay('INSERT INTO filler VALUES (0)');
 is(notes(), 'old', 'a pending change does not hold');
 $writer->query_safe('COMMIT');
 replay('INSERT INTO filler VALUES (0)');
-is(notes(), 'none', 'until it commits, after a younger transaction');
+is(notes(), 'none', 'a change holds once it commits, even after a younger transaction');
 
 $reader->query_safe(qq{COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT wicket.act_as_token('$token')});
 replay(q{DELETE FROM notes WHERE body = 'secret'; SELECT wicket.add_member('t:ana', 'a')});

@@ -43,7 +43,7 @@ for my $level ('read committed', 'repeatable read', 'serializable')
 		INSERT INTO visits SELECT name, token FROM issued, wicket_private.admit_visitor(code_id, wicket_private.code_hash(code))
 		WHERE name = '$name' AND status = 'ok';
 		COMMIT;});
-	is(last_line($node, undef, "SELECT count(*) FROM visits WHERE name = '$name'"), 5, "$level: five seats");
+	is(last_line($node, undef, "SELECT count(*) FROM visits WHERE name = '$name'"), 5, "$level: a crowd takes just the five seats");
 
 	my $chat = qq{
 		\\set member random(0, MEMBERS - 1)
@@ -57,7 +57,7 @@ for my $level ('read committed', 'repeatable read', 'serializable')
 	             FROM allowed WHERE name = '$name'";
 
 	crowd("$level: chatting", "chat_$name" => $chat =~ s/MEMBERS/5/r);
-	is(last_line($node, undef, $tally), '20|7', "$level: twenty turns and seven calls");
+	is(last_line($node, undef, $tally), '20|7', "$level: a crowd gets just twenty turns and seven calls");
 
 	$node->safe_psql('postgres',
 		"DELETE FROM allowed; UPDATE wicket.access_codes SET turns_per_period = NULL, period = NULL, max_turns = 30");

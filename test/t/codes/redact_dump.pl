@@ -16,7 +16,7 @@ $node->command_ok([ 'pg_dump', '-f', $dump, 'postgres' ], 'dumps');
 $node->command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, 'copy' ], 'restores');
 
 my $restored = $node->safe_psql('copy', $summary);
-like($restored, qr/\|1\|\[REDACTED\] \[REDACTED\]$/, 'both kinds of pattern work');
-is($restored, $node->safe_psql('postgres', $summary), 'and there are as many as before');
+like($restored, qr/\|1\|\[REDACTED\] \[REDACTED\]$/, "the built-in patterns and the operator's both work after a restore");
+is($restored, $node->safe_psql('postgres', $summary), 'a restored database has as many patterns as before');
 
 done_testing();

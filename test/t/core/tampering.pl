@@ -78,12 +78,12 @@ is(outcome(undef, q{SELECT coalesce(forged(), 'no one')}), 'no one', 'a SET clau
 
 {
 	local $ENV{PGOPTIONS} = "-c wicket.actor=$forged";
-	is(outcome($_, $in_worker), 'no one', 'nor does a start-up option') for 'model', undef;
+	is(outcome($_, $in_worker), 'no one', 'a start-up option binds no one') for 'model', undef;
 }
 
 $node->safe_psql('postgres', "ALTER ROLE model SET wicket.actor = '$forged'");
-is(outcome('model', $who), 'no one', 'nor ALTER ROLE SET');
-is(outcome('model', $in_worker), 'no one', 'in a worker either');
+is(outcome('model', $who), 'no one', 'ALTER ROLE SET binds no one');
+is(outcome('model', $in_worker), 'no one', 'ALTER ROLE SET binds no one in a parallel worker');
 $node->safe_psql('postgres', 'ALTER ROLE model RESET ALL');
 
 my $as_ana = "SELECT wicket.act_as_token('$token{ana}');";
@@ -91,8 +91,8 @@ my $as_bo = "SELECT wicket.act_as_token('$token{bo}');";
 is(outcome('model', "BEGIN; SAVEPOINT s; $as_ana ROLLBACK TO s; $who"),
 	'no one', 'rolling back to an earlier savepoint drops the binding');
 is(outcome('model', "BEGIN; SAVEPOINT s; $as_ana RELEASE s; SAVEPOINT t; ROLLBACK TO t; $who"),
-	't:ana', 'to a later one does not');
-is(outcome('model', "BEGIN; $as_ana COMMIT AND CHAIN; $who"), 'no one', 'a commit drops it');
+	't:ana', 'rolling back to a later savepoint keeps the binding');
+is(outcome('model', "BEGIN; $as_ana COMMIT AND CHAIN; $who"), 'no one', 'a commit drops the binding');
 
 for my $leftover (
 	'CREATE TEMP TABLE kept ()',
@@ -100,10 +100,10 @@ for my $leftover (
 	'DECLARE kept CURSOR WITH HOLD FOR SELECT 1')
 {
 	my $left = "BEGIN; $as_ana $leftover; COMMIT;";
-	is(outcome('model', "$left BEGIN; $as_bo\n\\echo :SQLSTATE"), '55000', "another is barred by: $leftover");
-	is(outcome('model', "$left BEGIN; $as_ana $who"), 't:ana', 'the same actor is not');
-	is(outcome('model', "$left DISCARD ALL; BEGIN; $as_bo $who"), 't:bo', 'nor anyone after DISCARD ALL');
-	is(outcome('app', "$left BEGIN; $as_bo $who"), 't:bo', 'nor the host');
+	is(outcome('model', "$left BEGIN; $as_bo\n\\echo :SQLSTATE"), '55000', "another actor is barred by: $leftover");
+	is(outcome('model', "$left BEGIN; $as_ana $who"), 't:ana', 'an actor is not barred by its own leftovers');
+	is(outcome('model', "$left DISCARD ALL; BEGIN; $as_bo $who"), 't:bo', 'no actor is barred after DISCARD ALL');
+	is(outcome('app', "$left BEGIN; $as_bo $who"), 't:bo', 'leftovers do not bar the host from binding another actor');
 	is(outcome('app', "$left $as_bo SET ROLE wicket_client; $as_bo\n\\echo :SQLSTATE"),
 		'55000', 'whose binding does not make them the next actor\'s own');
 }

@@ -85,7 +85,8 @@ all_give('invalid', 'a jti that is no text', jwts(map { claims(jti => $_) } unde
 all_give('invalid', 'another origin in the claim',
 	jwts(map { claims(origin => $_) } undef, [$SITE], 'http://localhost:3000', "$SITE.evil.example", "$SITE//", "$SITE:8443"));
 is(redeem(jwt(origin => $_), $_), 'invalid', "$_ is not on the list") for 'http://site.example', 'https://a.site.example', 'null';
-is(redeem(jwt(origin => uc "$SITE/")) . redeem(jwt(), uc "$SITE/"), 'okok', 'letter case and a trailing slash aside');
+is(redeem(jwt(origin => uc "$SITE/")) . redeem(jwt(), uc "$SITE/"), 'okok',
+	'an origin matches, letter case and a trailing slash aside');
 
 my $header = qq{"alg":"EdDSA","kid":"$embed->{kid}"};
 sub with_header { return raw_jwts(map { [ $_, encode_json(claims()) ] } @_) }
@@ -120,16 +121,16 @@ all_give('invalid', 'every other length of signature',
 all_give('invalid', 'the wrong key',
 	node_crypto('rawJwt', [ node_crypto('keyPair', [1])->{private}, "{$header}", encode_json(claims()) ]));
 is(join(' ', statuses($node, map { call('redeem_embed_token', $good, @$_) } [ undef, $IP ], [ $SITE, undef ])),
-	'invalid invalid', 'no origin, or no address');
-is(redeem("$good\r\n"), 'ok', 'none of that spent the jti or locked the address');
+	'invalid invalid', 'a JWT with no origin or no address is invalid');
+is(redeem("$good\r\n"), 'ok', 'no invalid attempt spent the jti or locked the address');
 
 is_deeply(race($node, (call('redeem_embed_token', jwt(), $SITE, $IP)) x 8), { ok => 1, invalid => 7 }, 'a jti is spent once under a race');
 my $rolled_back = jwt();
 is(sql('BEGIN; SELECT status FROM ' . call('redeem_embed_token', $rolled_back, $SITE, $IP) . '; ROLLBACK') . redeem($rolled_back),
-	'okinvalid', 'and after a rollback');
+	'okinvalid', 'a jti stays spent after a rollback');
 $node->stop('immediate');
 $node->start;
-is(redeem($good), 'invalid', 'and after a crash');
+is(redeem($good), 'invalid', 'a jti stays spent after a crash');
 
 is(sql(q{SELECT max(kept_until) > now() + interval '12 minutes' FROM wicket_private.nonces}), 't', 'a jti outlasts the longest lifetime');
 
@@ -140,19 +141,19 @@ is(sql(q{SELECT max(kept_until) > now() + interval '12 minutes' FROM wicket_priv
 	my $holder = IPC::Run::start([ 'psql', '-XqAt', '-d', $node->connstr('postgres'), '-c', $hold ], \undef, \my $output);
 
 	$node->poll_query_until('postgres', qq{SELECT bool_or(wait_event = 'PgSleep') OR now() > to_timestamp($exp) FROM pg_stat_activity});
-	is(redeem($brief), 'invalid', 'a JWT that expires while it waits for a lock');
+	is(redeem($brief), 'invalid', 'a JWT that expires while it waits for a lock is invalid');
 	$holder->finish;
 }
 
 # It goes on as redeem_code.
 statuses($node, map { call('redeem_code', "WRONG-$_", '192.0.2.2') } 1 .. 10);
-is(redeem(jwt(), $SITE, '192.0.2.2'), 'locked', 'a locked address');
+is(redeem(jwt(), $SITE, '192.0.2.2'), 'locked', 'a JWT from a locked address is refused');
 sql(q{INSERT INTO wicket.banned_ips VALUES ('t:ana', '192.0.2.3')});
-is(redeem(jwt(), $SITE, '192.0.2.3'), 'banned', 'a banned address');
+is(redeem(jwt(), $SITE, '192.0.2.3'), 'banned', 'a JWT from a banned address is refused');
 my $member_key = sql('SELECT member_key FROM ' . call('redeem_embed_token', jwt(), $SITE, $IP, 'Vi'));
 sql('UPDATE wicket.access_codes SET max_members = 1');
-is(redeem(jwt()), 'full', 'no seat');
-is(status($node, 'redeem_embed_token', jwt(), $SITE, $IP, undef, $member_key), 'ok', 'a member resumes');
+is(redeem(jwt()), 'full', 'a JWT for a full code is refused');
+is(status($node, 'redeem_embed_token', jwt(), $SITE, $IP, undef, $member_key), 'ok', 'a member resumes through an embed');
 is(status($node, 'redeem_embed_token', jwt(), $SITE, '192.0.2.2', undef, $member_key), 'ok', 'a member resumes at a locked address');
 sql('UPDATE wicket.access_codes SET max_members = NULL');
 
@@ -175,6 +176,6 @@ my $secret = (split /\n/, $embed->{pem})[1];
 unlike(run_tool('', 'pg_dump', $node->connstr('postgres')), qr/\Q$secret\E|$code|$by_code|$member_key/, 'a dump holds no secret');
 
 sql("SELECT wicket.revoke_code('$issued->{code_id}')");
-is(redeem(jwt()), 'invalid', 'a revoked code');
+is(redeem(jwt()), 'invalid', 'a JWT for a revoked code is invalid');
 
 done_testing();

@@ -39,8 +39,10 @@ plan skip_all => 'libsodium has no AES-GCM for this processor' if $error =~ /no 
 my @random = map { [ $tokens[ $_ % @tokens ], join '', map { chr(1 + rand 0xd000) } 0 .. rand 100 ] } 1 .. 100;
 utf8::encode($_->[1]) for @random;
 my @sealed = seal(@random);
-is_deeply(opened(map { [ $random[$_][0], $sealed[$_] ] } 0 .. $#random), [ map { unpack 'H*', $_->[1] } @random ], '100 random keys');
-is_deeply(opened([ "$token\n", " $envelope\r\n" ]), [ unpack 'H*', 'sk-secret' ], 'white space around either');
+is_deeply(opened(map { [ $random[$_][0], $sealed[$_] ] } 0 .. $#random), [ map { unpack 'H*', $_->[1] } @random ],
+	'100 random keys come out of their envelopes whole');
+is_deeply(opened([ "$token\n", " $envelope\r\n" ]), [ unpack 'H*', 'sk-secret' ],
+	'white space around a token or an envelope does not matter');
 
 my $bytes = decode_base64url($envelope);
 all_null('every flipped bit', map {

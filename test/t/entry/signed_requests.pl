@@ -94,15 +94,16 @@ sub openssl_signed
 my %theirs = (private => run_tool('', qw(openssl genpkey -algorithm ed25519)));
 $theirs{public} = run_tool($theirs{private}, qw(openssl pkey -pubout));
 $theirs{id} = register($theirs{public});
-is(verdict(openssl_signed(request(key => \%theirs))), 'ok', 'a key and a signature from openssl');
+is(verdict(openssl_signed(request(key => \%theirs))), 'ok', 'a key and a signature from openssl are accepted');
 
 my %ours;
 @ours{qw(id private)} = split /\|/, sql(q{SELECT key_id, private_key_pem || '|' FROM wicket.create_owner_key('t:ana', 'made')});
 my $stored = sql("SELECT public_key_pem FROM wicket.owner_keypairs WHERE key_id = '$ours{id}'");
 is(run_tool($ours{private}, qw(openssl pkey)), $ours{private}, 'openssl writes our private key as we do');
-is(run_tool($ours{private}, qw(openssl pkey -pubout)), $stored, 'and derives the public key that we stored');
-is(scalar node_crypto('publicKey', [ $ours{private} ]), $stored, 'so does Node');
-is(verdict(openssl_signed(request(key => \%ours))) . verdict(fresh(key => \%ours)), 'okok', 'both sign with it');
+is(run_tool($ours{private}, qw(openssl pkey -pubout)), $stored, 'openssl derives the public key that we stored');
+is(scalar node_crypto('publicKey', [ $ours{private} ]), $stored, 'Node derives the public key that we stored');
+is(verdict(openssl_signed(request(key => \%ours))) . verdict(fresh(key => \%ours)), 'okok',
+	'openssl and Node both sign with our private key');
 
 sub random_text
 {
@@ -121,8 +122,9 @@ all_invalid('one flipped bit spoils each of 100 random signatures', map {
 	vec($signature, rand 512, 1) ^= 1;
 	arriving($_, sig => encode_base64($signature, ''))
 } @random);
-is_deeply([ statuses($node, map { arriving($_) } @random) ], [ ('ok') x @random ], 'which hold otherwise');
-is(verdict(fresh(body => 'x' x 2_500_000)), 'ok', 'a body of several megabytes');
+is_deeply([ statuses($node, map { arriving($_) } @random) ], [ ('ok') x @random ],
+	'the random requests are accepted when nothing is changed');
+is(verdict(fresh(body => 'x' x 2_500_000)), 'ok', 'a request with a body of several megabytes is accepted');
 
 # The header
 
@@ -152,23 +154,25 @@ all_invalid('a request that was changed', map { arriving($good, @$_) }
 is(verdict($good, header => '  sigv1  ' . join(' , ', reverse @fields) . ' ', method => 'post'),
 	'ok', 'none of that spent the nonce; order, spaces and the method\'s case are free');
 
-is(verdict(fresh(signer => $other)), 'invalid', 'the wrong key');
+is(verdict(fresh(signer => $other)), 'invalid', 'a request that another key signed is invalid');
 is(verdict(fresh(body => ''), body => undef), 'ok', 'a NULL body is an empty one');
 is(verdict(fresh(ts => time + $_->[0])), $_->[1], "$_->[0] seconds from now is $_->[1]")
   for [ -301, 'invalid' ], [ -270, 'ok' ], [ 300, 'ok' ], [ 330, 'invalid' ];
 is(verdict(fresh(v => 0)), 'invalid', 'an unbound signature needs allow_unbound');
-is(verdict(fresh(v => 0, key => $other), path => '/any', body => 'other'), 'ok', 'and then covers no request');
+is(verdict(fresh(v => 0, key => $other), path => '/any', body => 'other'), 'ok',
+	'with allow_unbound, an unbound signature is accepted for any request');
 is(verdict(fresh(key => $other), v => 0), 'invalid', 'a bound signature cannot pass for an unbound one');
 
 # Nonces
 
-is(verdict($good), 'invalid', 'a replay');
+is(verdict($good), 'invalid', 'a replayed request is invalid');
 is(verdict(fresh(nonce => $good->{nonce}, path => '/new')), 'invalid', 'a nonce works once');
-is(verdict(fresh(nonce => $good->{nonce}, key => $other)), 'ok', 'for each key');
-is_deeply(race($node, (arriving(fresh())) x 8), { ok => 1, invalid => 7 }, 'and once under a race');
+is(verdict(fresh(nonce => $good->{nonce}, key => $other)), 'ok', 'each key has its own nonces');
+is_deeply(race($node, (arriving(fresh())) x 8), { ok => 1, invalid => 7 }, 'a nonce works once under a race');
 
 my $rolled_back = fresh();
-is(sql('BEGIN; SELECT status FROM ' . arriving($rolled_back) . '; ROLLBACK') . verdict($rolled_back), 'okinvalid', 'and after a rollback');
+is(sql('BEGIN; SELECT status FROM ' . arriving($rolled_back) . '; ROLLBACK') . verdict($rolled_back), 'okinvalid',
+	'a nonce stays spent after a rollback');
 
 my $prepared = fresh();
 sql('BEGIN; SELECT ' . arriving($prepared) . q{; PREPARE TRANSACTION 'held'});
@@ -177,7 +181,8 @@ is(verdict(fresh()), 'ok', 'nor does the key\'s next request');
 sql(q{ROLLBACK PREPARED 'held'});
 
 $node->safe_psql('postgres', q{ALTER ROLE host SET default_transaction_isolation = 'repeatable read'});
-is_deeply(race($node, map { arriving($_) } signed(map { request() } 1 .. 8)), { ok => 8 }, 'one key, in parallel, at REPEATABLE READ');
+is_deeply(race($node, map { arriving($_) } signed(map { request() } 1 .. 8)), { ok => 8 },
+	'parallel requests share one key at REPEATABLE READ');
 
 $node->stop('immediate');
 $node->start;
@@ -196,16 +201,17 @@ sub acting
 my $token = sql('SELECT token FROM ' . arriving(fresh(key => \%ours), ip => '::ffff:192.0.2.7', agent => "curl\e[2J"));
 is(acting($token, 'SELECT kind, user_id FROM wicket.current_actor()'), 'user|t:ana', 'the token is the owner\'s');
 is(acting($token, 'SELECT expires_at - created_at, key_id FROM wicket.owner_sessions WHERE is_current'),
-	"00:01:00|$ours{id}", 'for 60 seconds');
+	"00:01:00|$ours{id}", "a signed request's session lasts 60 seconds");
 is( sql(qq{SELECT last_used_at > now() - interval '1 minute', last_used_ip, last_used_user_agent
            FROM wicket.owner_keypairs WHERE key_id = '$ours{id}'}),
 	't|192.0.2.7|curl?[2J', 'the key\'s use is on record');
-is(sql(q{SELECT count(*) FROM wicket.audit_log WHERE event = 'owner_keypairs.update'}), 0, 'but not in the audit log');
+is(sql(q{SELECT count(*) FROM wicket.audit_log WHERE event = 'owner_keypairs.update'}), 0,
+	"a key's use stays out of the audit log");
 
 my $other_token = sql('SELECT token FROM ' . arriving(fresh()));
 acting($other_token, "DELETE FROM wicket.owner_keypairs WHERE key_id = '$ours{id}'");
 is(acting($token, 'SELECT 1') . acting($other_token, 'SELECT 1'), 'refused1', 'deleting a key ends its sessions alone');
-is(verdict(fresh(key => \%ours)), 'invalid', 'and it signs no more');
+is(verdict(fresh(key => \%ours)), 'invalid', 'a deleted key signs no more');
 
 sql(q{INSERT INTO wicket.banned_ips VALUES ('t:ana', '198.51.100.0/24')});
 my $banned = fresh();
@@ -224,14 +230,16 @@ for my $call (arriving($good), call('redeem_code', 'SECRET-CODE', $IP), call('re
 	my (undef, undef, $error) = $standby->psql('postgres', "SELECT $call");
 	like($error, qr/in a read-only transaction\nHINT:  This server is a standby/, 'a standby refuses ' . $call =~ s/\(.*//sr);
 }
-unlike(slurp_file($standby->logfile), qr/SECRET-|sig=/, 'and keeps the statement out of its log');
-is($standby->safe_psql('postgres', q{SELECT wicket.throttle('a', 1, '1 hour') FROM generate_series(1, 2)}), "t\nf", 'but throttles');
+unlike(slurp_file($standby->logfile), qr/SECRET-|sig=/, 'a standby keeps a refused statement out of its log');
+is($standby->safe_psql('postgres', q{SELECT wicket.throttle('a', 1, '1 hour') FROM generate_series(1, 2)}), "t\nf",
+	'a standby throttles');
 
 my $replicated = fresh();
-is(verdict($replicated), 'ok', 'a request just before a failover');
+is(verdict($replicated), 'ok', 'a request just before a failover is accepted');
 $node->wait_for_catchup($standby);
 $standby->promote;
-is_deeply([ statuses($standby, arriving($replicated), arriving(fresh())) ], [qw(invalid ok)], 'stays spent after it');
+is_deeply([ statuses($standby, arriving($replicated), arriving(fresh())) ], [qw(invalid ok)],
+	'a nonce stays spent after a failover');
 
 # Secrets
 
@@ -243,6 +251,6 @@ unlike($_->[1], qr/\Q$secret\E|$other_token/, "no secret is in $_->[0]")
   [ 'a dump, with its audit log', run_tool('', 'pg_dump', $node->connstr('postgres')) ];
 
 sql(q{UPDATE wicket.users SET disabled_at = now()});
-is(verdict(fresh()), 'invalid', 'a disabled owner');
+is(verdict(fresh()), 'invalid', "a disabled owner's request is invalid");
 
 done_testing();

@@ -30,7 +30,7 @@ is( sql(q{SELECT actor, reason, agent_group_id FROM wicket.denials WHERE action 
 is(seen_by("act_as_user('f:owner')"), 'saw:t.one t.two t.keyed', 'an owner reads every denial');
 is(seen_by("act_as_user('f:auditor')"), 'saw:t.one t.keyed', 'an auditor reads those of its organisation');
 is(seen_by("act_as_user('f:clerk')"), 'saw:t.two', 'a stranger who names a group does not reach its record');
-is(seen_by($_), 'saw:', "$_ reads none") for "act_as_user('f:member')", "act_as_agent('one')";
+is(seen_by($_), 'saw:', "$_ reads no denial") for "act_as_user('f:member')", "act_as_agent('one')";
 
 deny("act_as_token(value) FROM kept WHERE name = 'running visitor token'", "use_capability('t.tool')");
 is(sql(q{SELECT (actor).owner_id, reason FROM wicket.denials WHERE action = 't.tool'}), 'f:tenant|hidden', 'a refused tool is on record');
@@ -46,7 +46,7 @@ is(sql(q{SELECT (actor).user_id FROM wicket.denials WHERE action = 'senders.admi
 sql('CREATE DATABASE other');
 is( $node->safe_psql('other', q{
 	CREATE EXTENSION pg_wicket; SELECT FROM wicket.guard_decide('t.other'); SELECT action FROM wicket.denials}) =~ s/^\n//r,
-	't.other', 'another database has its own');
+	't.other', 'another database has its own denials');
 
 deny("act_as_agent('two')", "guard_check('flood' || n) FROM generate_series(1, 10000) AS n");
 is(sql(q{SELECT count(*), bool_or(action = 'flood10000'), bool_or(action = 't.two') FROM wicket.denials}),

@@ -81,8 +81,8 @@ like(logged('deny', -1, 0, 1),
 	qr/\A.*pg_wicket decision: deny action="pay" reason="no\\nway" actor=agent agent_group_id="a"\n\z/,
 	'a denial is one line');
 my $log = logged('all', -1, 0, 1);
-is(join(' ', $log =~ /decision: (\w+)/g), 'deny allow hold', 'all logs all');
-unlike($log, qr/s3cret/, 'without payloads or statements');
+is(join(' ', $log =~ /decision: (\w+)/g), 'deny allow hold', 'the setting all logs every decision');
+unlike($log, qr/s3cret/, 'the log of decisions has no payloads or statements');
 like(logged('none', '"x"'), qr/decide of action "pay" failed with 22P02/, 'a failure is always logged');
 like(($node->psql('postgres', "SET ROLE app; SELECT wicket.guard_check('pay'); SET wicket.log_decisions = none"))[2],
 	qr/permission denied/, 'a host cannot turn the log off');
@@ -91,14 +91,14 @@ my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
 my $built_in = $node->safe_psql('postgres', q{SELECT min(name) FROM wicket.actions WHERE origin = 'built_in'});
 $node->safe_psql('postgres', "SELECT wicket.define_action('$built_in', 'decide'); CREATE DATABASE copy TEMPLATE template0");
 $node->command_ok([ 'pg_dump', '-Fc', '-f', $dump, 'postgres' ], 'a redefined built-in action is dumped');
-$node->command_ok([ 'pg_restore', '--exit-on-error', '-d', 'copy', $dump ], 'and restored');
+$node->command_ok([ 'pg_restore', '--exit-on-error', '-d', 'copy', $dump ], 'a redefined built-in action is restored');
 like(
 	$node->safe_psql(
 		'copy',
 		'SET ROLE app;'
 		  . as_agent(qq{INSERT INTO payments VALUES (0); SELECT reason FROM wicket.guard_check('$built_in', '{"cents": 0}')})),
 	qr/^free$/m,
-	'in place of the installed one');
+	'a restored redefinition takes the place of the installed action');
 like(($node->psql('copy', 'DROP EXTENSION pg_wicket CASCADE; INSERT INTO payments VALUES (1)'))[2],
 	qr/ERROR: +cannot drop extension pg_wicket while table "payments"/,
 	'a restored table still holds on to the extension');
@@ -113,6 +113,6 @@ is( last_line(
 	'allow|hold',
 	'a standby decides and checks');
 like(($standby->psql('postgres', 'SET ROLE app;' . as_agent(q{SELECT wicket.guard_decide('pay', '{"cents": 7}')})))[2],
-	qr/cannot open or spend an approval in a read-only transaction/, 'and says what it cannot do');
+	qr/cannot open or spend an approval in a read-only transaction/, 'a standby says that it cannot open an approval');
 
 done_testing();

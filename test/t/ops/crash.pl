@@ -66,7 +66,7 @@ for my $round (1 .. $ROUNDS)
 	is(sql('SELECT count(*) FROM wicket.approvals WHERE id = ANY (' . array_of('asked') . ')'),
 		scalar acknowledged('asked'), 'no request is lost');
 	is(sql(q{SELECT count(*) FROM wicket.approvals WHERE status IN ('approved', 'spent') AND id = ANY (} . array_of('approved') . ')'),
-		scalar acknowledged('approved'), 'nor an answer');
+		scalar acknowledged('approved'), 'no acknowledged answer is lost');
 	is( sql(q{
 			SELECT a.id, l.item FROM (SELECT id::text FROM wicket.approvals WHERE status = 'spent') AS a
 			FULL JOIN (SELECT item FROM ledger WHERE kind = 'spent') AS l ON l.item = a.id
@@ -75,10 +75,11 @@ for my $round (1 .. $ROUNDS)
 	is(sql(q{SELECT count(*) FILTER (WHERE kind = 'limited'), count(*) FILTER (WHERE kind = 'booked') FROM ledger}),
 		"$limit|$limit", 'seats and quotas are used up exactly');
 	is(sql(join '', map { "SELECT spend('$_'::uuid);" } acknowledged('spent')) =~ s/\s//gr, '', 'spent grants stay spent');
-	is(join(' ', uniq statuses($node, @signed[ acknowledged('signed') ])), 'invalid', 'and so do nonces');
+	is(join(' ', uniq statuses($node, @signed[ acknowledged('signed') ])), 'invalid', 'spent nonces stay spent');
 	is(sql(q{SELECT DISTINCT status FROM ledger, wicket.redeem_code(item, any_address()) WHERE kind = 'retired'}),
 		'invalid', 'rotated strings stay dead');
-	is(sql(q{SELECT status FROM codes, wicket.redeem_code(code, any_address()) ORDER BY name}), "full\nok", 'the latest ones live');
+	is(sql(q{SELECT status FROM codes, wicket.redeem_code(code, any_address()) ORDER BY name}), "full\nok",
+		'the latest strings of rotated codes still work');
 }
 
 done_testing();

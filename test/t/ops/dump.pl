@@ -48,13 +48,13 @@ for my $format (sort keys %restore_with)
 
 	$origin->command_checks_all([ 'pg_dump', "--format=$format", '-f', $dump, 'postgres' ],
 		0, [], [qr/\A\z/], "$format: dumps with no warning");
-	$copy->command_ok([ @{ $restore_with{$format} }, $dump, '-d', 'postgres' ], "$format: restores");
+	$copy->command_ok([ @{ $restore_with{$format} }, $dump, '-d', 'postgres' ], "$format: the dump restores");
 
-	is_deeply(extension_rows($copy, 'postgres'), $rows, "$format: the same rows, and no new ones");
+	is_deeply(extension_rows($copy, 'postgres'), $rows, "$format: a restore gives the same rows, and no new ones");
 	is(last_line($copy, undef, "SELECT array_agg(s) FROM ($_) AS s"),
-		last_line($origin, undef, "SELECT array_agg(s) FROM ($_) AS s"), "$format: the same $_")
+		last_line($origin, undef, "SELECT array_agg(s) FROM ($_) AS s"), "$format: a restore gives the same $_")
 	  for $sequences, $doctor;
-	is(fixture_decisions($copy), $decisions, "$format: the same decisions");
+	is(fixture_decisions($copy), $decisions, "$format: a restore gives the same decisions");
 	is(last_line($copy, undef, q{SELECT wicket.add_member('f:admin', 'two')}), 't', "$format: sequences go on");
 	$copy->stop;
 }
@@ -63,12 +63,13 @@ for my $format (sort keys %restore_with)
 my $copy = new_node('triggers_off', bare => 1);
 my $mend = q{SELECT fix FROM wicket.doctor() WHERE problem = 'a trigger of the extension is not as installed'};
 
-$origin->command_ok([ 'pg_dump', '--format=custom', '-f', $dump, 'postgres' ], 'dumps again');
-$copy->command_ok([ 'pg_restore', '--exit-on-error', @$_, '-d', 'postgres', $dump ], "restores with @$_")
+$origin->command_ok([ 'pg_dump', '--format=custom', '-f', $dump, 'postgres' ], 'the database dumps a second time');
+$copy->command_ok([ 'pg_restore', '--exit-on-error', @$_, '-d', 'postgres', $dump ], "the dump restores with @$_")
   for ['--section=pre-data'], [ '--data-only', '--disable-triggers' ], ['--section=post-data'];
 like($copy->safe_psql('postgres', $mend), qr/ENABLE ALWAYS TRIGGER/, 'doctor finds the triggers that this has reset');
 $copy->safe_psql('postgres', "$mend \\gexec");
-is($copy->safe_psql('postgres', $doctor), $origin->safe_psql('postgres', $doctor), 'and its fixes mend them');
-is(fixture_decisions($copy), $decisions, 'with the same decisions');
+is($copy->safe_psql('postgres', $doctor), $origin->safe_psql('postgres', $doctor),
+	"doctor's fixes mend the triggers that a restore has reset");
+is(fixture_decisions($copy), $decisions, 'a mended restore gives the same decisions');
 
 done_testing();

@@ -55,7 +55,7 @@ $reader->query_safe("BEGIN; SET LOCAL ROLE wicket_client; SELECT wicket.act_as_t
 is($reader->query_safe($look), 'visitor|f|blog://c', 'a visitor reads its corpus on a standby');
 replay(q{SELECT wicket.rotate_code(id) FROM wicket.access_codes WHERE label = 'Late'});
 $reader->query($look);
-like($reader->{stderr}, qr/no longer valid/, 'until a rotation is replayed');
+like($reader->{stderr}, qr/no longer valid/, "a replayed rotation ends a visitor's session on a standby");
 $reader->{stderr} = '';
 is($reader->query_safe("ROLLBACK; SELECT wicket.can_access_agent_group('f:member', 'one')"), 't', 'a member is cached');
 
@@ -73,9 +73,9 @@ $primary->stop('immediate');
 $standby->promote;
 
 is(join(' ', statuses($standby, $signed, $embedded, $seat), last_line($standby, undef, $spend)),
-	'invalid invalid full already_spent', 'and stay spent after a promotion');
+	'invalid invalid full already_spent', 'a nonce, a jti, a seat and a grant stay spent after a promotion');
 like(error_of($standby, as_actor("act_as_agent('one')", 'INSERT INTO payments VALUES (102)')),
-	qr/^42501/, 'the grant covers no row either');
+	qr/^42501/, 'a spent grant covers no row after a promotion');
 is((statuses($standby, $unspent))[0], 'ok', 'an unspent nonce works');
 
 $standby->safe_psql('postgres', q{SELECT wicket.remove_member('f:member', 'one')});

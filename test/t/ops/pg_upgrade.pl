@@ -50,8 +50,8 @@ command_ok(
 diag(slurp_file($_) =~ /^.*error.*\n/gim) for glob $new->data_dir . '/pg_upgrade_output.d/*/log/*.log';
 $new->start;
 
-is_deeply(extension_rows($new, 'postgres'), $rows, 'the same rows');
-is(fixture_decisions($new), $decisions, 'the same decisions');
+is_deeply(extension_rows($new, 'postgres'), $rows, 'the upgraded database has the same rows');
+is(fixture_decisions($new), $decisions, 'the upgraded database gives the same decisions');
 is($new->safe_psql('postgres', 'SELECT * FROM wicket.doctor()'), $findings, 'doctor finds nothing new');
 
 is( last_line(
@@ -70,7 +70,8 @@ like(($new->psql('shard', q{SELECT wicket.can_access_agent_group('f:member', 'on
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
 $new->command_ok([ $new->installed_command('pg_dump'), '-f', $dump, 'postgres' ], 'the upgraded database dumps');
 $new->safe_psql('postgres', 'CREATE DATABASE restored');
-$new->command_ok([ $new->installed_command('psql'), '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, 'restored' ], 'and restores');
-is_deeply(extension_rows($new, 'restored'), extension_rows($new, 'postgres'), 'with all of its rows');
+$new->command_ok([ $new->installed_command('psql'), '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, 'restored' ],
+	"the upgraded database's dump restores");
+is_deeply(extension_rows($new, 'restored'), extension_rows($new, 'postgres'), "the upgraded database's dump has all of its rows");
 
 done_testing();

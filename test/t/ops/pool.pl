@@ -110,14 +110,14 @@ for my $tenant (@tenants)
 
 	is(client('app', @look, 'COMMIT'), $tenant, "$tenant sees its own rows");
 	nothing_crosses('a commit');
-	is(client('app', @look, 'SAVEPOINT s', 'SELECT 1 / 0', 'COMMIT'), "$tenant 22012", "$tenant fails");
+	is(client('app', @look, 'SAVEPOINT s', 'SELECT 1 / 0', 'COMMIT'), "$tenant 22012", "a transaction of $tenant fails");
 	nothing_crosses('an error');
 
 	my $sleeper = IPC::Run::start(psql_command('app', $sleep), \undef, '>&', \my $output);
 	$node->poll_query_until('postgres', "SELECT wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = $backend") or die 'no sleep';
 	$sleeper->signal('INT');
 	$sleeper->finish;
-	like($output, qr/57014/, "$tenant cancels");
+	like($output, qr/57014/, "a statement of $tenant is cancelled");
 	nothing_crosses('a cancel');
 }
 
@@ -128,7 +128,8 @@ command_like([ qw(pgbench -n -M extended -c 8 -t 100), (map { "-f$folder/$_.sql"
 nothing_crosses('a crowd');
 
 is(client('app', 'BEGIN', bind_as('ana')), '', 'a client leaves in the middle of a transaction');
-is(client('app', 'TABLE seen', bind_as('bo') . 'TABLE seen'), '28000 bo', 'and the next is no one');
+is(client('app', 'TABLE seen', bind_as('bo') . 'TABLE seen'), '28000 bo',
+	'the client after one that left mid-transaction has no actor');
 
 my %leftovers = ('a temporary table' => 'CREATE TEMP TABLE seen AS TABLE seen', 'a held cursor' => 'DECLARE c CURSOR WITH HOLD FOR TABLE seen');
 for my $left (sort keys %leftovers)
@@ -145,10 +146,11 @@ sub request
 }
 
 is(request('bind_token', 'request.headers', qq{{"x-wicket-token": "$token{$_}"}}), $_, "a gateway binds $_ by token") for @tenants;
-is(request('bind_subject', 'request.jwt.claims', qq{{"sub": "t:$_"}}), $_, "and $_ by a claim") for qw(ana bo);
+is(request('bind_subject', 'request.jwt.claims', qq{{"sub": "t:$_"}}), $_, "a gateway binds $_ by a claim") for qw(ana bo);
 is(request('bind_token', 'request.headers', '{}'), '28000 25P02', 'a request with no token fails');
-is(request('bind_subject', 'request.jwt.claims', $_), '28000 25P02', "and so does one with the claims $_") for '{}', '{"sub": "t:nobody"}';
-is(client('authenticator', 'SET LOCAL ROLE web_user; TABLE seen'), '28000', 'and one that skips the function');
+is(request('bind_subject', 'request.jwt.claims', $_), '28000 25P02',
+	"a request with the claims $_ fails") for '{}', '{"sub": "t:nobody"}';
+is(client('authenticator', 'SET LOCAL ROLE web_user; TABLE seen'), '28000', 'a request that skips the binding function fails');
 
 # What a tenant gets on the server connection where another has just left things.
 sub after_leftovers

@@ -53,7 +53,7 @@ same_set(
 		              coalesce('(' || replace(substring(pg_get_function_arguments(oid) FROM 'OUT .*'), 'OUT ', '') || ')',
 		                       pg_get_function_result(oid)))
 		FROM pg_proc WHERE pronamespace = 'wicket'::regnamespace}) ],
-	'functions and their signatures');
+	'the reference lists every function with its signature');
 
 same_set(
 	[ map { my ($name, $text) = @$_; map { "$name|$_" } ($text =~ /^- Who: (.*)/m)[0] =~ /`(PUBLIC|wicket_\w+)`/g } @functions ],
@@ -62,7 +62,7 @@ same_set(
 		                 FROM unnest('{public,wicket_client,wicket_host,wicket_admin}'::text[]) WITH ORDINALITY AS r (role, rank)
 		                 WHERE has_function_privilege(role, p.oid, 'EXECUTE') ORDER BY rank LIMIT 1)
 		FROM pg_proc AS p WHERE pronamespace = 'wicket'::regnamespace}) ],
-	'the least role that may call each function');
+	'the reference gives the least role that may call each function');
 
 is_deeply(
 	[ map { $_->[0] } grep { $_->[1] !~ /\A\n[^`].*\n```\n\n- Who: .*\n- Result: .*\n(?:- Example: \[|\n```sql\n)/s } @functions ],
@@ -73,7 +73,8 @@ my $columns = q{
 	FROM pg_class AS c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attname <> 'stored_at'
 	WHERE relnamespace = 'wicket'::regnamespace AND relkind = ANY ('KINDS') GROUP BY relname;};
 
-same_set([ map { signatures($_) } @relations ], [ from_catalog($columns =~ s/KINDS/{r,p,v,m}/r) ], 'tables, views and their columns');
+same_set([ map { signatures($_) } @relations ], [ from_catalog($columns =~ s/KINDS/{r,p,v,m}/r) ],
+	'the reference lists every table and view with its columns');
 
 same_set(
 	[ map { signatures($_) } @types ],
@@ -88,7 +89,7 @@ my %part = map { @$_ } sections('docs/reference.md', '##');
 same_set(
 	[ map { s/` \| `/|/r } $part{Settings} =~ /^\| `(wicket\.\w+` \| `\w+)`/gm ],
 	[ from_catalog(q{SELECT name, current_setting(name) FROM pg_settings WHERE name LIKE 'wicket.%'}) ],
-	'settings and their defaults');
+	'the reference lists every setting with its default');
 
 # Each pattern is one of the ways in which the source gives a reason.
 my $source = join '', map { slurp_file($_) } glob 'src/*/*.c sql/*/*.sql';
@@ -113,6 +114,6 @@ while ($part{'Reason codes'} =~ /^\| \[.*?\]\(([\w.-]+).*? \| (.*) \|$/gm)
 	is_deeply([ grep { $text !~ /`$_`/ } @codes ], [], "$page explains the reasons that lead to it");
 	push @documented, @codes;
 }
-same_set(\@documented, \@reasons, 'reason codes');
+same_set(\@documented, \@reasons, 'the manual lists just the reason codes that exist');
 
 done_testing();

@@ -47,7 +47,7 @@ while ($decisions < $wanted && !$failure && ++$rounds <= 2 + $wanted / ($CLIENTS
 	$decisions = sql('SELECT coalesce(sum(allowed + denied), 0) FROM tally');
 }
 
-is($failure, '', 'no wrong answer, error or deadlock');
+is($failure, '', 'the soak meets no wrong answer, error or deadlock');
 cmp_ok($decisions, '>=', $wanted, "$decisions decisions were checked");
 is( sql('SELECT string_agg(kind, \', \' ORDER BY kind) FROM (SELECT kind FROM tally GROUP BY 1 HAVING least(sum(allowed), sum(denied)) > sum(allowed + denied) / 20) AS t'),
 	'can_access_agent_group, can_use, corpus, guard_decide, protected table, route_message, snapshot_effective',
@@ -106,7 +106,8 @@ sub write_beside_snapshot
 is(write_beside_snapshot(0), '', 'beside deletions, calls in the documented order meet no deadlock, constraint error or wrong answer');
 $node->stop('immediate');
 $node->start;
-is(write_beside_snapshot($round_count), '', 'nor do they after a crash');
+is(write_beside_snapshot($round_count), '',
+	'after a crash, calls in the documented order meet no deadlock, constraint error or wrong answer');
 
 # A short run draws some calls too seldom for each to find something to work on.
 my @unmade = missing_from('calls_made');

@@ -42,13 +42,15 @@ my $schema = PostgreSQL::Test::Utils::tempdir() . '/schema.sql';
 system_or_bail('pg_dump', '--schema-only', '--no-publications', '-f', $schema, $publisher->connstr('postgres'));
 $copy->safe_psql('postgres', slurp_file($schema));
 subscribe($copy, 'everything');
-is_deeply(extension_rows($copy, 'postgres'), extension_rows($publisher, 'postgres'), 'it holds the same rows, and no new ones');
-is(fixture_checks($copy), fixture_checks($publisher), 'and gives the same answers');
+is_deeply(extension_rows($copy, 'postgres'), extension_rows($publisher, 'postgres'),
+	'a subscriber holds the same rows, and no new ones');
+is(fixture_checks($copy), fixture_checks($publisher), 'a subscriber gives the same answers');
 
-like(error_of($copy, $writes->{$_}), qr/^25006: cannot write to table "\w+" on a logical subscriber$/, "$_ is refused there")
+like(error_of($copy, $writes->{$_}), qr/^25006: cannot write to table "\w+" on a logical subscriber$/,
+	"$_ is refused on a subscriber")
   for sort keys %$writes;
-like(error_of($copy, 'SELECT wicket.invalidate_credentials()'), qr/^25006/, 'so is invalidate_credentials');
-like(error_of($copy, 'TRUNCATE wicket.capability_settings'), qr/^25006/, 'and so is plain SQL');
+like(error_of($copy, 'SELECT wicket.invalidate_credentials()'), qr/^25006/, 'invalidate_credentials is refused on a subscriber');
+like(error_of($copy, 'TRUNCATE wicket.capability_settings'), qr/^25006/, 'a plain write is refused on a subscriber');
 
 # Some of these fail, because an earlier one has taken what they need.
 error_of($publisher, $writes->{$_}) for sort keys %$writes;
@@ -64,7 +66,7 @@ $copy->safe_psql('postgres', 'DROP SUBSCRIPTION whole');
 my ($take_over) = slurp_file('docs/replication.md') =~ /^(SELECT setval.*?)^```/ms;
 $copy->safe_psql('postgres', $take_over);
 like(last_line($copy, undef, as_actor("act_as_agent('one')", q{SELECT effect FROM wicket.guard_decide('pay', '{"cents": 999}')})),
-	qr/^hold$/, "without its subscription it can take the publisher's place");
+	qr/^hold$/, "without its subscription a subscriber can take the publisher's place");
 $copy->stop;
 
 # The shard has written to its own audit log, locks and change log before it subscribes.
@@ -105,7 +107,7 @@ replicate(
 	DELETE FROM wicket_private.cache_changes; DELETE FROM wicket_private.locks});
 is(orders(), 'none', "the publisher's change log does not touch the subscriber's");
 is($shard->safe_psql('postgres', 'SELECT FROM wicket.sweep(); SELECT tokens, bookkeeping > 0 FROM wicket.sweep()'),
-	'0|t', 'its sweep prunes its own bookkeeping alone');
+	'0|t', "a subscriber's sweep prunes its own bookkeeping alone");
 is($shard->safe_psql('postgres', q{SELECT count(*) FROM wicket.audit_log WHERE subject ~ 'orders|invoices'}),
 	2, "the subscriber's own events are on record");
 

@@ -149,7 +149,8 @@ for my $release (@releases)
 	is_deeply([ grep { $rows->{$_} eq '' } sort keys %$rows ], [], "$release: every table has a row");
 
 	$node->safe_psql('postgres', 'CREATE TABLE app.stored (name, data) AS ' . all_rows(keys %$rows));
-	$node->command_ok([ 'pg_dump', "--format=$_", '-f', "$dump.$_", 'postgres' ], "$release: dumps as $_") for qw(plain custom);
+	$node->command_ok([ 'pg_dump', "--format=$_", '-f', "$dump.$_", 'postgres' ],
+		"$release: the database dumps as $_") for qw(plain custom);
 
 	$node->safe_psql(
 		'postgres', q{
@@ -193,7 +194,7 @@ for my $release (@releases)
 		"welcome\nkept\nt|t|f\ncan_access_agent_group\nwho_can_access\nreporter",
 		"$release: the application's trigger, policy, grants and revocation survive");
 	like((run_command([ 'pg_dump', '--schema-only', $node->connstr('postgres') ]))[0],
-		qr/^GRANT ALL ON FUNCTION wicket.who_can_access.* TO reporter/m, "$release: its grants are still dumped");
+		qr/^GRANT ALL ON FUNCTION wicket.who_can_access.* TO reporter/m, "$release: the application's grants are still dumped");
 	$node->stop;
 
 	for my $restore ([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', "$dump.plain" ], [ 'pg_restore', '-j2', '--exit-on-error', "$dump.custom" ])
@@ -275,7 +276,7 @@ sub check_contents
 		"$name: no row or value is lost");
 	is($node->safe_psql('postgres', q{SELECT origin, may_answer, may_answer_owner = decide_owner FROM wicket.actions WHERE name = 'senders.admit'}),
 		'redefined|wicket_private.may_admit|t', "$name: a redefined admission is offered only to those who could add the member");
-	same_lines([ $node->safe_psql('postgres', $decide) ], [$decisions], "$name: the same decisions");
+	same_lines([ $node->safe_psql('postgres', $decide) ], [$decisions], "$name: the decisions are the same");
 	my ($closed, $refusal) = ($node->psql(
 		'postgres', q{
 		SELECT string_agg(table_name::text, ' ' ORDER BY table_name::text) FROM wicket.protected_tables WHERE table_name::text ~ '^app';

@@ -35,8 +35,8 @@ sub errors_in
 is($node->safe_psql('restored', 'SELECT table_name, label FROM wicket.table_labels'),
 	'"Pay roll"|private', 'the label names its table, and that of a dropped table is gone');
 like(errors_in('clean', 'COPY "Pay roll" TO STDOUT'), qr/has no mark/, 'a session with no mark cannot copy the table');
-like(errors_in('clean', 'TABLE "Pay roll"'), qr/has no mark/, 'nor read it');
-is(errors_in('tainted', 'TABLE "Pay roll"'), '', 'one with the mark can');
+like(errors_in('clean', 'TABLE "Pay roll"'), qr/has no mark/, 'a session with no mark cannot read a restored labelled table');
+is(errors_in('tainted', 'TABLE "Pay roll"'), '', 'a session with the mark can read a restored labelled table');
 like(errors_in('tainted', 'DELETE FROM "Pay roll"'), qr/tainted session cannot write/, 'a tainted session is still tainted');
 
 done_testing();

@@ -126,7 +126,7 @@ is(last_line($node, 'host', "$sway $bind $reason"), 'own/999/1|999', "a host's c
 my $as_bo = q{SELECT wicket.act_as_user('t:bo')};
 is(states('admin', "$as_bo; TABLE pay"), '25P01', 'binding a user outside a transaction block warns');
 is(states('client', "SELECT wicket.act_as_token('$token')"), '25P01', 'binding a token outside a transaction block warns');
-is(states('host', $_), '', "no warning: $_")
+is(states('host', $_), '', "no warning comes from: $_")
   for "BEGIN; $as_bo; COMMIT", "$as_bo \\; SELECT 1", "$as_bo, wicket.issue_token()", 'CALL sign_in()',
   q{DO $$ BEGIN PERFORM wicket.act_as_user('t:bo'); END $$};
 my $as_agent = q{SELECT wicket.act_as_agent('a')};

@@ -55,7 +55,7 @@ my $rules = q{
 # A restore closes the gap that a dropped column left among the parent's column numbers.
 my $expected = $node->safe_psql('postgres', $rules) =~ s/(tickets'::regclass, )'\{2\}'/$1'{1}'/gr;
 
-$node->command_ok([ 'pg_dump', "--format=$_", '-f', "$dump.$_", 'postgres' ], "dumps as $_") for qw(plain custom);
+$node->command_ok([ 'pg_dump', "--format=$_", '-f', "$dump.$_", 'postgres' ], "the database dumps as $_") for qw(plain custom);
 my @restore = ('pg_restore', '--exit-on-error', "$dump.custom");
 
 # A parallel restore may take any order. Here the policies come backwards, and the foreign keys after them.
@@ -73,8 +73,8 @@ for my $way (
 	my ($name, @command) = @$way;
 
 	$node->safe_psql('postgres', "CREATE DATABASE $name");
-	$node->command_ok([ @command, '-d', $name ], "$name: restores");
-	is($node->safe_psql($name, $rules), $expected, "$name: the same rules");
+	$node->command_ok([ @command, '-d', $name ], "$name: the dump restores");
+	is($node->safe_psql($name, $rules), $expected, "$name: a restore gives the same rules");
 }
 for my $options ([], [ '--if-exists', '-j4' ], ['--single-transaction'])
 {

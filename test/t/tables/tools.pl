@@ -111,7 +111,8 @@ SKIP:
 	holds('events_p90', 'rows moved from the default partition', ', 95');
 
 	$node->safe_psql('postgres', q{SELECT partman.drop_partition_id('public.events', 60, p_keep_table => true)});
-	is($node->safe_psql('postgres', q{SELECT relispartition FROM pg_class WHERE relname = 'events_p0'}), 'f', 'retention detaches');
+	is($node->safe_psql('postgres', q{SELECT relispartition FROM pg_class WHERE relname = 'events_p0'}), 'f',
+		"pg_partman's retention detaches a protected partition");
 	holds('events_p0', 'a detached partition', ', 5');
 }
 
