@@ -51,11 +51,15 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN coalesce(wicket_private.built_in_permissions(role), (wicket_private.find_role(role, agent_group_id)).permissions);
 COMMENT ON FUNCTION wicket_private.permissions_of IS 'what a role''s name means in a group; NULL if nothing';
 
+CREATE FUNCTION wicket_private.may_grant_role_until(actor wicket.actor, role text, agent_group_id text) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN wicket_private.may_grant_until(actor, wicket_private.permissions_of(role, agent_group_id), agent_group_id);
+COMMENT ON FUNCTION wicket_private.may_grant_role_until IS 'until when the actor may grant and revoke the role in the group';
+
 CREATE FUNCTION wicket_private.may_revoke(actor wicket.actor, role text, agent_group_id text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN wicket_private.may_grant_until(actor, wicket_private.permissions_of(role, agent_group_id), agent_group_id)
-           > clock_timestamp();
+    RETURN wicket_private.may_grant_role_until(actor, role, agent_group_id) > clock_timestamp();
 END
 $$;
 COMMENT ON FUNCTION wicket_private.may_revoke IS 'may the actor revoke the role in the group, and grant it for some time?';
@@ -79,8 +83,7 @@ BEGIN
         wicket_private.may_grant_until(actor, '{}', (SELECT t.agent_group_id FROM wicket.teams AS t WHERE t.id = team_id)),
         (SELECT min(own_term)
          FROM wicket.team_roles AS r,
-              wicket_private.may_grant_until(
-                  actor, wicket_private.permissions_of(r.role, r.agent_group_id), r.agent_group_id) AS own_term
+              wicket_private.may_grant_role_until(actor, r.role, r.agent_group_id) AS own_term
          WHERE r.team_id = ANY (ARRAY(SELECT wicket_private.team_ancestry(may_change_team_until.team_id)))
            AND coalesce(r.expires_at, 'infinity') > greatest(own_term, clock_timestamp())));
 END

@@ -56,13 +56,21 @@ EXECUTE FUNCTION wicket_private.pin_groups_users(
      UNION ALL SELECT user_id FROM wicket.team_members WHERE agent_group_id = $1
      UNION ALL SELECT user_id FROM wicket_private.tokens WHERE agent_group_id = $1');
 
+CREATE FUNCTION wicket_private.lock_user_deletions() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.serialize_on('deletion of users');
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_user_deletions IS 'keeps other transactions from deleting users, until commit';
+
 -- Deleting a user ends its requests, and tells other users so. A row trigger would
 -- come after the row's lock. One who may delete no user must not hold up those who may.
 CREATE FUNCTION wicket_private.queue_user_deletions() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT wicket_private.acts_on_own_rights() OR wicket_private.manages_everything() THEN
-        PERFORM wicket_private.serialize_on('deletion of users');
+        PERFORM wicket_private.lock_user_deletions();
     END IF;
     RETURN NULL;
 END

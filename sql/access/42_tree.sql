@@ -34,6 +34,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.lock_organisations IS 'keeps the trees of these groups as they are, until commit';
 
+CREATE FUNCTION wicket_private.max_tree_depth() RETURNS integer
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_tree_depth';
+COMMENT ON FUNCTION wicket_private.max_tree_depth IS 'how many levels a tree of groups or of teams may have';
+
 CREATE FUNCTION wicket_private.subtree(agent_group_id text) RETURNS TABLE (id text, depth integer)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 10
 BEGIN ATOMIC
@@ -96,7 +100,7 @@ COMMENT ON FUNCTION wicket_private.require_teams_at_home IS 'raises if these gro
 CREATE FUNCTION wicket_private.check_tree() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_depth constant integer := 16;
+    max_depth constant integer := wicket_private.max_tree_depth();
     above text[] := ARRAY[]::text[];
     next_id text := NEW.parent_id;
     moved text[];

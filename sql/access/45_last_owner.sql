@@ -1,5 +1,11 @@
 -- Once there is an owner, there is always one who is not disabled.
 
+CREATE FUNCTION wicket_private.has_enabled_owner() RETURNS boolean
+LANGUAGE sql STABLE
+RETURN EXISTS (SELECT FROM wicket.user_roles AS r JOIN wicket.users AS u ON u.id = r.user_id
+               WHERE r.role = 'owner' AND r.agent_group_id IS NULL AND u.disabled_at IS NULL);
+COMMENT ON FUNCTION wicket_private.has_enabled_owner IS 'does a user who is not disabled hold the role owner?';
+
 CREATE FUNCTION wicket_private.keep_an_owner() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -24,10 +30,7 @@ BEGIN
     END IF;
 
     PERFORM wicket_private.serialize_on('owners');
-    IF TG_OP = 'TRUNCATE' OR NOT EXISTS (
-        SELECT FROM wicket.user_roles AS r JOIN wicket.users AS u ON u.id = r.user_id
-        WHERE r.role = 'owner' AND r.agent_group_id IS NULL AND u.disabled_at IS NULL)
-    THEN
+    IF TG_OP = 'TRUNCATE' OR NOT wicket_private.has_enabled_owner() THEN
         RAISE restrict_violation USING
             MESSAGE = 'the last owner cannot be removed or disabled',
             HINT = 'Grant the owner role to another user first.';

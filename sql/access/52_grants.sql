@@ -18,8 +18,7 @@ BEGIN
 
     IF wicket_private.acts_on_own_rights() THEN
         PERFORM wicket_private.check_term(
-            wicket_private.may_grant_until(
-                wicket.current_actor(), wicket_private.permissions_of(NEW.role, NEW.agent_group_id), NEW.agent_group_id),
+            wicket_private.may_grant_role_until(wicket.current_actor(), NEW.role, NEW.agent_group_id),
             NEW.expires_at);
         NEW.granted_by := wicket_private.bound_user();
         NEW.granted_at := coalesce(OLD.granted_at, clock_timestamp());
@@ -41,7 +40,7 @@ CREATE FUNCTION wicket_private.sign_member() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.check_term(
-        wicket_private.may_grant_until(wicket.current_actor(), wicket_private.built_in_permissions('member'), NEW.agent_group_id),
+        wicket_private.may_grant_role_until(wicket.current_actor(), 'member', NEW.agent_group_id),
         NEW.expires_at);
     NEW.added_by := wicket_private.bound_user();
     NEW.added_at := coalesce(OLD.added_at, clock_timestamp());

@@ -20,7 +20,7 @@ COMMENT ON FUNCTION wicket_private.require_team_in IS 'raises P0002, alike for a
 CREATE FUNCTION wicket_private.prepare_team() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_depth constant integer := 16;
+    max_depth constant integer := wicket_private.max_tree_depth();
 BEGIN
     -- A parent exists before its child and never changes, so there is no cycle.
     PERFORM wicket_private.require_team_in(NEW.parent_id, NEW.agent_group_id);

@@ -1,3 +1,15 @@
+CREATE PROCEDURE wicket_private.show_to_host_and_global_managers(tbl regclass)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('GRANT SELECT ON %1$s TO wicket_client;
+                    GRANT DELETE ON %1$s TO wicket_admin;
+                    CREATE POLICY host_and_global_admins_read ON %1$s FOR SELECT
+                        USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.manages_everything()))', tbl);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.show_to_host_and_global_managers IS
+    'install: they read the table, the operator deletes from it, and only functions write it';
+
 CREATE TABLE wicket.channels (
     channel_type text PRIMARY KEY,
     supports_threads boolean NOT NULL,
@@ -16,10 +28,7 @@ CALL wicket_private.stamp_rows('wicket.channels');
 CALL wicket_private.feeds_cache('wicket.channels', 'channel', 'channel_type');
 CALL wicket_private.audit_changes('wicket.channels', 'channel_type', '{dm_threads,group_threads}');
 
-GRANT SELECT ON wicket.channels TO wicket_client;
-GRANT DELETE ON wicket.channels TO wicket_admin;
-CREATE POLICY host_and_global_admins_read ON wicket.channels FOR SELECT
-USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.manages_everything()));
+CALL wicket_private.show_to_host_and_global_managers('wicket.channels');
 
 CREATE TABLE wicket.channel_instances (
     channel_type text REFERENCES wicket.channels ON DELETE CASCADE,
@@ -37,10 +46,7 @@ CALL wicket_private.stamp_rows('wicket.channel_instances');
 CALL wicket_private.feeds_cache('wicket.channel_instances', 'channel_instance', 'instance');
 CALL wicket_private.audit_changes('wicket.channel_instances', 'instance');
 
-GRANT SELECT ON wicket.channel_instances TO wicket_client;
-GRANT DELETE ON wicket.channel_instances TO wicket_admin;
-CREATE POLICY host_and_global_admins_read ON wicket.channel_instances FOR SELECT
-USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.manages_everything()));
+CALL wicket_private.show_to_host_and_global_managers('wicket.channel_instances');
 
 CREATE FUNCTION wicket_private.channel_type_of(typed text) RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_channel_type_of';

@@ -14,10 +14,7 @@ CREATE INDEX dropped_messages_last_seen_idx ON wicket.dropped_messages (last_see
 CALL wicket_private.register_table('wicket.dropped_messages');
 CALL wicket_private.stamp_rows('wicket.dropped_messages');
 
-GRANT SELECT ON wicket.dropped_messages TO wicket_client;
-GRANT DELETE ON wicket.dropped_messages TO wicket_admin;
-CREATE POLICY host_and_global_admins_read ON wicket.dropped_messages FOR SELECT
-USING ((SELECT wicket_private.is_unbound_host() OR wicket_private.manages_everything()));
+CALL wicket_private.show_to_host_and_global_managers('wicket.dropped_messages');
 
 CREATE TABLE wicket_private.declined_senders (
     messaging_group_id text NOT NULL REFERENCES wicket.messaging_groups ON DELETE CASCADE,

@@ -50,7 +50,7 @@ BEGIN
     IF NOT EXISTS (SELECT FROM wicket_private.strangers WHERE noted_at < cutoff) THEN
         RETURN 0;
     END IF;
-    PERFORM wicket_private.serialize_on('deletion of users');
+    PERFORM wicket_private.lock_user_deletions();
     due := ARRAY(SELECT u.id FROM wicket_private.strangers AS s JOIN wicket.users AS u ON u.id = s.user_id
                  WHERE s.noted_at < cutoff ORDER BY s.noted_at LIMIT 2000 FOR UPDATE SKIP LOCKED);
     kept := ARRAY(SELECT wicket_private.users_on_record(due));

@@ -35,7 +35,7 @@ BEGIN
                          AND coalesce(expires_at, 'infinity') > clock_timestamp())
     THEN
         PERFORM wicket.add_member(sender_id, group_id, nullif(
-            wicket_private.may_grant_until(wicket.current_actor(), wicket_private.built_in_permissions('member'), group_id),
+            wicket_private.may_grant_role_until(wicket.current_actor(), 'member', group_id),
             'infinity'));
     END IF;
 

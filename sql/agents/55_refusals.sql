@@ -26,7 +26,7 @@ CREATE FUNCTION wicket_private.hold_message(
 RETURNS wicket_private.verdict
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    sender constant wicket.actor := ROW('user', sender_id, NULL, NULL, NULL, NULL);
+    sender constant wicket.actor := wicket_private.as_user(sender_id);
     chat_id constant text := payload ->> 'messaging_group_id';
     content_key constant uuid := (message ->> 'content_id')::uuid;
     decision wicket.decision;
@@ -80,6 +80,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.hold_sender IS 'asks the group''s admins to let a sender in, unless they lately said no';
 
+CREATE FUNCTION wicket_private.lock_registration(chat_id text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.serialize_on('registration of ' || chat_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_registration IS 'keeps others from wiring the chat, or asking for that, until commit';
+
 CREATE FUNCTION wicket_private.hold_channel(chat_id text, sender_id text, message jsonb) RETURNS wicket_private.verdict
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -97,7 +105,7 @@ BEGIN
     END IF;
 
     -- The guard would make one approval for each sender; a chat gets one in all.
-    PERFORM wicket_private.serialize_on('registration of ' || chat_id);
+    PERFORM wicket_private.lock_registration(chat_id);
     SELECT (SELECT approval_id FROM wicket.pending_channel_approvals WHERE messaging_group_id = chat_id LIMIT 1) INTO open_id
     FROM wicket.messaging_groups
     WHERE id = chat_id AND denied_at IS NULL

@@ -26,8 +26,7 @@ BEGIN
         SELECT t.ctid FROM wicket_private.sticky_threads AS t JOIN wicket.messaging_group_agents AS w ON w.id = t.wiring_id
         WHERE t.stored_at < before AND w.session_mode <> 'per-thread' FOR UPDATE OF t SKIP LOCKED));
 
-    PERFORM wicket_private.audit('sessions.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
-    RETURN removed;
+    RETURN wicket_private.end_pruning('sessions', before, removed);
 END
 $$;
 COMMENT ON FUNCTION wicket.prune_sessions IS 'removes the agents'' sessions that have been idle since a time, records that, and returns how many';
@@ -53,8 +52,7 @@ BEGIN
                         WHERE NOT EXISTS (SELECT FROM wicket_private.strangers AS s WHERE s.user_id = d.user_id)
                            OR wicket_private.holds_any_grant(d.user_id));
     GET DIAGNOSTICS removed = ROW_COUNT;
-    PERFORM wicket_private.audit('messaging_groups.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
-    RETURN removed;
+    RETURN wicket_private.end_pruning('messaging_groups', before, removed);
 END
 $$;
 COMMENT ON FUNCTION wicket.prune_chats IS 'removes the unused chats that were added before a time, records that, and returns how many';

@@ -48,7 +48,7 @@ BEGIN
     END IF;
 
     -- Or a racing message could open a request that the wiring does not see.
-    PERFORM wicket_private.serialize_on('registration of ' || chat_id);
+    PERFORM wicket_private.lock_registration(chat_id);
     UPDATE wicket.messaging_groups AS c
     SET is_group = coalesce(is_group, c.is_group), name = coalesce(name, c.name), denied_at = NULL,
         unknown_sender_policy = coalesce(unknown_sender_policy, c.unknown_sender_policy)

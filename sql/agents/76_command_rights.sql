@@ -90,8 +90,8 @@ BEGIN
     IF command.handler IS NULL AND command.resource IN ('members', 'user-roles') THEN
         RETURN wicket_private.may_revoke(approving, coalesce(args ->> 'role', 'member'), group_id)
            AND (command.verb = 'delete'
-                OR coalesce((args ->> 'expires_at')::timestamptz, 'infinity') <= wicket_private.may_grant_until(
-                       approving, wicket_private.permissions_of(coalesce(args ->> 'role', 'member'), group_id), group_id));
+                OR coalesce((args ->> 'expires_at')::timestamptz, 'infinity') <= wicket_private.may_grant_role_until(
+                       approving, coalesce(args ->> 'role', 'member'), group_id));
     END IF;
 
     RETURN CASE

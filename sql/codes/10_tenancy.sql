@@ -16,6 +16,7 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.is_operator()
     OR (owner_id = wicket_private.bound_user() AND wicket_private.runs_site(owner_id) AND NOT wicket_private.is_limited()) IS TRUE;
 COMMENT ON FUNCTION wicket_private.acts_for IS 'is the current actor this site owner itself, or the operator?';
+GRANT EXECUTE ON FUNCTION wicket_private.acts_for TO wicket_client;
 
 CREATE PROCEDURE wicket_private.show_to_site(tbl regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -30,8 +31,7 @@ CREATE PROCEDURE wicket_private.keep_to_owner(tbl regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('ALTER POLICY tenant ON %s
-                    USING (owner_id = (SELECT wicket_private.bound_user()) AND wicket_private.runs_site(owner_id)
-                           AND NOT wicket_private.is_limited())', tbl);
+                    USING (owner_id = (SELECT wicket_private.bound_user()) AND wicket_private.acts_for(owner_id))', tbl);
 END
 $$;
 COMMENT ON PROCEDURE wicket_private.keep_to_owner IS

@@ -115,10 +115,18 @@ CREATE TRIGGER revoked_is_final BEFORE UPDATE ON wicket.access_codes FOR EACH RO
 WHEN (OLD.status = 'revoked' AND NEW.status <> 'revoked')
 EXECUTE FUNCTION wicket_private.refuse_change('a revoked code cannot be made active again', 'Issue a new code.');
 
+CREATE FUNCTION wicket_private.end_code_sessions(code uuid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.code_secrets SET generation = generation + 1 WHERE code_id = code;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_code_sessions IS 'ends a code''s sessions, and keeps its string';
+
 CREATE FUNCTION wicket_private.end_expired_sessions() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    UPDATE wicket_private.code_secrets SET generation = generation + 1 WHERE code_id = NEW.id;
+    PERFORM wicket_private.end_code_sessions(NEW.id);
     RETURN NULL;
 END
 $$;

@@ -65,11 +65,12 @@ END
 $$;
 COMMENT ON FUNCTION wicket.issue_code IS 'freezes a role into a new code; the string is shown only once';
 
-CREATE FUNCTION wicket_private.require_user_or_operator(action text) RETURNS void
+CREATE FUNCTION wicket_private.require_user_or_operator(
+    action text, hint text DEFAULT 'Bind the site''s owner, or a manager of its group.') RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF wicket_private.bound_user() IS NULL AND NOT wicket_private.is_operator() THEN
-        PERFORM wicket_private.refuse(action, 'Bind the site''s owner, or a manager of its group.');
+        PERFORM wicket_private.refuse(action, hint);
     END IF;
 END
 $$;

@@ -67,7 +67,7 @@ BEGIN
     UPDATE wicket.access_codes
     SET deny_capabilities = frozen.denied_capabilities, deny_skill_ids = frozen.denied_skills, deny_corpus = frozen.denied_corpus
     WHERE id = own.id;
-    UPDATE wicket_private.code_secrets AS s SET generation = s.generation + 1 WHERE s.code_id = own.id;
+    PERFORM wicket_private.end_code_sessions(own.id);
     RETURN true;
 END
 $$;

@@ -35,8 +35,7 @@ BEGIN
     DELETE FROM wicket.capability_calls
     WHERE id IN (SELECT id FROM wicket.capability_calls WHERE called_at < before FOR UPDATE SKIP LOCKED);
     GET DIAGNOSTICS removed = ROW_COUNT;
-    PERFORM wicket_private.audit('capability_calls.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
-    RETURN removed;
+    RETURN wicket_private.end_pruning('capability_calls', before, removed);
 END
 $$;
 COMMENT ON FUNCTION wicket.prune_capability_calls IS 'removes the calls made before a time, records that, and returns how many';

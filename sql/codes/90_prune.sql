@@ -38,6 +38,10 @@ COMMENT ON FUNCTION wicket_private.prune_visits IS
     'removes long-ended visitor sessions and their snapshots; returns the number of sessions';
 
 -- A month is kept whatever the period, as the owner may set or lengthen one.
+CREATE FUNCTION wicket_private.turn_retention(period interval) RETURNS interval
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN greatest(period, interval '31 days');
+COMMENT ON FUNCTION wicket_private.turn_retention IS 'for how long the turns of a code with this period are kept';
+
 CREATE FUNCTION wicket_private.prune_turns(max_rows integer) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -47,7 +51,7 @@ BEGIN
     WHERE ctid = ANY (ARRAY(
         SELECT due.ctid FROM wicket.access_codes AS c, LATERAL (
             SELECT t.ctid FROM wicket_private.code_turns AS t
-            WHERE t.code_id = c.id AND t.taken_at < now() - interval '1 day' - greatest(c.period, interval '31 days')
+            WHERE t.code_id = c.id AND t.taken_at < now() - interval '1 day' - wicket_private.turn_retention(c.period)
             ORDER BY t.taken_at LIMIT max_rows FOR UPDATE SKIP LOCKED) AS due
         WHERE EXISTS (SELECT FROM wicket_private.code_turns) LIMIT max_rows));
     GET DIAGNOSTICS pruned = ROW_COUNT;
@@ -74,8 +78,7 @@ BEGIN
                  EXCEPT SELECT wicket_private.referred_to('wicket.code_members', due)
                  EXCEPT SELECT member_id FROM wicket.capability_calls);
     GET DIAGNOSTICS removed = ROW_COUNT;
-    PERFORM wicket_private.audit('code_members.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
-    RETURN removed;
+    RETURN wicket_private.end_pruning('code_members', before, removed);
 END
 $$;
 COMMENT ON FUNCTION wicket.prune_code_members IS

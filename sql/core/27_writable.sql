@@ -2,6 +2,18 @@ CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
 COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
 
+CREATE FUNCTION wicket_private.require_read_committed(action text, detail text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot %s at this isolation level', action), DETAIL = detail,
+            HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_read_committed IS 'raises 55000 unless each statement takes a new snapshot';
+
 -- Writing to a dumped table does this too, and so does require_writable().
 CREATE FUNCTION wicket_private.join_writers() RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_join_writers';

@@ -12,6 +12,15 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.begin_pruning IS 'raises unless the operator has given a time, and can write';
 
+CREATE FUNCTION wicket_private.end_pruning(table_name text, before timestamptz, removed bigint) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.audit(table_name || '.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
+    RETURN removed;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_pruning IS 'records a pruning in the audit log, and returns removed';
+
 -- The foreign keys come from the catalog, so that an application's own count too.
 -- The caller locks the rows first, so that no new row can refer to them.
 CREATE FUNCTION wicket_private.referred_to(tbl regclass, ids anyarray, ignored regclass[] DEFAULT '{}') RETURNS SETOF anyelement

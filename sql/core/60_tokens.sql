@@ -52,6 +52,10 @@ CREATE FUNCTION wicket_private.bound_token_hash() RETURNS bytea
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_token_hash';
 COMMENT ON FUNCTION wicket_private.bound_token_hash IS 'the hash of the token that bound the current actor, if one did';
 
+CREATE FUNCTION wicket_private.max_token_depth() RETURNS integer
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_token_depth';
+COMMENT ON FUNCTION wicket_private.max_token_depth IS 'how many tokens a chain may have';
+
 CREATE FUNCTION wicket_private.token_chain(hash bytea) RETURNS bytea[]
 LANGUAGE c STABLE STRICT PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_token_chain';
 COMMENT ON FUNCTION wicket_private.token_chain IS 'a token and those above it; NULL if one of them has ended';
@@ -140,9 +144,10 @@ BEGIN
     ELSIF expires_in > '100 years' THEN
         RAISE program_limit_exceeded USING
             MESSAGE = 'a token cannot last more than 100 years', HINT = 'Pass a shorter expires_in.';
-    ELSIF cardinality(wicket_private.token_chain(parent)) >= 16 THEN
+    ELSIF cardinality(wicket_private.token_chain(parent)) >= wicket_private.max_token_depth() THEN
         RAISE program_limit_exceeded USING
-            MESSAGE = 'tokens cannot be nested more than 16 deep', HINT = 'Issue it under a token nearer to the first.';
+            MESSAGE = format('tokens cannot be nested more than %s deep', wicket_private.max_token_depth()),
+            HINT = 'Issue it under a token nearer to the first.';
     END IF;
     RETURN wicket_private.mint_token(
         actor, least(clock_timestamp() + expires_in, (SELECT t.expires_at FROM wicket_private.tokens AS t WHERE t.hash = parent)),

@@ -51,8 +51,7 @@ BEGIN
     started := clock_timestamp();
     admitted.status := 'ok';
     admitted.expires_at := started + lifetime;
-    admitted.token := wicket_private.mint_token(
-        ROW('user', owner_id, NULL, NULL, NULL, NULL)::wicket.actor, admitted.expires_at);
+    admitted.token := wicket_private.mint_token(wicket_private.as_user(owner_id), admitted.expires_at);
     INSERT INTO wicket_private.owner_logins (owner_id, key_id, token_hash, ip, user_agent, created_at, expires_at)
     VALUES (owner_id, key_id, wicket_private.token_hash(admitted.token), wicket_private.peer_address(ip),
             wicket_private.printable_user_agent(user_agent), started, admitted.expires_at)
@@ -76,9 +75,8 @@ CREATE FUNCTION wicket.end_owner_session(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_writable('end an owner session');
-    IF wicket_private.bound_user() IS NULL AND NOT wicket_private.is_operator() THEN
-        PERFORM wicket_private.refuse('end an owner session', 'Only that owner, bound as a user, or the operator may.');
-    END IF;
+    PERFORM wicket_private.require_user_or_operator(
+        'end an owner session', 'Only that owner, bound as a user, or the operator may.');
     -- The token first, as revoke_token() locks the two.
     DELETE FROM wicket_private.tokens
     WHERE hash = (SELECT l.token_hash FROM wicket_private.owner_logins AS l

@@ -211,6 +211,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.judge_hold IS 'the verdict, with no write; a hold with no approval_id needs a new approval';
 
+CREATE FUNCTION wicket_private.lock_requester(actor wicket.actor) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.serialize_on('approvals of ' || actor::text);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_requester IS 'keeps others from opening an approval for the actor, until commit';
+
 CREATE FUNCTION wicket_private.open_approval(draft wicket.approvals) RETURNS wicket.decision
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -221,7 +229,7 @@ BEGIN
         RETURN wicket.deny('no_approver');
     END IF;
     EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('pin_session')) USING (draft.actor).kind::text, (draft.actor).session_id;
-    PERFORM wicket_private.serialize_on('approvals of ' || draft.actor::text);
+    PERFORM wicket_private.lock_requester(draft.actor);
     verdict := wicket_private.judge_hold(draft);
     IF verdict.effect = 'hold' AND verdict.approval_id IS NULL THEN
         -- Left alone, an old grant or standing approval could turn valid again.

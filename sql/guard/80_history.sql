@@ -38,8 +38,7 @@ BEGIN
         FOR UPDATE OF a SKIP LOCKED);
     GET DIAGNOSTICS removed = ROW_COUNT;
 
-    PERFORM wicket_private.audit('approvals.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
-    RETURN removed;
+    RETURN wicket_private.end_pruning('approvals', before, removed);
 END
 $$;
 COMMENT ON FUNCTION wicket.prune_approvals IS 'removes the approvals that ended before a time, records that, and returns how many';

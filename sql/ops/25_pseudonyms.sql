@@ -1,21 +1,17 @@
 -- Putting a pseudonym in an id's place. The tables and their columns come from the
 -- catalog, so a new one is covered without being named here.
 
-CREATE FUNCTION wicket_private.quote_pattern(string text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN regexp_replace(string, E'[][\\\\^$.|?*+(){}]', E'\\\\\\&', 'g');
-COMMENT ON FUNCTION wicket_private.quote_pattern IS 'a regular expression for exactly this string';
-
 -- "slack:ana" is not mentioned in "slack:ana.b", nor in any other user's id.
 CREATE FUNCTION wicket_private.mention_pattern(words text[]) RETURNS text
 LANGUAGE sql STABLE
 RETURN (
     SELECT '(?<![[:alnum:]_]|[[:alnum:]][.+-])(?:' || string_agg(concat(
-               (SELECT string_agg(format('(?!(?<=%s)%s)', wicket_private.quote_pattern(left(u.id, place - 1)),
-                                         wicket_private.quote_pattern(substr(u.id, place))), '')
+               (SELECT string_agg(format('(?!(?<=%s)%s)', wicket_private.literal_pattern(left(u.id, place - 1)),
+                                         wicket_private.literal_pattern(substr(u.id, place))), '')
                 FROM (SELECT id FROM wicket.users UNION ALL SELECT id FROM wicket.linked_handles) AS u, strpos(u.id, word) AS place
                 WHERE place > 0 AND u.id <> ALL (words)
                   AND left(u.id, place - 1) !~ '[[:alnum:]]$' AND substr(u.id, place + length(word)) !~ '^[[:alnum:]]'),
-               wicket_private.quote_pattern(word)), '|') || ')(?![[:alnum:]_]|[.@+-][[:alnum:]])'
+               wicket_private.literal_pattern(word)), '|') || ')(?![[:alnum:]_]|[.@+-][[:alnum:]])'
     FROM (SELECT DISTINCT unnest(words)) AS listed (word) WHERE word <> '' AND wicket_private.check_bytes(word, 255, 'id or name'));
 COMMENT ON FUNCTION wicket_private.mention_pattern IS 'a regular expression for any of the words, standing alone; NULL for none';
 

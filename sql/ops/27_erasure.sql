@@ -5,12 +5,8 @@ CREATE FUNCTION wicket_private.begin_erasure() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_writable('erase a person');
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'cannot erase a person at this isolation level',
-            DETAIL = 'What was written since the transaction began would stay.',
-            HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
-    END IF;
+    PERFORM wicket_private.require_read_committed(
+        'erase a person', 'What was written since the transaction began would stay.');
 END
 $$;
 COMMENT ON FUNCTION wicket_private.begin_erasure IS 'raises unless the transaction can write, and sees every commit';
@@ -220,7 +216,7 @@ BEGIN
                     UNION SELECT c.session_id FROM wicket.capability_calls AS c WHERE (c.owner_id, c.member_id) = (member.owner_id, member.id));
 
     -- Waits for a request that is being opened. A later one finds its token ended.
-    PERFORM wicket_private.serialize_on('approvals of ' || ROW('visitor', NULL, NULL, visit, member.owner_id, member.code_id)::wicket.actor)
+    PERFORM wicket_private.lock_requester(ROW('visitor', NULL, NULL, visit, member.owner_id, member.code_id)::wicket.actor)
     FROM unnest(visits) AS visit;
     PERFORM wicket_private.erase_requests(ARRAY(
         SELECT id FROM wicket.approvals WHERE actor_user_id = member.owner_id AND (actor).session_id = ANY (visits)));

@@ -5,12 +5,8 @@ BEGIN
     -- Waits for the credentials that are being made.
     PERFORM wicket_private.exclude_writers();
     PERFORM wicket_private.require_writable('invalidate credentials');
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'cannot invalidate credentials at this isolation level',
-            DETAIL = 'Those made since the transaction began would stay valid.',
-            HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
-    END IF;
+    PERFORM wicket_private.require_read_committed(
+        'invalidate credentials', 'Those made since the transaction began would stay valid.');
 
     -- First, as an action's on_resolved may do anything.
     approvals := wicket_private.end_all_approvals();

@@ -1,7 +1,7 @@
 -- A restore or pg_upgrade can forget a subscription's tables, but keeps its
 -- comment. src/core/subscriber.c looks there for this mark.
 CREATE FUNCTION wicket_private.subscription_mark() RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN '[carries pg_wicket]';
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_subscription_mark';
 COMMENT ON FUNCTION wicket_private.subscription_mark IS 'what the comment on a subscription to the extension''s tables holds';
 
 CREATE FUNCTION wicket_private.replicated_tables() RETURNS SETOF oid

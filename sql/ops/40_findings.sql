@@ -68,8 +68,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
     SELECT 'warning', 'no user is an owner', 'wicket.user_roles', 'Call wicket.grant_role(user_id, ''owner'').'
-    WHERE NOT EXISTS (SELECT FROM wicket.user_roles AS r JOIN wicket.users AS u ON u.id = r.user_id
-                      WHERE r.role = 'owner' AND u.disabled_at IS NULL)
+    WHERE NOT wicket_private.has_enabled_owner()
     UNION ALL
     SELECT 'error', format('the action''s %s function is gone', f.kind), a.name,
            format('Create %s again, owned by %I, or name another with wicket.define_action().', f.func, f.owner_name)

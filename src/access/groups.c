@@ -199,3 +199,10 @@ groups_init(void)
 	cache_register_kind(&children_kind);
 	cache_register_kind(&all_ids.kind);
 }
+
+PG_FUNCTION_INFO_V1(wicket_max_tree_depth);
+Datum
+wicket_max_tree_depth(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(MAX_TREE_DEPTH);
+}

@@ -9,9 +9,7 @@
 
 #include "core/cache.h"
 
-/*
- * The limit for groups and for teams. sql/access/42_tree.sql has the same one.
- */
+/* The limit for groups and for teams. */
 #define MAX_TREE_DEPTH 16
 
 /* A group and its ancestors, nearest first. An empty one means "globally". */

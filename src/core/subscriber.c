@@ -20,6 +20,7 @@
 #include "commands/comment.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
@@ -160,4 +161,11 @@ require_complete_replica(void)
 			errhint(
 				"Wait for the first copy to end, or follow wicket.doctor()."),
 			errhidestmt(true));
+}
+
+PG_FUNCTION_INFO_V1(wicket_subscription_mark);
+Datum
+wicket_subscription_mark(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(SUBSCRIPTION_MARK));
 }

@@ -15,7 +15,6 @@
 #include "core/token.h"
 #include "core/token_limits.h"
 
-/* sql/core/60_tokens.sql has the same limit. */
 #define MAX_TOKEN_DEPTH 16
 
 typedef struct CachedToken
@@ -166,4 +165,11 @@ wicket_bind_token(PG_FUNCTION_ARGS)
 {
 	actor_bind(token_actor(PG_GETARG_BYTES(0)));
 	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(wicket_max_token_depth);
+Datum
+wicket_max_token_depth(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(MAX_TOKEN_DEPTH);
 }
