@@ -57,8 +57,8 @@ CREATE FUNCTION wicket_private.manages_everything() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_manages_everything';
 COMMENT ON FUNCTION wicket_private.manages_everything IS 'is the current actor the operator, the host, or a global manager?';
 
--- One arm that no index can answer would make a table's policies read every row.
--- The planner evaluates this bound, and so knows whether it admits all or none.
+-- Permissive policies are ORed, and one that is no index condition forces a sequential scan. The planner
+-- evaluates this function for its estimate, and so knows whether the condition matches every row or none.
 CREATE FUNCTION wicket_private.lowest_id_if(condition boolean) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN condition THEN '' END;
 COMMENT ON FUNCTION wicket_private.lowest_id_if IS '"id >= lowest_id_if(c)" is c, in a form that an index can answer';

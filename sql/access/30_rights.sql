@@ -75,7 +75,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket_private.team_ancestry IS 'a team and those above it';
 
--- A grant that ends within the actor's own term puts no bound on a new member.
+-- A team's role limits the result only if it outlasts the actor's own right to grant that role.
 CREATE FUNCTION wicket_private.may_change_team_until(actor wicket.actor, team_id text) RETURNS timestamptz
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -97,7 +97,7 @@ BEGIN
     RETURN wicket_private.may_change_team_until(actor, team_id) > clock_timestamp();
 END
 $$;
-COMMENT ON FUNCTION wicket_private.may_change_team IS 'is that time still ahead?';
+COMMENT ON FUNCTION wicket_private.may_change_team IS 'may the actor change who is in the team now?';
 
 CREATE FUNCTION wicket_private.may_remove_user(remover wicket.actor, removed text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -108,10 +108,10 @@ RETURN ((remover).kind = 'host' OR wicket_private.actor_holds(remover, 'manage',
                    WHERE m.user_id = removed AND NOT wicket_private.may_change_team(remover, m.team_id));
 COMMENT ON FUNCTION wicket_private.may_remove_user IS 'may the actor delete, disable or enable the user?';
 
--- The operator needs no check, and an agent's change has had its approver's.
-CREATE FUNCTION wicket_private.acts_on_own_rights() RETURNS boolean
+-- The operator needs no check, and an agent's change was checked against its approver's rights.
+CREATE FUNCTION wicket_private.is_user_or_host() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE RETURN (wicket_private.responsible_actor()).kind IN ('user', 'host');
-COMMENT ON FUNCTION wicket_private.acts_on_own_rights IS 'is a user or the host bound, even one that has just been cut off?';
+COMMENT ON FUNCTION wicket_private.is_user_or_host IS 'is a user or the host bound, even one that has just been cut off?';
 
 CREATE FUNCTION wicket_private.require_right(own_term timestamptz, action text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -123,9 +123,9 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.require_right IS 'raises unless a right is still ahead';
+COMMENT ON FUNCTION wicket_private.require_right IS 'raises 42501 unless own_term is in the future';
 
--- One with no right at all is for the policies, or the caller, to refuse afterwards.
+-- An actor with no right at all passes here. The policies, or the caller, refuse it afterwards.
 CREATE FUNCTION wicket_private.check_term(own_term timestamptz, expires_at timestamptz) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

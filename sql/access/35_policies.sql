@@ -34,7 +34,7 @@ END
 $$;
 COMMENT ON PROCEDURE wicket_private.run_by_managers IS 'install: whoever manages a row''s group reads and writes the row';
 
--- A row that the actor could not change must not be its to lock either.
+-- These have USING clauses, so that an actor cannot lock a row that it could not change.
 CREATE PROCEDURE wicket_private.changed_only_if(tbl regclass, condition text)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -69,7 +69,7 @@ COMMENT ON FUNCTION wicket_private.lock_user_deletions IS 'keeps other transacti
 CREATE FUNCTION wicket_private.queue_user_deletions() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF NOT wicket_private.acts_on_own_rights() OR wicket_private.manages_everything() THEN
+    IF NOT wicket_private.is_user_or_host() OR wicket_private.manages_everything() THEN
         PERFORM wicket_private.lock_user_deletions();
     END IF;
     RETURN NULL;

@@ -23,7 +23,7 @@ CREATE INDEX strangers_noted_at_idx ON wicket_private.strangers (noted_at);
 CALL wicket_private.register_table('wicket_private.strangers');
 CALL wicket_private.stamp_rows('wicket_private.strangers');
 
-CREATE FUNCTION wicket_private.keep_user(kept_id text) RETURNS void
+CREATE FUNCTION wicket_private.unmark_stranger(kept_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF EXISTS (SELECT FROM wicket_private.strangers WHERE user_id = kept_id) THEN
@@ -32,7 +32,7 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.keep_user IS 'a user whom the application adds is no stranger, even if a message came first';
+COMMENT ON FUNCTION wicket_private.unmark_stranger IS 'a user whom the application adds is no stranger, even if a message came first';
 
 CREATE FUNCTION wicket_private.prepare_user() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -44,7 +44,7 @@ BEGIN
             HINT = 'Write it like "slack:ana", or use wicket.ensure_user().';
     END IF;
     -- This fires for an insert that ON CONFLICT then skips, too.
-    PERFORM wicket_private.keep_user(NEW.id);
+    PERFORM wicket_private.unmark_stranger(NEW.id);
     NEW.kind := coalesce(NEW.kind, split_part(NEW.id, ':', 1));
     NEW.display_name := nullif(NEW.display_name, '');
     RETURN NEW;
@@ -80,10 +80,10 @@ DECLARE
     user_id text;
 BEGIN
     EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('user_of_handle')) INTO user_id USING channel_type, handle;
-    PERFORM wicket_private.keep_user(user_id);
+    PERFORM wicket_private.unmark_stranger(user_id);
     PERFORM wicket_private.record_user(user_id, display_name);
     -- That may have waited for the user's first message.
-    PERFORM wicket_private.keep_user(user_id);
+    PERFORM wicket_private.unmark_stranger(user_id);
     RETURN user_id;
 END
 $$;
@@ -106,7 +106,7 @@ COMMENT ON FUNCTION wicket_private.require_may_remove IS 'raises unless the curr
 CREATE FUNCTION wicket_private.check_user_removal() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF wicket_private.acts_on_own_rights() AND (TG_OP = 'DELETE' OR NEW.disabled_at IS DISTINCT FROM OLD.disabled_at) THEN
+    IF wicket_private.is_user_or_host() AND (TG_OP = 'DELETE' OR NEW.disabled_at IS DISTINCT FROM OLD.disabled_at) THEN
         PERFORM wicket_private.require_may_remove(OLD.id);
     END IF;
     RETURN coalesce(NEW, OLD);

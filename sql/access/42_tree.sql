@@ -71,7 +71,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.require_roles_unchanged IS
     'raises unless each grant in these groups is still of the nearest role of its name';
 
-CREATE FUNCTION wicket_private.require_teams_at_home(agent_group_ids text[]) RETURNS void
+CREATE FUNCTION wicket_private.require_teams_in_organisation(agent_group_ids text[]) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stray text;
@@ -94,9 +94,10 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.require_teams_at_home IS 'raises if these groups tie a team to another organisation';
+COMMENT ON FUNCTION wicket_private.require_teams_in_organisation IS 'raises if these groups tie a team to another organisation';
 
--- It reads the table, since the cache has not yet heard of the statement's later rows.
+-- This reads the table, since the AFTER triggers of the statement's later rows have not yet invalidated the
+-- cache.
 CREATE FUNCTION wicket_private.check_tree() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -132,7 +133,7 @@ BEGIN
     END IF;
 
     IF TG_OP = 'UPDATE' THEN
-        PERFORM wicket_private.require_roles_unchanged(moved, 'the move'), wicket_private.require_teams_at_home(moved);
+        PERFORM wicket_private.require_roles_unchanged(moved, 'the move'), wicket_private.require_teams_in_organisation(moved);
     END IF;
     RETURN NULL;
 END
@@ -210,7 +211,7 @@ USING (wicket_private.may_delete_group((SELECT wicket.current_actor()), id));
 CREATE FUNCTION wicket_private.prepare_group() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    is_checked constant boolean := TG_OP = 'UPDATE' AND wicket_private.acts_on_own_rights();
+    is_checked constant boolean := TG_OP = 'UPDATE' AND wicket_private.is_user_or_host();
 BEGIN
     IF is_checked AND to_jsonb(NEW) - 'name' <> to_jsonb(OLD) - 'name'
        AND NOT (wicket_private.may_manage(OLD.parent_id) AND wicket_private.may_manage(NEW.parent_id))
@@ -241,7 +242,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- Signing up an organisation needs no actor.
     is_hosts_own constant boolean :=
-        parent_id IS NULL AND wicket_private.role_is_host() AND NOT wicket_private.acts_on_own_rights()
+        parent_id IS NULL AND wicket_private.role_is_host() AND NOT wicket_private.is_user_or_host()
         AND NOT wicket_private.is_limited();
 BEGIN
     IF NOT (is_hosts_own OR wicket_private.may_manage(parent_id)) THEN
@@ -255,7 +256,7 @@ BEGIN
 
     INSERT INTO wicket.agent_groups (id, name, folder, parent_id) VALUES (id, name, folder, parent_id);
     IF admin_user_id IS NOT NULL THEN
-        -- Before the grant too, which may be to the caller.
+        -- Check the right before the grant too: the grant may be to the caller, and give it that right.
         PERFORM wicket_private.begin_role_change('admin', id) WHERE NOT is_hosts_own;
         PERFORM wicket_private.require_user(admin_user_id);
         INSERT INTO wicket.user_roles (user_id, role, agent_group_id) VALUES (admin_user_id, 'admin', id);

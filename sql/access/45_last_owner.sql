@@ -11,7 +11,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     took_an_owner boolean;
 BEGIN
-    -- Before looking: another transaction may be enabling this owner, or adding the first.
+    -- Lock before reading: another transaction may be enabling this owner, or adding the first.
     IF TG_OP <> 'UPDATE' THEN
         PERFORM wicket_private.serialize_on('owners');
     END IF;

@@ -16,7 +16,7 @@ BEGIN
         END IF;
     END IF;
 
-    IF wicket_private.acts_on_own_rights() THEN
+    IF wicket_private.is_user_or_host() THEN
         PERFORM wicket_private.check_term(
             wicket_private.may_grant_role_until(wicket.current_actor(), NEW.role, NEW.agent_group_id),
             NEW.expires_at);
@@ -50,8 +50,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.sign_member IS 'trigger: a member is added by the bound user, within its own term';
 
 CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.agent_group_members FOR EACH ROW
-WHEN (wicket_private.acts_on_own_rights()) EXECUTE FUNCTION wicket_private.sign_member();
-GRANT EXECUTE ON FUNCTION wicket_private.acts_on_own_rights, wicket_private.responsible_actor TO wicket_client;
+WHEN (wicket_private.is_user_or_host()) EXECUTE FUNCTION wicket_private.sign_member();
+GRANT EXECUTE ON FUNCTION wicket_private.is_user_or_host, wicket_private.responsible_actor TO wicket_client;
 
 CREATE FUNCTION wicket_private.report_unknown_role(role text, error_code text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -180,7 +180,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket.revoke_role IS 'takes a role from a user; false if it had none';
 
-CREATE FUNCTION wicket_private.check_agent_is_ours() RETURNS trigger
+CREATE FUNCTION wicket_private.check_agent_organisation() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT wicket_private.may_manage(NEW.agent_id)
@@ -194,10 +194,10 @@ BEGIN
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.check_agent_is_ours IS 'trigger: only who manages an agent gives it a role in another organisation';
+COMMENT ON FUNCTION wicket_private.check_agent_organisation IS 'trigger: only who manages an agent gives it a role in another organisation';
 
 CREATE TRIGGER find_agent BEFORE INSERT ON wicket.agent_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.check_agent_is_ours();
+EXECUTE FUNCTION wicket_private.check_agent_organisation();
 
 CREATE FUNCTION wicket.grant_agent_role(
     agent_id text, role text, agent_group_id text DEFAULT NULL,

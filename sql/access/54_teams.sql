@@ -81,7 +81,7 @@ CREATE FUNCTION wicket_private.sign_team_member() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     NEW.agent_group_id := wicket_private.begin_team_change(NEW.team_id, NEW.expires_at);
-    IF wicket_private.acts_on_own_rights() THEN
+    IF wicket_private.is_user_or_host() THEN
         NEW.added_by := wicket_private.bound_user();
         NEW.added_at := coalesce(OLD.added_at, clock_timestamp());
     END IF;
@@ -119,17 +119,17 @@ END
 $$;
 COMMENT ON FUNCTION wicket.remove_team_member IS 'takes a user out of a team; false if it was not in it';
 
-CREATE FUNCTION wicket_private.check_team_is_at_home() RETURNS trigger
+CREATE FUNCTION wicket_private.check_team_organisation() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_team_in(NEW.team_id, NEW.agent_group_id);
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.check_team_is_at_home IS 'trigger: a team holds roles only in its own organisation';
+COMMENT ON FUNCTION wicket_private.check_team_organisation IS 'trigger: a team holds roles only in its own organisation';
 
 CREATE TRIGGER find_team BEFORE INSERT ON wicket.team_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.check_team_is_at_home();
+EXECUTE FUNCTION wicket_private.check_team_organisation();
 
 CREATE FUNCTION wicket.grant_team_role(team_id text, role text, agent_group_id text, expires_at timestamptz DEFAULT NULL)
 RETURNS boolean

@@ -23,7 +23,8 @@ COMMENT ON FUNCTION wicket_private.group_from_subject IS 'trigger: a record whos
 CREATE TRIGGER group_of_group BEFORE INSERT ON wicket.audit_log FOR EACH ROW
 WHEN (NEW.at >= now() AND starts_with(NEW.event, 'agent_groups.')) EXECUTE FUNCTION wicket_private.group_from_subject();
 
--- What a deletion cascades to comes after the group is gone, and follows that record.
+-- Cascaded deletions are logged after the group is gone, so they take the organisation of its latest audit
+-- row.
 CREATE FUNCTION wicket_private.place_audit_row() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

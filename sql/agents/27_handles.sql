@@ -37,7 +37,7 @@ RETURN EXISTS (
     WHERE held.user_id = holds_any_grant.user_id AND coalesce(held.expires_at, 'infinity') > clock_timestamp());
 COMMENT ON FUNCTION wicket_private.holds_any_grant IS 'has the user a role, a membership or a team, anywhere?';
 
-CREATE FUNCTION wicket_private.is_relied_on(user_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.deletion_would_fail(user_id text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM wicket.users WHERE id = user_id;
@@ -49,7 +49,7 @@ EXCEPTION
         RETURN true;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.is_relied_on IS 'would deleting the user fail, as for a site owner or a named approver?';
+COMMENT ON FUNCTION wicket_private.deletion_would_fail IS 'would deleting the user fail, as for a site owner or a named approver?';
 
 -- The user is disabled, since deleting it could take an application's rows along.
 CREATE FUNCTION wicket_private.retire_linked_user(old_id text, new_id text) RETURNS void
@@ -59,7 +59,7 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     ELSIF wicket_private.holds_any_grant(old_id) OR EXISTS (SELECT FROM wicket.linked_handles WHERE user_id = old_id)
-          OR wicket_private.is_relied_on(old_id)
+          OR wicket_private.deletion_would_fail(old_id)
     THEN
         RAISE object_in_use USING
             MESSAGE = format('user "%s" has rights or handles of its own', old_id),

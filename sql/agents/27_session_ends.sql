@@ -6,7 +6,7 @@
 
 CREATE INDEX tokens_session_id_idx ON wicket_private.tokens (session_id) WHERE kind = 'agent';
 
--- The lock is a foreign key's, which does not hold up a change of status.
+-- FOR KEY SHARE does not block an update of the session's status.
 CREATE FUNCTION wicket_private.pin_session(kind text, session_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -52,7 +52,8 @@ CREATE FUNCTION wicket_private.require_no_remains(session_id text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_no_remains';
 COMMENT ON FUNCTION wicket_private.require_no_remains IS 'raises 40001 if the session has any that the snapshot could not see';
 
--- The session's own group is not pinned, as end_approval() would have it: its deletion may be waiting for the session.
+-- Unlike end_approval(), this does not pin the session's own group, whose deletion may be waiting for the
+-- session.
 CREATE FUNCTION wicket_private.pin_sessions_parties(session_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -62,7 +62,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN action IN ('senders.admit', 'channel
 COMMENT ON FUNCTION wicket_private.is_admission IS 'is it one of the two actions that routing asks for?';
 GRANT EXECUTE ON FUNCTION wicket_private.is_admission TO wicket_client;
 
-CREATE FUNCTION wicket_private.bot_asked(approval wicket.approvals, OUT channel_type text, OUT instance text)
+CREATE FUNCTION wicket_private.origin_channel(approval wicket.approvals, OUT channel_type text, OUT instance text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     chat_id constant text := CASE
@@ -73,7 +73,7 @@ BEGIN
     SELECT c.channel_type, c.instance INTO channel_type, instance FROM wicket.messaging_groups AS c WHERE c.id = chat_id;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.bot_asked IS 'the channel and instance of the chat that a request came from; NULLs if none';
+COMMENT ON FUNCTION wicket_private.origin_channel IS 'the channel and instance of the chat that a request came from; NULLs if none';
 
 CREATE FUNCTION wicket_private.approvers_dm(approval wicket.approvals, user_id text)
 RETURNS TABLE (messaging_group_id text, on_requesters_channel boolean)
@@ -81,7 +81,7 @@ LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
     SELECT dm.*
-    FROM wicket_private.bot_asked(approval) AS bot,
+    FROM wicket_private.origin_channel(approval) AS bot,
          wicket_private.best_dm(user_id, coalesce(bot.channel_type, split_part((approval.actor).user_id, ':', 1)), bot.instance) AS dm;
 END
 $$;
@@ -97,7 +97,7 @@ BEGIN
         chat_id = (SELECT messaging_group_id FROM wicket_private.prompts WHERE approval_id = approval.id AND kind = 'reason_prompt'),
         chat_id = (SELECT messaging_group_id FROM wicket_private.approvers_dm(approval, approval.rejected_by)
                    JOIN wicket.user_dms USING (messaging_group_id) WHERE user_id = approval.rejected_by LIMIT 1),
-        EXISTS (SELECT FROM wicket.messaging_groups AS c, wicket_private.bot_asked(approval) AS bot
+        EXISTS (SELECT FROM wicket.messaging_groups AS c, wicket_private.origin_channel(approval) AS bot
                 WHERE c.id = chat_id AND ((c.channel_type, c.instance) = (bot.channel_type, bot.instance)) IS NOT FALSE
                   AND NOT EXISTS (SELECT FROM wicket.messaging_group_agents AS w
                                   WHERE w.messaging_group_id = chat_id

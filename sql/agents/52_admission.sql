@@ -43,7 +43,7 @@ BEGIN
     VALUES ('replay_message', sender_id, group_id, held.messaging_group_id, approval.id,
             held.message || jsonb_build_object('only_agent_group_id', group_id));
 
-    -- A grant left lying would stand in for the sender's next request.
+    -- An unspent grant would cover the sender's next request.
     PERFORM wicket_private.mark_spent(approval.id);
 END
 $$;
@@ -138,7 +138,7 @@ BEGIN
         RETURN CASE WHEN wicket_private.is_admission(approval.action) THEN body || '{"reason": null}' ELSE body END;
     END IF;
 
-    body := body || jsonb_strip_nulls(to_jsonb(wicket_private.bot_asked(approval)));
+    body := body || jsonb_strip_nulls(to_jsonb(wicket_private.origin_channel(approval)));
     IF kind = 'approval_card' AND approval.action = 'channels.register' THEN
         body := jsonb_set(body, '{buttons,0}', '"approve_channel"');
     END IF;

@@ -17,7 +17,8 @@ BEGIN
         WHERE a.actor_user_id = ANY (sender_ids) AND a.action = 'senders.admit'
           AND a.status = 'pending' AND a.expires_at > clock_timestamp()
           AND wicket_private.actor_holds(a.actor, 'read', a.agent_group_id)
-          -- An on_resolved cannot lead back to itself. If one is adding this sender, settle_other_holds follows it.
+          -- on_resolved must not recurse. If it is adding this sender now, trigger settle_other_holds runs
+          -- after it.
           AND NOT EXISTS (SELECT FROM wicket.approvals AS resolving
                           WHERE resolving.actor_user_id = a.actor_user_id AND resolving.action = a.action
                             AND resolving.status = 'approved' AND resolving.resolved_at >= now())

@@ -7,7 +7,7 @@ FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.ap
 WHERE wicket_private.is_open(a.status) AND a.expires_at > statement_timestamp();
 COMMENT ON VIEW wicket_private.waiting_senders IS 'who is held in which chat';
 
-CREATE FUNCTION wicket_private.take_fyi(user_id text, topic text, max_daily integer) RETURNS boolean
+CREATE FUNCTION wicket_private.count_fyi(user_id text, topic text, max_daily integer) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT wicket_private.pin('{}', ARRAY[user_id]) THEN
@@ -16,17 +16,17 @@ BEGIN
     INSERT INTO wicket_private.sent_fyis (user_id, topic)
     SELECT user_id, topic
     WHERE max_daily > (SELECT count(*) FROM wicket_private.sent_fyis AS s
-                       WHERE s.user_id = take_fyi.user_id AND s.topic = take_fyi.topic
+                       WHERE s.user_id = count_fyi.user_id AND s.topic = count_fyi.topic
                          AND wicket_private.decline_is_recent(s.sent_at));
     RETURN FOUND;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.take_fyi IS 'counts one sender_fyi on the topic, unless the user has had enough for a day';
+COMMENT ON FUNCTION wicket_private.count_fyi IS 'counts one sender_fyi on the topic, unless the user has had enough for a day';
 
 CREATE FUNCTION wicket_private.report_flood(approver_id text, direct_chat_id text, chat_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF wicket_private.take_fyi(approver_id, 'flood', 1) THEN
+    IF wicket_private.count_fyi(approver_id, 'flood', 1) THEN
         INSERT INTO wicket.notices (kind, user_id, messaging_group_id, body)
         VALUES ('sender_fyi', approver_id, direct_chat_id, jsonb_build_object(
             'text', 'Too many unknown senders are waiting. New ones are turned away until you answer some.',
@@ -36,7 +36,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.report_flood IS 'tells an approver, once a day, that senders are being turned away';
 
-CREATE FUNCTION wicket_private.chat_turns_away(chat_id text, sender_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.chat_is_flooded(chat_id text, sender_id text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     max_senders constant integer := 50;
@@ -53,9 +53,9 @@ BEGIN
     RETURN true;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.chat_turns_away IS 'are too many others waiting in the chat? If so, tells their approvers';
+COMMENT ON FUNCTION wicket_private.chat_is_flooded IS 'are too many others waiting in the chat? If so, tells their approvers';
 
-CREATE FUNCTION wicket_private.approver_turns_away(draft wicket.approvals, chat_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.approver_is_flooded(draft wicket.approvals, chat_id text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     max_senders constant integer := 100;
@@ -68,7 +68,7 @@ BEGIN
     RETURN FOUND;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.approver_turns_away IS 'would the card go to someone for whom too many others wait? If so, says so';
+COMMENT ON FUNCTION wicket_private.approver_is_flooded IS 'would the card go to someone for whom too many others wait? If so, says so';
 
 -- Routing asks before it records a sender or a chat, so that a flood leaves neither behind.
 CREATE FUNCTION wicket_private.turn_away_newcomer(chat_id text, sender_id text) RETURNS boolean
@@ -80,14 +80,14 @@ BEGIN
     IF EXISTS (SELECT FROM wicket.users WHERE id = sender_id) THEN
         RETURN false;
     ELSIF chat_id IS NULL THEN
-        RETURN wicket_private.approver_turns_away(
+        RETURN wicket_private.approver_is_flooded(
             wicket_private.draft_approval(sender, NULL, 'channels.register', '{}', NULL, NULL, NULL), NULL);
-    ELSIF wicket_private.chat_turns_away(chat_id, sender_id) THEN
+    ELSIF wicket_private.chat_is_flooded(chat_id, sender_id) THEN
         RETURN true;
     END IF;
 
     FOR group_id IN SELECT agent_group_id FROM wicket.messaging_group_agents WHERE messaging_group_id = chat_id LOOP
-        IF NOT wicket_private.approver_turns_away(
+        IF NOT wicket_private.approver_is_flooded(
             wicket_private.draft_approval(sender, NULL, 'senders.admit', '{}', group_id, NULL, NULL), chat_id)
         THEN
             RETURN false;

@@ -31,7 +31,7 @@ DECLARE
     content_key constant uuid := (message ->> 'content_id')::uuid;
     decision wicket.decision;
 BEGIN
-    IF wicket_private.chat_turns_away(chat_id, sender_id) OR wicket_private.approver_turns_away(
+    IF wicket_private.chat_is_flooded(chat_id, sender_id) OR wicket_private.approver_is_flooded(
         wicket_private.draft_approval(sender, NULL, action, payload, group_id, NULL, NULL), chat_id)
     THEN
         RETURN ROW('drop', 'too_many_pending', NULL)::wicket_private.verdict;
@@ -161,7 +161,7 @@ BEGIN
           LEFT JOIN LATERAL wicket_private.best_dm(p.user_id, message ->> 'channel_type', message ->> 'instance') AS dm ON true
           ORDER BY wicket_private.actor_holds(wicket_private.as_user(p.user_id), 'audit', group_id) DESC,
                    dm.on_channel DESC NULLS LAST, p.ordinality LIMIT 1) AS told
-    WHERE wicket_private.take_fyi(told.user_id, 'decline', 100);
+    WHERE wicket_private.count_fyi(told.user_id, 'decline', 100);
     RETURN ROW('decline', 'unknown_sender', NULL)::wicket_private.verdict;
 END
 $$;

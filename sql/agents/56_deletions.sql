@@ -21,7 +21,7 @@ DECLARE
         UNION ALL
         SELECT id FROM wicket.approvals WHERE (actor).session_id = ANY (session_ids) AND wicket_private.is_live(status));
 BEGIN
-    -- Apart, since pin() stops at a group that is gone.
+    -- Two calls, since pin() skips the users if a group is gone.
     PERFORM wicket_private.pin(ARRAY(
         SELECT agent_group_id FROM wicket.messaging_group_agents WHERE messaging_group_id = OLD.id
         UNION SELECT agent_group_id FROM wicket.sessions WHERE messaging_group_id = OLD.id
@@ -58,8 +58,8 @@ EXECUTE FUNCTION wicket_private.lock_groups_rows('sessions');
 CREATE TRIGGER lock_wirings BEFORE DELETE ON wicket.agent_groups FOR EACH ROW
 EXECUTE FUNCTION wicket_private.lock_groups_rows('messaging_group_agents');
 
--- The cascade would lock each message before its approval. The group is not pinned, as
--- end_approval() would have it: its deletion may be waiting for this wiring.
+-- The cascade would lock each message before its approval. Unlike end_approval(), this does not pin the
+-- group, whose deletion may be waiting for this wiring.
 CREATE FUNCTION wicket_private.end_wirings_holds() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

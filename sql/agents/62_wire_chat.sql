@@ -41,13 +41,13 @@ BEGIN
     PERFORM wicket_private.require_agent_group(agent_group_id);
 
     IF NOT EXISTS (SELECT FROM wicket.messaging_groups AS c WHERE c.id = chat_id FOR KEY SHARE) THEN
-        -- It has just been deleted.
+        -- The chat has just been deleted, so start again.
         RETURN wicket.wire_chat(
             channel_type, platform_id, agent_group_id, is_group, name, instance, unknown_sender_policy, engage_mode,
             engage_pattern, sender_scope, ignored_message_policy, session_mode, threads, priority);
     END IF;
 
-    -- Or a racing message could open a request that the wiring does not see.
+    -- Without this lock, a concurrent message could open a request that the new wiring does not settle.
     PERFORM wicket_private.lock_registration(chat_id);
     UPDATE wicket.messaging_groups AS c
     SET is_group = coalesce(is_group, c.is_group), name = coalesce(name, c.name), denied_at = NULL,

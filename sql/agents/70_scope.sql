@@ -2,9 +2,9 @@
 
 CREATE VIEW wicket_private.resources AS
 SELECT name, tbl::regclass, key_columns::text[], group_column, in_group_scope, target_column, signer_column,
-       CASE name WHEN 'sessions' THEN '(SELECT wicket_private.sees_everyone()) OR id = (wicket.current_actor()).session_id'
-                 WHEN 'members' THEN '(SELECT wicket_private.sees_everyone()) OR user_id = (wicket.current_actor()).user_id'
-                 WHEN 'destinations' THEN '(SELECT wicket_private.sees_everyone())'
+       CASE name WHEN 'sessions' THEN '(SELECT wicket_private.sees_other_users()) OR id = (wicket.current_actor()).session_id'
+                 WHEN 'members' THEN '(SELECT wicket_private.sees_other_users()) OR user_id = (wicket.current_actor()).user_id'
+                 WHEN 'destinations' THEN '(SELECT wicket_private.sees_other_users())'
                  ELSE 'true' END AS is_shown
 FROM (VALUES
     ('groups', 'wicket.agent_groups', '{id}', 'id', true, NULL, NULL),
@@ -48,7 +48,7 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN wicket_private.scope_of(wicket.current_actor()) = 'group' THEN (wicket.current_actor()).agent_group_id END;
 COMMENT ON FUNCTION wicket_private.scoped_group IS 'the current actor''s group if it is an agent with group scope, else NULL';
 
-CREATE FUNCTION wicket_private.sees_everyone() RETURNS boolean
+CREATE FUNCTION wicket_private.sees_other_users() RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     actor constant wicket.actor := wicket.current_actor();
@@ -57,7 +57,7 @@ BEGIN
         OR wicket_private.actor_holds(wicket_private.as_user(actor.user_id), 'manage', actor.agent_group_id);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.sees_everyone IS 'false for an agent whose user may not see the group''s destinations, other members and sessions';
+COMMENT ON FUNCTION wicket_private.sees_other_users IS 'false for an agent whose user may not see the group''s destinations, other members and sessions';
 
 CREATE FUNCTION wicket.in_cli_scope(agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -69,7 +69,7 @@ GRANT EXECUTE ON FUNCTION
     wicket.in_cli_scope,
     wicket_private.cli_scope_of,
     wicket_private.scope_of,
-    wicket_private.sees_everyone,
+    wicket_private.sees_other_users,
     wicket_private.reaches_all_groups,
     wicket_private.scoped_group
 TO wicket_client;

@@ -64,7 +64,7 @@ COMMENT ON FUNCTION wicket_private.check_argument_names IS 'raises for an argume
 
 -- What is approved must mean the same when it runs: "tomorrow" becomes a time,
 -- and a role's id the user, role and group that it stands for.
-CREATE FUNCTION wicket_private.settle_arguments(command wicket.commands, resource wicket_private.resources, given jsonb)
+CREATE FUNCTION wicket_private.normalize_arguments(command wicket.commands, resource wicket_private.resources, given jsonb)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO, YMD' AS $$
 DECLARE
@@ -95,7 +95,7 @@ BEGIN
     RETURN (SELECT coalesce(jsonb_object_agg(key, coalesce(typed -> key, args -> key)), '{}') FROM jsonb_object_keys(args) AS key);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.settle_arguments IS 'the checked arguments, each as its column would store it';
+COMMENT ON FUNCTION wicket_private.normalize_arguments IS 'the checked arguments, each as its column would store it';
 
 CREATE FUNCTION wicket_private.report_no_row(resource wicket_private.resources) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

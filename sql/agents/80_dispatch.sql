@@ -26,14 +26,14 @@ EXCEPTION
     WHEN SQLSTATE 'WK001' THEN
         RETURN;
     WHEN foreign_key_violation OR unique_violation THEN
-        IF NOT (is_confined AND (SQLSTATE = '23503' OR command.name = 'groups-update' OR NOT wicket_private.sees_everyone())) THEN
+        IF NOT (is_confined AND (SQLSTATE = '23503' OR command.name = 'groups-update' OR NOT wicket_private.sees_other_users())) THEN
             RAISE;
         END IF;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.try_command IS 'raises what the command would raise, and undoes its work';
 
-CREATE FUNCTION wicket_private.signature(command wicket.commands, resource wicket_private.resources, grant_id uuid)
+CREATE FUNCTION wicket_private.granter_argument(command wicket.commands, resource wicket_private.resources, grant_id uuid)
 RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN CASE WHEN (command).verb IN ('create', 'update') AND (resource).signer_column IS NOT NULL
@@ -43,7 +43,7 @@ RETURN CASE WHEN (command).verb IN ('create', 'update') AND (resource).signer_co
         WHERE a.id = grant_id AND NOT answer.is_orphaned AND wicket_private.may_answer(a, answer.user_id)
         ORDER BY answer.at LIMIT 1))
     ELSE '{}' END;
-COMMENT ON FUNCTION wicket_private.signature IS 'the argument that records the approver as the granter of a role or membership';
+COMMENT ON FUNCTION wicket_private.granter_argument IS 'the argument that records the approver as the granter of a role or membership';
 
 CREATE FUNCTION wicket_private.command_error(code text, message text, hint text DEFAULT NULL, approval_id uuid DEFAULT NULL)
 RETURNS jsonb
@@ -60,7 +60,7 @@ DECLARE
     payload constant jsonb := jsonb_build_object('command', name, 'args', args)
         || CASE WHEN old_values IS NULL THEN '{}' ELSE jsonb_build_object('old', old_values) END;
 BEGIN
-    -- No one can ask in the operator's name.
+    -- guard_decide_for() does not accept the operator.
     IF actor.kind = 'operator' THEN
         RETURN wicket.guard_decide('commands.run', payload, grant_id);
     END IF;
@@ -92,7 +92,7 @@ BEGIN
         args := (args - wicket_private.group_keys(resource, args)) || jsonb_build_object(resource.group_column, actor.agent_group_id);
     END IF;
     IF command.handler IS NULL THEN
-        args := wicket_private.settle_arguments(command, resource, args);
+        args := wicket_private.normalize_arguments(command, resource, args);
     END IF;
     IF actor.kind = 'agent' AND command.needs_approval THEN
         IF grant_id IS NULL THEN
@@ -116,7 +116,7 @@ BEGIN
     END IF;
     RETURN CASE decision.effect
         WHEN 'allow' THEN jsonb_build_object('ok', true, 'data', wicket_private.run_command(
-            actor, command, resource, args || wicket_private.signature(command, resource, decision.approval_id)))
+            actor, command, resource, args || wicket_private.granter_argument(command, resource, decision.approval_id)))
         WHEN 'hold' THEN wicket_private.command_error(
             'approval-pending', format('%s is waiting for approval', command.name),
             'Once it is approved, repeat the command with the approval_id.', decision.approval_id)

@@ -1,4 +1,4 @@
--- The keys see to it that what is kept of a user, a group or a chat goes with it.
+-- The foreign keys delete these rows with their user, group or chat.
 CREATE TABLE wicket.imported_columns (
     table_name text,
     row_key text[],

@@ -11,12 +11,12 @@ COMMENT ON FUNCTION wicket_private.sites_run IS 'the sites that the bound user r
 GRANT EXECUTE ON FUNCTION wicket_private.runs_site, wicket_private.sites_run TO wicket_client;
 
 -- A site owner's key logs in with all of its rights, so a limited token must not make one.
-CREATE FUNCTION wicket_private.acts_for(owner_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.acts_as_site_owner(owner_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.is_operator()
     OR (owner_id = wicket_private.bound_user() AND wicket_private.runs_site(owner_id) AND NOT wicket_private.is_limited()) IS TRUE;
-COMMENT ON FUNCTION wicket_private.acts_for IS 'is the current actor this site owner itself, or the operator?';
-GRANT EXECUTE ON FUNCTION wicket_private.acts_for TO wicket_client;
+COMMENT ON FUNCTION wicket_private.acts_as_site_owner IS 'is the current actor this site owner itself, or the operator?';
+GRANT EXECUTE ON FUNCTION wicket_private.acts_as_site_owner TO wicket_client;
 
 CREATE PROCEDURE wicket_private.show_to_site(tbl regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -27,14 +27,14 @@ END
 $$;
 COMMENT ON PROCEDURE wicket_private.show_to_site IS 'install: whoever runs a site reads its rows';
 
-CREATE PROCEDURE wicket_private.keep_to_owner(tbl regclass)
+CREATE PROCEDURE wicket_private.restrict_to_site_owner(tbl regclass)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('ALTER POLICY tenant ON %s
-                    USING (owner_id = (SELECT wicket_private.bound_user()) AND wicket_private.acts_for(owner_id))', tbl);
+                    USING (owner_id = (SELECT wicket_private.bound_user()) AND wicket_private.acts_as_site_owner(owner_id))', tbl);
 END
 $$;
-COMMENT ON PROCEDURE wicket_private.keep_to_owner IS
+COMMENT ON PROCEDURE wicket_private.restrict_to_site_owner IS
     'install: takes a table from the site''s managers, since its rows let one log in as the site owner or lock it out';
 
 -- An owner cannot supply id or slug. They are unique across tenants, so the
@@ -102,7 +102,7 @@ BEGIN
     IF wicket_private.is_operator() OR owner_id = wicket_private.bound_user() THEN
         PERFORM wicket_private.require_owner(owner_id);
     END IF;
-    IF NOT managers_may AND NOT wicket_private.acts_for(owner_id) THEN
+    IF NOT managers_may AND NOT wicket_private.acts_as_site_owner(owner_id) THEN
         PERFORM wicket_private.refuse(action, 'Only that owner, bound as a user, or the operator may.');
     ELSIF NOT wicket_private.runs_site(owner_id) THEN
         PERFORM wicket_private.refuse(action, 'That takes the site''s owner, or "manage" and "read" in its group.');

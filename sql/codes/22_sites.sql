@@ -11,7 +11,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     is_host constant boolean := (wicket.current_actor()).kind = 'host';
 BEGIN
-    IF NEW.handle <> OLD.handle AND NOT wicket_private.acts_for(OLD.id) THEN
+    IF NEW.handle <> OLD.handle AND NOT wicket_private.acts_as_site_owner(OLD.id) THEN
         PERFORM wicket_private.refuse('change this site''s handle', 'Only its owner, bound as a user, or the operator may.');
     END IF;
     IF (NEW.byoai_providers, NEW.max_public_turns) IS DISTINCT FROM (OLD.byoai_providers, OLD.max_public_turns)
@@ -20,7 +20,7 @@ BEGIN
         PERFORM wicket_private.refuse('change this site''s settings', 'Bind its owner, or a manager of its group.');
     END IF;
     IF NEW.agent_group_id IS DISTINCT FROM OLD.agent_group_id AND NOT is_host
-       AND NOT (wicket_private.acts_for(OLD.id)
+       AND NOT (wicket_private.acts_as_site_owner(OLD.id)
                 AND (OLD.agent_group_id IS NULL OR wicket_private.may_manage(OLD.agent_group_id))
                 AND (NEW.agent_group_id IS NULL OR wicket_private.may_manage(NEW.agent_group_id)))
     THEN

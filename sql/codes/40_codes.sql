@@ -107,7 +107,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.check_code_limits IS 'trigger: refuses limits that make no sense';
 
--- AFTER, so that the policies have refused a stranger before any of this can answer it.
+-- An AFTER trigger, so that the policies refuse another site's user before these errors can tell it anything.
 CREATE TRIGGER check_limits AFTER INSERT OR UPDATE ON wicket.access_codes FOR EACH ROW
 EXECUTE FUNCTION wicket_private.check_code_limits();
 

@@ -1,4 +1,4 @@
--- History: it outlives the code, the member and the session that it names.
+-- A row outlives the code, the member and the session that it names, so those have no foreign keys.
 CREATE TABLE wicket.capability_calls (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,

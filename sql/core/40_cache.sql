@@ -73,14 +73,15 @@ LANGUAGE c PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'wicket_cache_memory';
 COMMENT ON FUNCTION wicket.cache_memory IS 'the bytes that this session''s permission cache holds';
 GRANT EXECUTE ON FUNCTION wicket.cache_memory TO wicket_host;
 
--- A session that last looked at the log before the bound finds the row that is
--- left here, and empties its cache. Writers number their entries from 1.
+-- A session that has not read the pruned rows finds the pruned_below row instead, and empties its cache. That
+-- row has seq 0, since writers number theirs from 1.
 CREATE FUNCTION wicket_private.prune_cache_changes(below bigint, max_rows integer DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pruned bigint;
 BEGIN
-    -- No session searches the log for its own xid, so this one must look now, as any check does.
+    -- A session skips the log rows that have its own xid, so it would miss the row inserted below. Any check
+    -- makes it read the log first.
     PERFORM wicket.current_actor();
 
     DELETE FROM wicket_private.cache_changes

@@ -27,7 +27,7 @@ CREATE TABLE wicket.banned_ips (
 COMMENT ON TABLE wicket.banned_ips IS 'the addresses and ranges to which all of an owner''s ways in are closed';
 CREATE INDEX banned_ips_range_idx ON wicket.banned_ips USING spgist (wicket_private.unmapped(ip));
 CALL wicket_private.register_tenant_table('wicket.banned_ips', 'owner_id', '{}');
-CALL wicket_private.keep_to_owner('wicket.banned_ips');
+CALL wicket_private.restrict_to_site_owner('wicket.banned_ips');
 
 CREATE FUNCTION wicket_private.bans_on(owner_id text, ip inet) RETURNS SETOF wicket.banned_ips
 LANGUAGE sql STABLE PARALLEL SAFE

@@ -28,7 +28,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.settle_member_attempt IS
     'is it the key of a member with tries left, and any guess for that member''s own code?';
 
--- With no owner the guess was wrong. Nothing may tell the caller so before it is settled.
+-- A NULL owner_id means that the guess was wrong. The caller must not learn that before settle_attempt() has
+-- counted it.
 CREATE FUNCTION wicket_private.screen_attempt(code_id uuid, owner_id text, ip inet, guess bytea, member_key text)
 RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

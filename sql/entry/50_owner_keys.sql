@@ -27,7 +27,7 @@ CREATE INDEX owner_keypairs_owner_id_idx ON wicket.owner_keypairs (owner_id);
 CALL wicket_private.register_tenant_table(
     'wicket.owner_keypairs', 'key_id', '{key_id,public_key_pem,allow_unbound,created_at}',
     '{last_used_at,last_used_ip,last_used_user_agent}');
-CALL wicket_private.keep_to_owner('wicket.owner_keypairs');
+CALL wicket_private.restrict_to_site_owner('wicket.owner_keypairs');
 REVOKE INSERT, UPDATE ON wicket.owner_keypairs FROM wicket_client, wicket_admin;
 GRANT UPDATE (label) ON wicket.owner_keypairs TO wicket_client;
 

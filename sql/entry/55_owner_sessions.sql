@@ -14,7 +14,7 @@ CREATE INDEX owner_logins_key_id_idx ON wicket_private.owner_logins (key_id) WHE
 CALL wicket_private.register_table('wicket_private.owner_logins');
 CALL wicket_private.stamp_rows('wicket_private.owner_logins');
 CALL wicket_private.show_to_site('wicket_private.owner_logins');
-CALL wicket_private.keep_to_owner('wicket_private.owner_logins');
+CALL wicket_private.restrict_to_site_owner('wicket_private.owner_logins');
 CALL wicket_private.tokens_end_with('wicket_private.owner_logins', 'token.hash = ended.token_hash');
 
 CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS
@@ -80,7 +80,7 @@ BEGIN
     -- The token first, as revoke_token() locks the two.
     DELETE FROM wicket_private.tokens
     WHERE hash = (SELECT l.token_hash FROM wicket_private.owner_logins AS l
-                  WHERE l.id = end_owner_session.id AND wicket_private.acts_for(l.owner_id));
+                  WHERE l.id = end_owner_session.id AND wicket_private.acts_as_site_owner(l.owner_id));
     RETURN FOUND;
 END
 $$;

@@ -37,7 +37,7 @@ COMMENT ON COLUMN wicket.approvals.original_payload IS 'what was asked for, if a
 COMMENT ON COLUMN wicket.approvals.standing_approval_id IS 'the standing approval that settled it, if one did';
 COMMENT ON COLUMN wicket.approvals.is_orphaned IS 'a user or group that it names was deleted; only the operator sees it';
 
--- No look-up reads through old approvals, swept or not.
+-- These indexes are partial or lead to expires_at, so that no lookup scans approvals that have ended.
 CREATE INDEX approvals_request_idx ON wicket.approvals (actor, jsonb_hash_extended(payload, 0))
 WHERE status IN ('pending', 'awaiting_reason', 'approved');
 CREATE INDEX approvals_open_idx ON wicket.approvals (actor, expires_at) WHERE status IN ('pending', 'awaiting_reason');

@@ -7,7 +7,7 @@ UNION ALL
 SELECT approval_id, kind, user_id, messaging_group_id FROM wicket_private.delivered_prompts;
 COMMENT ON VIEW wicket_private.prompts IS 'the cards and reason prompts that await an answer, delivered or not';
 
--- The guard knows no chats. The room that does sets these two hooks.
+-- Chats belong to a later room, agents, which sets these two hooks.
 CREATE FUNCTION wicket_private.direct_chat(approval wicket.approvals, user_id text)
 RETURNS TABLE (messaging_group_id text, on_requesters_channel boolean)
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$

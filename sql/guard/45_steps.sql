@@ -73,7 +73,7 @@ BEGIN
                     'action', NEW.action, 'actor', NEW.actor, 'status', NEW.status,
                     'reason', CASE WHEN NEW.status = 'rejected' THEN NEW.reason END)));
 
-        -- A yes commits with its consequences or not at all. Nothing may block a no.
+        -- If on_resolved fails, an approval is rolled back with it. A rejection or any other ending stands.
         PERFORM wicket_private.run_on_resolved(NEW.action, NEW, NEW.status = 'approved');
     END IF;
     RETURN NULL;

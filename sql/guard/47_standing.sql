@@ -1,4 +1,4 @@
--- An approval that its approver lets stand for the same actor's later holds.
+-- A standing approval covers the same actor's later requests too.
 
 -- max_uses and up_to are the limits of two counters, which have those names.
 CREATE TABLE wicket_private.standing_approvals (
@@ -30,34 +30,34 @@ CALL wicket_private.audit_changes('wicket_private.standing_approvals', 'id', '{m
 CREATE TRIGGER delete_counters AFTER DELETE ON wicket_private.standing_approvals FOR EACH ROW
 EXECUTE FUNCTION wicket_private.delete_counters();
 
-CREATE FUNCTION wicket_private.may_stand(hold_reason text) RETURNS boolean
+CREATE FUNCTION wicket_private.standing_may_lift(hold_reason text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (hold_reason IN ('over_budget', 'tainted')) IS NOT TRUE;
-COMMENT ON FUNCTION wicket_private.may_stand IS 'can a standing approval lift a hold with this reason?';
+COMMENT ON FUNCTION wicket_private.standing_may_lift IS 'can a standing approval lift a hold with this reason?';
 
-CREATE FUNCTION wicket_private.still_stands(standing wicket_private.standing_approvals) RETURNS boolean
+CREATE FUNCTION wicket_private.standing_is_valid(standing wicket_private.standing_approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN standing.expires_at > clock_timestamp()
        AND wicket_private.may_answer((SELECT a FROM wicket.approvals AS a WHERE a.id = standing.approval_id), standing.approved_by);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.still_stands IS 'is it unexpired, and may its approver still approve?';
+COMMENT ON FUNCTION wicket_private.standing_is_valid IS 'is it unexpired, and may its approver still approve?';
 
-CREATE FUNCTION wicket_private.stands_for(standing wicket_private.standing_approvals, request wicket.approvals) RETURNS boolean
+CREATE FUNCTION wicket_private.standing_covers(standing wicket_private.standing_approvals, request wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN request.quorum = 1 AND wicket_private.may_stand(request.hold_reason)
+    RETURN request.quorum = 1 AND wicket_private.standing_may_lift(request.hold_reason)
        AND request.payload @> standing.matching AND request.payload -> '_op' IS NOT DISTINCT FROM standing.operation
-       AND wicket_private.still_stands(standing) AND wicket_private.may_answer(request, standing.approved_by);
+       AND wicket_private.standing_is_valid(standing) AND wicket_private.may_answer(request, standing.approved_by);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.stands_for IS 'does it cover this request of its actor and action, its bounds aside?';
+COMMENT ON FUNCTION wicket_private.standing_covers IS 'does it cover this request, max_uses and up_to aside?';
 
 CREATE FUNCTION wicket_private.standing_approvals_for(draft wicket.approvals) RETURNS wicket_private.standing_approvals[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN ARRAY(SELECT s FROM wicket_private.standing_approvals AS s
-                 WHERE s.actor = draft.actor AND s.action = draft.action AND wicket_private.stands_for(s, draft)
+                 WHERE s.actor = draft.actor AND s.action = draft.action AND wicket_private.standing_covers(s, draft)
                  ORDER BY s.expires_at);
 END
 $$;
@@ -78,7 +78,7 @@ BEGIN
     FOR request IN
         SELECT * FROM wicket.approvals AS a
         WHERE a.actor = standing.actor AND a.action = standing.action AND a.status = 'pending'
-          AND a.expires_at > clock_timestamp() AND wicket_private.stands_for(standing, a) AND wicket_private.try_pin_parties(a)
+          AND a.expires_at > clock_timestamp() AND wicket_private.standing_covers(standing, a) AND wicket_private.try_pin_parties(a)
         ORDER BY a.created_at FOR NO KEY UPDATE SKIP LOCKED
     LOOP
         IF wicket_private.use_standing_approval(standing, request.payload, amount_key) THEN
@@ -90,7 +90,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.settle_open_requests IS 'approves the open requests that a new standing approval covers';
 
-CREATE FUNCTION wicket_private.let_stand(
+CREATE FUNCTION wicket_private.create_standing_approval(
     approval wicket.approvals, remember_for interval, matching jsonb, max_uses integer, up_to numeric)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -110,7 +110,7 @@ BEGIN
     ELSIF wicket_private.bound_limits() ? 'groups' THEN
         PERFORM wicket_private.refuse('let an approval stand', 'It would reach past the groups that the token is limited to.');
     END IF;
-    -- Routing and dispatch ask only what they have checked, one request at a time.
+    -- This raises for the requests of routing and dispatch, which must each be checked and answered singly.
     PERFORM wicket_private.redraft(approval, approval.payload);
 
     INSERT INTO wicket_private.standing_approvals (
@@ -121,14 +121,14 @@ BEGIN
     PERFORM wicket_private.settle_open_requests(standing);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.let_stand IS 'makes the bound user''s approval a standing one';
+COMMENT ON FUNCTION wicket_private.create_standing_approval IS 'makes the bound user''s approval a standing one';
 
 CREATE FUNCTION wicket_private.end_lapsed_standing_approvals(actor wicket.actor) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM wicket_private.standing_approvals
     WHERE id = ANY (ARRAY(SELECT s.id FROM wicket_private.standing_approvals AS s
-                          WHERE s.actor = end_lapsed_standing_approvals.actor AND NOT wicket_private.still_stands(s)
+                          WHERE s.actor = end_lapsed_standing_approvals.actor AND NOT wicket_private.standing_is_valid(s)
                           FOR UPDATE SKIP LOCKED));
 END
 $$;
@@ -147,9 +147,9 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket_private.prune_standing_approvals IS 'removes expired standing approvals, and returns how many';
 
--- A right can run out with no write, but it takes one to come back. The arguments name
--- the columns with the user and the group that the write concerns; '' is any.
-CREATE FUNCTION wicket_private.keep_lapsed_from_returning() RETURNS trigger
+-- An approver's right can expire with no write, but only a write can restore it, so this runs before each
+-- such write. The arguments name the columns with the user and the group that the write concerns; '' is any.
+CREATE FUNCTION wicket_private.delete_lapsed_standing() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     written constant jsonb := to_jsonb(NEW);
@@ -163,12 +163,12 @@ BEGIN
         DELETE FROM wicket_private.standing_approvals AS s
         WHERE s.id = ANY (candidates)
           AND (group_id IS NULL OR wicket_private.organisation_of(s.agent_group_id) = wicket_private.organisation_of(group_id))
-          AND NOT wicket_private.still_stands(s);
+          AND NOT wicket_private.standing_is_valid(s);
     END IF;
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.keep_lapsed_from_returning IS
+COMMENT ON FUNCTION wicket_private.delete_lapsed_standing IS
     'trigger: removes the standing approvals that have lost their approver, before a write that could restore its right';
 
 DO $$
@@ -186,7 +186,7 @@ BEGIN
             ('wicket.actions', 'UPDATE OF may_answer', '', '')) AS listed (tbl, events, user_column, group_column)
     LOOP
         EXECUTE format('CREATE TRIGGER standing_approvals BEFORE %s ON %s FOR EACH ROW
-                        EXECUTE FUNCTION wicket_private.keep_lapsed_from_returning(%L, %L)',
+                        EXECUTE FUNCTION wicket_private.delete_lapsed_standing(%L, %L)',
                        source.events, source.tbl, source.user_column, source.group_column);
     END LOOP;
 END
@@ -215,9 +215,9 @@ SELECT id, action, actor, agent_group_id, approved_by, matching,
        wicket_private.counter_used(id, 'max_uses')::bigint AS uses, max_uses::integer,
        wicket_private.counter_used(id, 'up_to') AS used, up_to, created_at, expires_at, approval_id
 FROM wicket_private.standing_approvals AS s
-WHERE wicket_private.still_stands(s);
+WHERE wicket_private.standing_is_valid(s);
 COMMENT ON VIEW wicket.standing_approvals IS 'the approvals that cover later requests, with what they have covered so far';
 
 GRANT SELECT ON wicket.standing_approvals, wicket_private.standing_approvals TO wicket_client;
-GRANT EXECUTE ON FUNCTION wicket_private.counter_used, wicket_private.still_stands TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.counter_used, wicket_private.standing_is_valid TO wicket_client;
 

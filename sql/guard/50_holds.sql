@@ -75,20 +75,21 @@ LANGUAGE sql STABLE
 RETURN CASE WHEN NOT wicket_private.has_same_requester(approval, draft) THEN false
             WHEN (approval).payload = (draft).payload THEN true
             ELSE types IS NOT NULL AND wicket_private.is_respelling((approval).payload, (draft).payload, types) END;
-COMMENT ON FUNCTION wicket_private.is_same_request IS 'and for the same thing? With a guarded row''s types, in any spelling';
+COMMENT ON FUNCTION wicket_private.is_same_request IS
+    'has_same_requester(), with the same payload; given a guarded row''s types, its values may be written differently';
 
-CREATE FUNCTION wicket_private.still_serves(approval wicket.approvals, draft wicket.approvals) RETURNS boolean
+CREATE FUNCTION wicket_private.is_still_valid(approval wicket.approvals, draft wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN approval.expires_at > clock_timestamp()
        AND approval.approver_user_id IS NOT DISTINCT FROM draft.approver_user_id
        AND approval.quorum >= draft.quorum
-       AND (approval.standing_approval_id IS NULL OR wicket_private.may_stand(draft.hold_reason))
+       AND (approval.standing_approval_id IS NULL OR wicket_private.standing_may_lift(draft.hold_reason))
        AND (wicket_private.is_open(approval.status)
             OR (approval.status = 'approved' AND wicket_private.has_quorum(approval)));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.still_serves IS 'is the approval open or a valid grant, on the terms that hold now?';
+COMMENT ON FUNCTION wicket_private.is_still_valid IS 'is the approval open or a valid grant, on the terms that hold now?';
 
 CREATE FUNCTION wicket_private.live_approvals_for(draft wicket.approvals, types jsonb) RETURNS SETOF wicket.approvals
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
@@ -116,7 +117,7 @@ CREATE FUNCTION wicket_private.is_spendable(approval wicket.approvals, draft wic
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN approval.status = 'approved' AND approval.expires_at > clock_timestamp()
-       AND (NOT is_held OR wicket_private.still_serves(approval, draft));
+       AND (NOT is_held OR wicket_private.is_still_valid(approval, draft));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.is_spendable IS 'is the approval a grant that the request can spend?';
@@ -199,7 +200,7 @@ BEGIN
     -- The host resumes a request under its approval's limits, so a wider one must not stand in for it.
     SELECT a.id INTO verdict.approval_id
     FROM wicket_private.live_approvals_for(draft, NULL) AS a
-    WHERE wicket_private.still_serves(a, draft) AND wicket_private.is_no_wider(a.limits, draft.limits);
+    WHERE wicket_private.is_still_valid(a, draft) AND wicket_private.is_no_wider(a.limits, draft.limits);
     IF NOT FOUND AND max_open <= (
         SELECT count(*) FROM wicket.approvals AS a
         WHERE a.actor = draft.actor AND wicket_private.is_open(a.status) AND a.expires_at > asked_at)

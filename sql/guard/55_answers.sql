@@ -94,13 +94,14 @@ BEGIN
     END IF;
 
     IF wicket_private.record_answer(approval, 'approve') THEN
-        -- Written short of the quorum too, so that an approver whose snapshot misses this answer must retry.
+        -- The row is updated even without a quorum, so that an approver whose snapshot misses this answer
+        -- gets a serialization failure.
         UPDATE wicket.approvals SET status = CASE WHEN wicket_private.has_quorum(approval) THEN 'approved' ELSE status END
         WHERE id = approval_id
         RETURNING status INTO approval.status;
     END IF;
     IF remember_for IS NOT NULL THEN
-        PERFORM wicket_private.let_stand(approval, remember_for, matching, max_uses, up_to);
+        PERFORM wicket_private.create_standing_approval(approval, remember_for, matching, max_uses, up_to);
     END IF;
     RETURN approval.status;
 END

@@ -67,8 +67,8 @@ COMMENT ON FUNCTION wicket_private.end_actions_approvals IS 'trigger: a grant do
 CREATE TRIGGER end_approvals AFTER DELETE ON wicket.actions FOR EACH ROW
 WHEN (OLD.origin = 'operator') EXECUTE FUNCTION wicket_private.end_actions_approvals();
 
--- Foreign keys bring the news of a deletion, since they see the approvals of
--- racing transactions too. The row stays, as history that no actor inherits.
+-- ON DELETE SET NULL fires this, since a foreign key sees the approvals of concurrent transactions too. The
+-- row stays, as history that no actor inherits.
 CREATE FUNCTION wicket_private.orphan_approval() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -89,7 +89,7 @@ BEGIN
         END IF;
     END LOOP;
 
-    -- Apart, since those deletions may add to the audit log.
+    -- A second loop, since the deletions above may add to the audit log.
     FOR dumped IN SELECT * FROM wicket_private.dumped_tables() ORDER BY tbl::text LOOP
         PERFORM wicket_private.rewrite_history(format(
             'UPDATE %1$s AS t SET (%2$s) = (SELECT %2$s FROM jsonb_populate_record(t, (

@@ -115,7 +115,7 @@ BEGIN
         SELECT id FROM wicket.approvals AS a WHERE wicket_private.mentions(to_jsonb(a), addresses, address_pattern)
         UNION SELECT approval_id FROM wicket.approval_answers WHERE user_id = ANY (ids));
 
-    -- No one approved the payload as it will read.
+    -- A request whose payload is about to change ends, since no one approved the new payload.
     PERFORM wicket_private.end_approval(id) FROM wicket.approvals
     WHERE id = ANY (related)
       AND (approver_user_id = ANY (ids) OR wicket_private.replace_in_json(payload, name_pattern, pseudonym) <> payload);
@@ -170,7 +170,8 @@ BEGIN
         $u$UPDATE wicket.audit_log SET detail = '{}' WHERE starts_with(event, 'linked_handles.') AND subject = ANY ($1)$u$, ids, NULL);
     PERFORM wicket_private.erase_chats(chats, pseudonym);
 
-    -- The one key that takes the pseudonym.
+    -- approval_answers is the only table whose key takes the pseudonym, so each approval must keep one answer
+    -- of the person's.
     DELETE FROM wicket.approval_answers AS a USING wicket.approval_answers AS later
     WHERE later.approval_id = a.approval_id AND ARRAY[a.user_id, later.user_id] <@ ids AND (later.at, later.user_id) > (a.at, a.user_id);
     UPDATE wicket.approval_answers AS a SET user_id = pseudonym WHERE a.user_id = ANY (ids);

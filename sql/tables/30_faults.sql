@@ -21,7 +21,7 @@ BEGIN
     IF rule.has_base AND EXISTS (SELECT FROM pg_policy WHERE polrelid = tbl AND polpermissive
                                                          AND wicket_private.purpose_of_name(polname) IS NULL) THEN
         RETURN NEXT ROW(rule.relid, 'registry'::text, 'a protected table has a permissive policy of its own'::text,
-                        format('SELECT wicket_private.give_up_base(%s)', rule.relid), NULL::text);
+                        format('SELECT wicket_private.disable_base_policy(%s)', rule.relid), NULL::text);
         rule.has_base := false;
     END IF;
 
@@ -81,7 +81,7 @@ BEGIN
                   <> (below.kind, below.settings, wicket_private.column_names(child, below.columns))
             UNION ALL
             SELECT child, 'registry', 'a child table gives rows that its parent''s own policies may hide',
-                   format('SELECT wicket_private.narrow_base(%s)', child), NULL
+                   format('SELECT wicket_private.narrow_base_policy(%s)', child), NULL
             WHERE NOT below.is_narrowed AND wicket_private.narrows_children(above);
         ELSIF NOT wicket_private.is_declared(child) THEN
             RETURN QUERY

@@ -22,23 +22,23 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.inherit_rule IS 'gives a child its parent''s rule; only the operator brings rows past a guard';
 
-CREATE FUNCTION wicket_private.give_up_base(tbl oid) RETURNS void
+CREATE FUNCTION wicket_private.disable_base_policy(tbl oid) RETURNS void
 LANGUAGE sql
 BEGIN ATOMIC
     UPDATE wicket_private.table_rules SET has_base = false WHERE relid = tbl;
 END;
-COMMENT ON FUNCTION wicket_private.give_up_base IS 'notes that a table has a permissive policy of its own';
+COMMENT ON FUNCTION wicket_private.disable_base_policy IS 'notes that a table has a permissive policy of its own';
 
-CREATE FUNCTION wicket_private.narrow_base(tbl oid) RETURNS void
+CREATE FUNCTION wicket_private.narrow_base_policy(tbl oid) RETURNS void
 LANGUAGE sql
 BEGIN ATOMIC
     UPDATE wicket_private.table_rules SET is_narrowed = true WHERE relid = tbl AND purpose = 'protection';
 END;
-COMMENT ON FUNCTION wicket_private.narrow_base IS 'leaves a table''s permissive policy, and its children''s, to the operator';
+COMMENT ON FUNCTION wicket_private.narrow_base_policy IS 'leaves a table''s permissive policy, and its children''s, to the operator';
 
--- One step's repairs can uncover or remove those of a later step, so each round runs
--- only the earliest. Faults of a table that was just registered, or all tables' if they
--- are expected, are no news. A restore is not strict: it meets a child before its parent.
+-- One step's repairs can uncover or remove those of a later step, so each round runs only the earliest.
+-- Repairs to a table that was just registered, or to any if expected is true, raise no warning. A restore
+-- passes is_strict => false, since it may create a child's policies before its parent's.
 CREATE FUNCTION wicket_private.enforce_rules(relids oid[], expected boolean DEFAULT false, is_strict boolean DEFAULT true)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -57,7 +57,8 @@ BEGIN
         earliest := (SELECT min(array_position(steps, step)) FROM unnest(faults) WHERE repair IS NOT NULL);
         EXIT WHEN earliest IS NULL;
 
-        -- Whoever held a relation may have mended or declared it, so look again once it is ours.
+        -- The previous holder of a lock may have mended or declared the relation, so find the faults again
+        -- after locking.
         unlocked := ARRAY(SELECT relid FROM unnest(faults) WHERE step = steps[earliest] AND repair IS NOT NULL
                           EXCEPT SELECT unnest(locked) ORDER BY 1);
         locked := locked || unlocked;

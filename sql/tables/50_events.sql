@@ -33,7 +33,7 @@ BEGIN
     IF wicket_private.may_have_faults(relids) THEN
         -- A parent with no permissive policy hides every row. So does one that is half
         -- restored, which is why find_faults() cannot go by that.
-        PERFORM wicket_private.narrow_base(r.relid)
+        PERFORM wicket_private.narrow_base_policy(r.relid)
         FROM pg_inherits AS i JOIN wicket_private.table_rules AS r ON r.relid = i.inhparent
         WHERE effect = 'connects' AND i.inhrelid = ANY (relids) AND r.purpose = 'protection' AND NOT (r.has_base OR r.is_narrowed);
         PERFORM wicket_private.enforce_rules(relids, expected => effect IN ('restores a part', 'renames a column'),

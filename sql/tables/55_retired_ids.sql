@@ -47,7 +47,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.is_logged_as_deleted IS 'was the id deleted, by the audit log, and not used since?';
 
--- A table's writer may be waiting for a lock that the insertion is about to take, so the wait for it comes first.
+-- This waits for the protected tables' writers in a BEFORE trigger. After the insertion it would hold locks
+-- that they may be waiting for.
 CREATE FUNCTION wicket_private.release_id() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -146,7 +146,7 @@ SELECT format('SELECT tests.gives(%L, %L, %L)', who, statement, result)
 FROM unnest(ARRAY['user t:admin_b', 'agent b', 'client']) AS who,
      (VALUES ('SELECT * FROM wicket.standing_approvals', ''), ('SELECT * FROM wicket.budget_usage', ''),
              ('SELECT * FROM wicket_private.standing_approvals', 'ERROR 42501'),
-             ('SELECT wicket_private.still_stands(NULL)', 'ERROR 42501'),
+             ('SELECT wicket_private.standing_is_valid(NULL)', 'ERROR 42501'),
              ('SELECT wicket_private.subjects_of(gen_random_uuid())', 'ERROR 42501'),
              ($$SELECT wicket_private.counter_used(gen_random_uuid(), 'up_to')$$, 'ERROR 42501')) AS t (statement, result) \gexec
 SELECT tests.gives('user t:admin_b', format('SELECT wicket.revoke_standing_approval(%L)', :'standing'), 'false',
