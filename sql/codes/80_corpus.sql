@@ -1,3 +1,10 @@
+CREATE FUNCTION wicket.glob_match(pattern text, uri text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_glob_match';
+COMMENT ON FUNCTION wicket.glob_match IS
+    'does the glob match the whole URI? ** is any run, * any run without a slash, ? one character but a slash';
+GRANT EXECUTE ON FUNCTION wicket.glob_match TO wicket_client;
+
+
 CALL wicket_private.feeds_cache('wicket_private.snapshots', 'corpus_scope', 'id');
 
 CREATE FUNCTION wicket.can_read_uri(owner_id text, uri text, published boolean DEFAULT false) RETURNS boolean
