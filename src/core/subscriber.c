@@ -7,8 +7,8 @@
  * publisher denies. That is so during the first copy, with a publication that
  * leaves a table out, and after a restore or an upgrade from 16 or earlier.
  * Those two keep a subscription but forget its tables, whose changes are then
- * skipped. They keep its comment, where sql/ops/35_subscription_marks.sql puts a
- * mark for that reason.
+ * skipped. They keep its comment, where sql/ops/35_subscription_marks.sql puts
+ *a mark for that reason.
  */
 #include "postgres.h"
 
