@@ -113,13 +113,16 @@ CREATE FUNCTION wicket_private.is_user_or_host() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE RETURN (wicket_private.responsible_actor()).kind IN ('user', 'host');
 COMMENT ON FUNCTION wicket_private.is_user_or_host IS 'is a user or the host bound, even one that has just been cut off?';
 
-CREATE FUNCTION wicket_private.require_right(own_term timestamptz, action text) RETURNS void
+CREATE FUNCTION wicket_private.require_right(own_term timestamptz, action text, is_global boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF own_term <= clock_timestamp() THEN
-        PERFORM wicket_private.refuse(action,
+        PERFORM wicket_private.refuse(action, CASE WHEN is_global THEN
+            'With no group, that takes "manage" globally, and every permission that is handed out or taken away. '
+            'To hand out "manage" takes the role owner.'
+        ELSE
             'That takes "manage" in the group, and every permission that is handed out or taken away. '
-            'To hand out "manage" takes it in a group above, or the role org_admin.');
+            'To hand out "manage" takes it in a group above, or the role org_admin.' END);
     END IF;
 END
 $$;

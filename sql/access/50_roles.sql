@@ -12,7 +12,8 @@ DECLARE
     definition wicket.role_definitions;
 BEGIN
     PERFORM wicket_private.require_right(
-        wicket_private.may_grant_until(wicket.current_actor(), '{}', agent_group_id), 'change this role');
+        wicket_private.may_grant_until(wicket.current_actor(), '{}', agent_group_id), 'change this role',
+        is_global => agent_group_id IS NULL);
     IF wicket_private.built_in_permissions(name) IS NOT NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('role "%s" is built in', name), HINT = 'Give your own role another name.';
@@ -26,7 +27,8 @@ BEGIN
            OR (d.agent_group_id IS NULL AND begin_definition_change.agent_group_id IS NULL))
     FOR NO KEY UPDATE;
     PERFORM wicket_private.require_right(
-        wicket_private.may_grant_until(wicket.current_actor(), definition.permissions, agent_group_id), 'change this role');
+        wicket_private.may_grant_until(wicket.current_actor(), definition.permissions, agent_group_id), 'change this role',
+        is_global => agent_group_id IS NULL);
     RETURN definition;
 END
 $$;
@@ -45,7 +47,7 @@ BEGIN
     -- What is added is granted to every holder, for as long as each holds the role.
     PERFORM wicket_private.check_term(own_term, g.expires_at)
     FROM wicket_private.role_grants AS g WHERE g.role_id = earlier.id AND added <> '{}' AND own_term < 'infinity';
-    PERFORM wicket_private.require_right(own_term, 'define this role');
+    PERFORM wicket_private.require_right(own_term, 'define this role', is_global => agent_group_id IS NULL);
 
     IF earlier.id IS NOT NULL THEN
         UPDATE wicket.role_definitions AS d SET permissions = wanted WHERE d.id = earlier.id AND d.permissions <> wanted;

@@ -72,7 +72,8 @@ DECLARE
 BEGIN
     PERFORM agent_group_id IS NULL OR wicket_private.check_id(agent_group_id, 'agent group id');
     PERFORM wicket_private.require_right(
-        wicket_private.may_grant_until(wicket.current_actor(), permissions, agent_group_id), 'grant or revoke this role');
+        wicket_private.may_grant_until(wicket.current_actor(), permissions, agent_group_id), 'grant or revoke this role',
+        is_global => agent_group_id IS NULL);
     PERFORM wicket_private.report_unknown_role(role_name, '22023') WHERE permissions IS NULL;
     RETURN role_name;
 END

@@ -58,7 +58,8 @@ BEGIN
     RETURN QUERY
     WITH protected AS (
         SELECT r.relid, r.columns[1] AS attnum, (wicket_private.column_names(r.relid, r.columns))[1] AS attname, c.relkind,
-               wicket_private.followed_key(r) AS followed_key
+               wicket_private.followed_key(r) AS followed_key, wicket_private.parent_of(r) AS follows,
+               ARRAY(SELECT unnest(partattrs) FROM pg_partitioned_table WHERE partrelid = r.relid) AS partition_key
         FROM wicket_private.table_rules AS r JOIN pg_class AS c ON c.oid = r.relid
         WHERE r.purpose = 'protection')
     SELECT 'warning', 'a protected table has no index on its column', p.relid::regclass::text,
@@ -68,7 +69,8 @@ BEGIN
       AND NOT EXISTS (SELECT FROM pg_index AS i
                       WHERE i.indrelid = p.relid AND i.indkey[0] = p.attnum AND i.indisvalid AND i.indpred IS NULL)
     UNION ALL
-    -- A clash on a key that the database generates tells nothing about a row.
+    -- A clash on a key that the database generates tells nothing about a row. PostgreSQL
+    -- makes a partitioned table add its partition key to that.
     SELECT 'warning', 'a unique key of a protected table can cross groups', i.indexrelid::regclass::text,
            format('Add column %I to the key: a clash tells an actor that a hidden row has the value.', p.attname)
     FROM protected AS p JOIN pg_index AS i ON i.indrelid = p.relid,
@@ -76,14 +78,23 @@ BEGIN
     WHERE (i.indisunique OR i.indisexclusion) AND p.attnum <> ALL (k.columns)
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = i.indexrelid)
       AND NOT (i.indisprimary AND EXISTS (SELECT FROM pg_attribute AS a
-                                          WHERE a.attrelid = p.relid AND ARRAY[a.attnum] = k.columns
+                                          WHERE a.attrelid = p.relid AND a.attnum = ANY (k.columns)
+                                            AND k.columns <@ (a.attnum || p.partition_key)
                                             AND (a.atthasdef OR a.attidentity <> '')))
     UNION ALL
     SELECT 'warning', 'a foreign key between protected tables can cross groups', format('%I on %s', k.conname, k.conrelid::regclass),
-           format('Add column %I to the key, referring to %I: a row can now refer to a hidden one.', child.attname, parent.attname)
+           CASE WHEN child.follows IS NOT DISTINCT FROM parent.follows
+                THEN format('Add column %I to the key, referring to %I', child.attname, parent.attname)
+                ELSE 'Protect both tables by a column for the group, and add it to the key'
+           END || ': a row can now refer to a hidden one.'
     FROM pg_constraint AS k JOIN protected AS child ON child.relid = k.conrelid JOIN protected AS parent ON parent.relid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0 AND k.oid IS DISTINCT FROM child.followed_key
       AND (child.attnum, parent.attnum) NOT IN (SELECT * FROM unnest(k.conkey, k.confkey))
+      -- A key that contains the followed one refers to the same row.
+      AND NOT EXISTS (SELECT FROM pg_constraint AS f
+                      WHERE f.oid = child.followed_key AND f.confrelid = k.confrelid
+                        AND NOT EXISTS (SELECT * FROM unnest(f.conkey, f.confkey)
+                                        EXCEPT SELECT * FROM unnest(k.conkey, k.confkey)))
     UNION ALL
     SELECT DISTINCT 'warning', 'an open table refers to a protected one', k.conrelid::regclass::text,
            'Protect it, revoke SELECT from hosts and clients, or call wicket.declare_unprotected().'

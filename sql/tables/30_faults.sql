@@ -4,6 +4,34 @@
 CREATE TYPE wicket_private.table_fault AS (relid oid, step text, problem text, repair text, hint text);
 COMMENT ON TYPE wicket_private.table_fault IS 'what is wrong with a relation, with the SQL that mends it or else a hint';
 
+-- A table that follows a foreign key has other policies while that key is gone. Changing
+-- from one set to the other is a single fault, and only closing has anything to tell.
+CREATE FUNCTION wicket_private.key_faults(rule wicket_private.table_rules) RETURNS SETOF wicket_private.table_fault
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    keyless wicket_private.table_rules := rule;
+    is_closed boolean;
+    repair text;
+BEGIN
+    keyless.settings := '{}';
+    is_closed := (SELECT bool_and(wicket_private.has_part(rule.relid, p)) FROM wicket_private.parts_of(keyless) AS p);
+    IF is_closed = (wicket_private.followed_key(rule) IS NULL) THEN
+        RETURN;
+    END IF;
+
+    repair := (SELECT string_agg(wicket_private.create_part_sql(rule.relid, p), '; ')
+               FROM wicket_private.parts_of(rule) AS p WHERE NOT wicket_private.has_part(rule.relid, p));
+    RETURN QUERY
+    SELECT rule.relid, 'key',
+           CASE WHEN is_closed THEN 'a protected table is closed, though the foreign key to its parent is back'
+                ELSE 'a protected table has no valid foreign key to its parent' END,
+           repair,
+           CASE WHEN NOT (is_closed OR relispartition) THEN 'Only the operator reaches its rows until that key is back.' END
+    FROM pg_class WHERE oid = rule.relid;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.key_faults IS 'whether a table that is protected by its parent has to be closed or opened';
+
 CREATE FUNCTION wicket_private.rule_faults(rule wicket_private.table_rules) RETURNS SETOF wicket_private.table_fault
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -23,6 +51,13 @@ BEGIN
         RETURN NEXT ROW(rule.relid, 'registry'::text, 'a protected table has a permissive policy of its own'::text,
                         format('SELECT wicket_private.disable_base_policy(%s)', rule.relid), NULL::text);
         rule.has_base := false;
+    END IF;
+
+    IF rule.kind = 'parent' THEN
+        RETURN QUERY SELECT * FROM wicket_private.key_faults(rule);
+        IF FOUND THEN
+            RETURN;
+        END IF;
     END IF;
 
     RETURN QUERY

@@ -43,7 +43,7 @@ CREATE FUNCTION wicket_private.enforce_rules(relids oid[], expected boolean DEFA
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    steps constant text[] := '{inherit,registry,surplus,parts,readers}'::text[];
+    steps constant text[] := '{inherit,registry,key,surplus,parts,readers}'::text[];
     registered oid[] := ARRAY[]::oid[];
     locked oid[] := ARRAY[]::oid[];
     unlocked oid[];
@@ -73,10 +73,14 @@ BEGIN
 
         FOR fault IN SELECT * FROM unnest(faults) WHERE step = steps[earliest] AND repair IS NOT NULL ORDER BY relid LOOP
             PERFORM wicket_private.run_own_ddl(fault.repair);
-            CONTINUE WHEN fault.step IN ('surplus', 'parts', 'registry') AND (expected OR fault.relid = ANY (registered));
+            CONTINUE WHEN fault.step IN ('key', 'surplus', 'parts', 'registry') AND (expected OR fault.relid = ANY (registered));
             IF fault.step IN ('inherit', 'registry') THEN
                 registered := registered || fault.relid;
                 CONTINUE WHEN expected;
+            ELSIF fault.step = 'key' THEN
+                IF fault.hint IS NOT NULL THEN
+                    RAISE WARNING 'pg_wicket has closed %: %', fault.relid::regclass, fault.problem USING HINT = fault.hint;
+                END IF;
             ELSE
                 RAISE WARNING 'pg_wicket has mended %: %', fault.relid::regclass, fault.problem USING HINT =
                     CASE fault.step WHEN 'readers' THEN 'To leave it open on purpose, call wicket.declare_unprotected().'

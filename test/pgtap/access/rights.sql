@@ -115,4 +115,22 @@ SELECT tests.gives('host', $$SELECT wicket.create_agent_group('c', 'C', 'c', 'sl
 SELECT tests.gives('host', $$SELECT * FROM wicket.explain_access('slack:U1:x', 'c')$$, 'true|admin_of_group');
 SELECT tests.gives('host', $$SELECT wicket.create_agent_group('c', 'C', 'c2', 't:member')$$, 'ERROR 23505');
 
+CREATE FUNCTION hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    hint text;
+BEGIN
+    EXECUTE statement;
+    RETURN NULL;
+EXCEPTION WHEN insufficient_privilege THEN
+    GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    RETURN hint;
+END
+$$;
+SELECT matches(tests.run('user t:member', format('SELECT public.hint_of(%L)', 'SELECT wicket.' || call)), hint,
+               'the hint says where "manage" is needed for ' || call)
+FROM (VALUES ($$grant_role('t:stranger', 'viewer', global => true)$$, '"manage" globally'),
+             ($$revoke_role('t:owner2', 'owner')$$, '"manage" globally'),
+             ($$define_role('clerk', '{read}')$$, '"manage" globally'),
+             ($$grant_role('t:stranger', 'viewer', 'a')$$, '"manage" in the group')) AS cases (call, hint);
+
 SELECT * FROM finish();

@@ -104,6 +104,17 @@ SELECT finds('ALTER TABLE documents ADD FOREIGN KEY (owner_id) REFERENCES notes'
 \set replies 'CREATE TABLE replies (note varchar REFERENCES notes); GRANT SELECT ON replies TO model'
 SELECT finds(:'replies', 'an open table refers to a protected one|public.replies');
 SELECT finds(:'replies' || $$; SELECT wicket.declare_unprotected('replies', 'public anyway')$$, '');
+\set visits 'CREATE TABLE pets (id serial PRIMARY KEY, g text, UNIQUE (g, id));'
+\set visits :visits 'CREATE TABLE visits (id serial, pet integer REFERENCES pets, g text, day date) PARTITION BY RANGE (day);'
+\set visits :visits 'SELECT wicket.protect_by_agent_group(''pets'', ''g''), wicket.protect_by_parent(''visits'', ''pet'');'
+SELECT is(findings_after(:'visits' || 'ALTER TABLE visits ADD ' || key, 'fix'), fix, name)
+FROM (VALUES ('PRIMARY KEY (id, day)', '', 'a generated primary key may have the partition key too'),
+             ('PRIMARY KEY (g, day)', 'Add column pet to the key: a clash tells an actor that a hidden row has the value.',
+              'a partitioned table''s primary key that is not generated can cross groups'),
+             ('FOREIGN KEY (g, pet) REFERENCES pets (g, id)', '', 'a key that contains the followed one stays in its group'),
+             ('FOREIGN KEY (id) REFERENCES pets',
+              'Protect both tables by a column for the group, and add it to the key: a row can now refer to a hidden one.',
+              'the fix does not pair a parent''s key with a group')) AS cases (key, fix, name);
 
 -- Actions and guarded tables
 SELECT finds(damage, 'the action''s decide function is gone|pay')

@@ -109,12 +109,18 @@ SELECT tests.gives('user t:member', :'ids', '', 'a key that is not valid opens n
 SELECT tests.gives('user t:owner', 'DELETE FROM cases WHERE number = 2', 'ERROR 23503', 'a key that is not valid lets no actor make an orphan');
 ALTER TABLE comments VALIDATE CONSTRAINT back;
 SELECT tests.gives('user t:owner', 'UPDATE comments SET id = id WHERE false RETURNING id', '', 'a parent with its keys can be changed');
+SELECT max(id) AS before_drop FROM wicket.audit_log \gset
 ALTER TABLE files DROP CONSTRAINT files_comment_id_fkey;
 SELECT tests.gives('user t:member', 'TABLE low_files', '', 'a partition closes with its table');
 SELECT tests.gives('user t:owner', 'UPDATE comments SET id = -id', 'ERROR 55000',
                    'with no foreign key, no actor changes the key of a parent row');
 ALTER TABLE files ADD FOREIGN KEY (comment_id) REFERENCES comments;
 SELECT tests.gives('user t:member', 'SELECT id FROM low_files ORDER BY 1', '1, 3', 'the keys open the tables again');
+SELECT is(array_agg(detail ->> 'problem' ORDER BY id),
+          ARRAY['a protected table has no valid foreign key to its parent',
+                'a protected table is closed, though the foreign key to its parent is back'],
+          'closing and opening a table are one repair each')
+FROM wicket.audit_log WHERE id > :before_drop AND subject = 'public.files';
 DROP TABLE cases CASCADE;
 SELECT tests.gives('user t:owner', :'ids', '', 'dropping the parent closes the table');
 SELECT ok(wicket.unprotect('files') AND wicket.unprotect('comments'), 'tables are unprotected from the bottom up');
