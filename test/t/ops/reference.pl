@@ -95,7 +95,7 @@ same_set(
 my $source = join '', map { slurp_file($_) } glob 'src/*/*.c sql/*/*.sql';
 my @reasons = map { /["']([a-z_-]+)["']/g } map { $source =~ /$_/g } (
 	qr/\b(?:denial|verdict_of)(\([^;]*;)/,
-	qr/^admit_by_cache(.*?^\})/ms,
+	qr/^check_by_cache(.*?^\})/ms,
 	qr/^#define OVER_BUDGET (.*)/m,
 	qr/\{EFFECT_(?:ALLOW|HOLD),\s*bytes_of_cstring(\("\w+"\))/,
 	qr/\b(?:reason_names|reasons|statuses)\[\] = (\{.*?\})/s,
