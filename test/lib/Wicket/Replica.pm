@@ -166,6 +166,8 @@ sub writing_calls
 		"act_as_user('f:signer')" => ['end_owner_session((SELECT id FROM wicket.owner_sessions LIMIT 1))'],
 		"act_as_agent('one')" => [
 			q{dispatch('groups-update', '{"name": "New"}')},
+			q{guard_ask('pay', '{"cents": 9001}')},
+			q{guard_call('pay', '{"cents": 9002}')},
 			q{guard_decide('pay', '{"cents": 102}', } . kept('approval 102', 'uuid') . ')' ],
 		$visitor => [ 'take_turn()', "use_capability('f.search')" ]);
 	my %scripts;

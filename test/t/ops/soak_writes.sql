@@ -98,6 +98,8 @@ RETURN (SELECT id FROM wicket.code_members WHERE owner_id = 't:site' ORDER BY cr
 
 INSERT INTO calls VALUES
     ('agent', 2, $$SELECT wicket.guard_decide('buy', jsonb_build_object('cents', pick(50)))$$),
+    ('agent', 2, $$SELECT wicket.guard_ask('buy', jsonb_build_object('cents', pick(50)))$$),
+    ('agent', 2, $$SELECT wicket.guard_call('rush', jsonb_build_object('cents', pick(50)))$$),
     ('agent', 2, $$SELECT wicket.guard_decide('rush', jsonb_build_object('cents', pick(50)))$$),
     ('agent', 2, $$SELECT keep('token', wicket.issue_token())$$),
     ('agent', 1, $$INSERT INTO tips SELECT (wicket.current_actor()).agent_group_id FROM wicket.guard_decide('tip') WHERE effect = 'allow'$$),
