@@ -76,6 +76,34 @@ guarded_column(const TriggerData *data, int i)
 	return column;
 }
 
+/* Is its JSON the same under any settings? Pinning them costs more than it. */
+static bool
+has_fixed_form(Oid type)
+{
+	return type == TEXTOID || type == VARCHAROID || type == INT4OID ||
+		   type == INT8OID || type == NUMERICOID || type == BOOLOID ||
+		   type == UUIDOID || type == JSONBOID;
+}
+
+static Datum
+to_jsonb_in_fixed_form(TupleDesc tupdesc, Datum *values, bool *nulls)
+{
+	HeapTuple row = heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls);
+	bool is_fixed = true;
+	Datum object;
+	int settings;
+
+	for (int i = 0; i < tupdesc->natts; i++)
+		is_fixed &= has_fixed_form(TupleDescAttr(tupdesc, i)->atttypid);
+	if (is_fixed)
+		return row_to_jsonb(row, tupdesc);
+
+	settings = settings_pin(SYSTEM_SEARCH_PATH);
+	object = row_to_jsonb(row, tupdesc);
+	settings_unpin(settings);
+	return object;
+}
+
 /* The guarded columns as an object; with an operation, "_op" and "_old" too. */
 static Datum
 columns_to_jsonb(const TriggerData *data, HeapTuple row, const char *operation,
@@ -107,14 +135,12 @@ columns_to_jsonb(const TriggerData *data, HeapTuple row, const char *operation,
 		values[count + 1] = old_columns;
 	}
 	*columns = tupdesc;
-	return row_to_jsonb(heap_form_tuple(tupdesc, values, nulls),
-						BlessTupleDesc(tupdesc));
+	return to_jsonb_in_fixed_form(tupdesc, values, nulls);
 }
 
 Datum
 payload_of_write(const TriggerData *data, TupleDesc *columns)
 {
-	int settings = settings_pin(SYSTEM_SEARCH_PATH);
 	Datum payload =
 		columns_to_jsonb(data, data->tg_trigtuple, NULL, (Datum) 0, columns);
 
@@ -124,7 +150,6 @@ payload_of_write(const TriggerData *data, TupleDesc *columns)
 	else if (TRIGGER_FIRED_BY_DELETE(data->tg_event))
 		payload = columns_to_jsonb(data, data->tg_trigtuple, "delete", payload,
 								   columns);
-	settings_unpin(settings);
 	return payload;
 }
 

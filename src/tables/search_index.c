@@ -249,6 +249,21 @@ offer_paths(const PlannerInfo *root, RelOptInfo *rel, const List *paths,
 	}
 }
 
+/* For an actor who reads every row, the group's index adds nothing to a search.
+ */
+static bool
+policies_narrow(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach(cell, rel->baserestrictinfo)
+		if (lfirst_node(RestrictInfo, cell)->security_level <
+				root->qual_security_level &&
+			lfirst_node(RestrictInfo, cell)->norm_selec < 1)
+			return true;
+	return false;
+}
+
 static void
 add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *leaky)
 {
@@ -264,7 +279,8 @@ add_search_paths(PlannerInfo *root, RelOptInfo *rel, const List *leaky)
 	rel->baserestrict_min_security = root->qual_security_level;
 	rel->pathlist = rel->partial_pathlist = NIL;
 	create_index_paths(root, rel);
-	add_group_index_paths(root, rel);
+	if (policies_narrow(root, rel))
+		add_group_index_paths(root, rel);
 	paths = rel->pathlist;
 	partial_paths = rel->partial_pathlist;
 
