@@ -37,6 +37,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.exclude_writers IS 'waits for every writer, and keeps new ones waiting until commit; checks go on';
 
+CREATE FUNCTION wicket_private.is_subscriber() RETURNS boolean
+LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'wicket_is_subscriber';
+COMMENT ON FUNCTION wicket_private.is_subscriber IS 'do the extension''s rows come from another database?';
+
 CREATE FUNCTION wicket_private.refuse_on_subscriber() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_refuse_on_subscriber';
 COMMENT ON FUNCTION wicket_private.refuse_on_subscriber IS 'trigger: a subscribed table is written on its publisher only';

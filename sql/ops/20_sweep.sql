@@ -7,15 +7,6 @@ COMMENT ON TABLE wicket_private.last_sweep IS 'when this database was last swept
 CALL wicket_private.register_table('wicket_private.last_sweep', 'WHERE false');
 INSERT INTO wicket_private.last_sweep DEFAULT VALUES ON CONFLICT DO NOTHING;
 
-CREATE FUNCTION wicket_private.is_subscriber() RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM pg_subscription_rel AS s JOIN pg_class AS c ON c.oid = s.srrelid
-                   WHERE c.relnamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace));
-END
-$$;
-COMMENT ON FUNCTION wicket_private.is_subscriber IS 'do the extension''s rows come from another database?';
-
 -- A sweep is one transaction, so a timeout would undo all of it. Each step gets a share of this time.
 CREATE FUNCTION wicket_private.time_for_sweep() RETURNS interval
 LANGUAGE sql STABLE

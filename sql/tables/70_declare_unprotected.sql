@@ -35,7 +35,7 @@ DECLARE
     object oid;
 BEGIN
     DELETE FROM wicket_private.declared_relations WHERE name = OLD.name RETURNING relid INTO object;
-    PERFORM wicket_private.enforce_rules(ARRAY[object], is_strict => wicket_private.owns_declarations());
+    PERFORM wicket_private.enforce_rules(ARRAY[object], is_strict => NOT wicket_private.is_subscriber());
     RETURN NULL;
 END
 $$;
@@ -49,19 +49,14 @@ ALTER TABLE wicket_private.declarations ENABLE ALWAYS TRIGGER close;
 CREATE TRIGGER audit_change AFTER DELETE ON wicket_private.declarations FOR EACH ROW
 EXECUTE FUNCTION wicket_private.audit_change('name');
 
--- DDL is not replicated, so a subscriber's own changes reach only its own table.
-CREATE FUNCTION wicket_private.owns_declarations() RETURNS boolean
-LANGUAGE sql STABLE
-RETURN NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'wicket_private.declarations'::regclass);
-COMMENT ON FUNCTION wicket_private.owns_declarations IS 'false on a logical subscriber';
-
+-- DDL is not replicated, so here and in a renaming a subscriber changes only declared_relations.
 CREATE FUNCTION wicket_private.forget_declaration(object oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     declared text;
 BEGIN
     DELETE FROM wicket_private.declared_relations WHERE relid = object RETURNING name INTO declared;
-    IF FOUND AND wicket_private.owns_declarations() THEN
+    IF FOUND AND NOT wicket_private.is_subscriber() THEN
         DELETE FROM wicket_private.declarations WHERE name = declared;
     END IF;
 END
@@ -78,7 +73,7 @@ BEGIN
         WHERE name <> relid::regclass::text
     LOOP
         UPDATE wicket_private.declared_relations SET name = renamed.new_name WHERE relid = renamed.relid;
-        IF wicket_private.owns_declarations() THEN
+        IF NOT wicket_private.is_subscriber() THEN
             UPDATE wicket_private.declarations SET name = renamed.new_name WHERE name = renamed.old_name;
         END IF;
     END LOOP;

@@ -8,7 +8,7 @@
  * leaves a table out, and after a restore or an upgrade from 16 or earlier.
  * Those two keep a subscription but forget its tables, whose changes are then
  * skipped. They keep its comment, where sql/ops/35_subscription_marks.sql puts
- *a mark for that reason.
+ * a mark for that reason.
  */
 #include "postgres.h"
 
@@ -161,6 +161,13 @@ require_complete_replica(void)
 			errhint(
 				"Wait for the first copy to end, or follow wicket.doctor()."),
 			errhidestmt(true));
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_subscriber);
+Datum
+wicket_is_subscriber(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_subscriber());
 }
 
 PG_FUNCTION_INFO_V1(wicket_subscription_mark);
