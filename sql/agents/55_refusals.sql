@@ -68,10 +68,8 @@ BEGIN
     IF NOT wicket_private.pin_route(payload ->> 'agent_group_id', sender_id, payload ->> 'messaging_group_id', wiring_id) THEN
         RETURN ROW('drop', 'deleted', NULL)::wicket_private.verdict;
     END IF;
-    IF EXISTS (SELECT FROM wicket.approvals AS a
-               WHERE a.actor_user_id = sender_id AND a.action = 'senders.admit' AND a.payload = hold_sender.payload
-                 AND NOT a.is_orphaned AND wicket_private.status_now(a.status, a.expires_at) = 'rejected'
-                 AND coalesce(a.resolved_at, a.expires_at) > clock_timestamp() - wicket_private.rejection_period(a.action))
+    IF 'rejected' IN (SELECT wicket_private.recent_rejections(wicket_private.draft_approval(
+           wicket_private.as_user(sender_id), NULL, 'senders.admit', payload, NULL, NULL, NULL)))
     THEN
         RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
     END IF;

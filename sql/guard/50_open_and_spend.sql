@@ -168,20 +168,28 @@ CREATE FUNCTION wicket_private.rejection_period(action text) RETURNS interval
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE action WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END;
 COMMENT ON FUNCTION wicket_private.rejection_period IS 'for how long a rejection keeps its requester from asking again';
 
--- A rejection counts even if the requester cancelled while its reason was awaited.
-CREATE FUNCTION wicket_private.was_just_rejected(draft wicket.approvals) RETURNS boolean
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.recent_rejections(draft wicket.approvals) RETURNS SETOF text
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     payload_hash constant bigint := jsonb_hash_extended(draft.payload, 0);
 BEGIN
-    RETURN EXISTS (
-        SELECT FROM wicket.approvals AS a
-        WHERE a.actor = draft.actor AND jsonb_hash_extended(coalesce(a.original_payload, a.payload), 0) = payload_hash
-          AND a.rejected_by IS NOT NULL
-          AND coalesce(a.resolved_at, a.expires_at) > draft.created_at - wicket_private.rejection_period(draft.action)
-          AND wicket_private.status_now(a.status, a.expires_at) <> 'awaiting_reason'
-          AND coalesce(a.original_payload, a.payload) = draft.payload
-          AND a.action = draft.action AND NOT a.is_orphaned);
+    RETURN QUERY
+    SELECT wicket_private.status_now(a.status, a.expires_at) FROM wicket.approvals AS a
+    WHERE a.actor = draft.actor AND jsonb_hash_extended(coalesce(a.original_payload, a.payload), 0) = payload_hash
+      AND a.rejected_by IS NOT NULL
+      AND coalesce(a.resolved_at, a.expires_at) > draft.created_at - wicket_private.rejection_period(draft.action)
+      AND coalesce(a.original_payload, a.payload) = draft.payload
+      AND a.action = draft.action AND NOT a.is_orphaned;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.recent_rejections IS
+    'the status of each approval of the same request that someone has rejected within the rejection period';
+
+-- A rejection counts even if the requester cancelled while its reason was awaited.
+CREATE FUNCTION wicket_private.was_just_rejected(draft wicket.approvals) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM wicket_private.recent_rejections(draft) AS status WHERE status <> 'awaiting_reason');
 END
 $$;
 COMMENT ON FUNCTION wicket_private.was_just_rejected IS 'was the same request rejected too lately to ask again?';

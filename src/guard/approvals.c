@@ -176,7 +176,7 @@ open_approval(NullableDatum draft)
 	return verdict;
 }
 
-/* Routing asks in a sender's name, and has its own record of rejections. */
+/* Routing asks in a sender's name, and reports a rejection in its own way. */
 static bool
 was_just_rejected(const Request *request, NullableDatum draft)
 {
