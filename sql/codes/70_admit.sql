@@ -2,25 +2,25 @@
 -- and none raises on bad input. A session that races a rotation, a revocation,
 -- a switch-off or the disabling of its owner is refused or ends with it.
 
-CREATE TYPE wicket_private.visit AS (
+CREATE TYPE wicket.admission AS (
     status text,
     token text,
     session_id uuid,
     member_key text,
     expires_at timestamptz
 );
-COMMENT ON TYPE wicket_private.visit IS 'ok, with a session that ends at expires_at if idle; or invalid, banned or full, with NULLs';
+COMMENT ON TYPE wicket.admission IS 'ok, with a token; or invalid, locked, banned or full, with NULLs';
 
-CREATE FUNCTION wicket_private.no_visit(status text) RETURNS wicket_private.visit
+CREATE FUNCTION wicket_private.no_visit(status text) RETURNS wicket.admission
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ROW(status, NULL, NULL, NULL, NULL)::wicket_private.visit;
+RETURN ROW(status, NULL, NULL, NULL, NULL)::wicket.admission;
 COMMENT ON FUNCTION wicket_private.no_visit IS 'a refusal';
 
-CREATE FUNCTION wicket_private.start_visit(visit wicket_private.visitor_sessions) RETURNS wicket_private.visit
+CREATE FUNCTION wicket_private.start_visit(visit wicket_private.visitor_sessions) RETURNS wicket.admission
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     started constant timestamptz := clock_timestamp();
-    opened wicket_private.visit := wicket_private.no_visit('ok');
+    opened wicket.admission := wicket_private.no_visit('ok');
 BEGIN
     INSERT INTO wicket_private.visitor_sessions (
         id, owner_id, snapshot_id, mode, code_id, code_generation, member_id, embed_id, by_embed,
@@ -53,13 +53,17 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.find_code IS 'the active code whose string has this code_hash(), or NULLs';
 
+CREATE FUNCTION wicket_private.member_key_fits(member_key text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN octet_length(member_key) <= 8192;
+COMMENT ON FUNCTION wicket_private.member_key_fits IS 'is it short enough to be looked up?';
+
 -- The visitor's proof is code_hash, which is checked again here together with
 -- the generation; or embed_id, which the caller has checked. A member key that
 -- is not one of this code's makes a new member, as a browser's stale key should.
 CREATE FUNCTION wicket_private.admit_visitor(
     code_id uuid, code_hash bytea, visitor_name text DEFAULT NULL, member_key text DEFAULT NULL,
     embed_id uuid DEFAULT NULL, ip inet DEFAULT NULL)
-RETURNS wicket_private.visit
+RETURNS wicket.admission
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     given_name constant text := nullif(wicket_private.trim_space(visitor_name), '');
@@ -68,9 +72,9 @@ DECLARE
     visit wicket_private.visitor_sessions;
     seats_taken bigint;
     live record;
-    opened wicket_private.visit;
+    opened wicket.admission;
 BEGIN
-    IF NOT wicket_private.is_valid_id(given_name) OR octet_length(member_key) > 8192 THEN
+    IF NOT wicket_private.is_valid_id(given_name) OR NOT wicket_private.member_key_fits(member_key) THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;
 
@@ -157,7 +161,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.freeze_public_role IS 'the id of a snapshot of the role as it is, reusing the last if equal';
 
 CREATE FUNCTION wicket_private.admit_public_visitor(owner_id text, byoai_provider text DEFAULT NULL, ip inet DEFAULT NULL)
-RETURNS wicket_private.visit
+RETURNS wicket.admission
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     public_role uuid;

@@ -1,12 +1,3 @@
-CREATE TYPE wicket.admission AS (
-    status text,
-    token text,
-    session_id uuid,
-    member_key text,
-    expires_at timestamptz
-);
-COMMENT ON TYPE wicket.admission IS 'ok, with a token; or invalid, locked, banned or full, with NULLs';
-
 CREATE INDEX code_members_key_hash_idx ON wicket.code_members (key_hash);
 
 -- A crowd's typos must not shut out those who have a seat. A member's tries are counted for the member, since one
@@ -17,7 +8,7 @@ DECLARE
     member wicket.code_members;
     is_wrong boolean;
 BEGIN
-    IF octet_length(member_key) <= 8192 THEN
+    IF wicket_private.member_key_fits(member_key) THEN
         SELECT * INTO member FROM wicket.code_members AS m
         WHERE m.key_hash = wicket_private.secret_hash(wicket_private.trim_space(member_key));
     END IF;
