@@ -93,10 +93,7 @@ DECLARE
     stranded record;
 BEGIN
     PERFORM wicket_private.join_writers();
-    IF NOT wicket_private.is_unbound_host() THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = 'permission denied to declare a channel', HINT = 'Call it as the host, with no actor bound.';
-    END IF;
+    PERFORM wicket_private.require_unbound_host('declare a channel');
     PERFORM wicket_private.check_channel_name(namespace, 'user namespace');
     IF supports_threads IS NULL THEN
         RAISE invalid_parameter_value USING

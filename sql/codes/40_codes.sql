@@ -87,7 +87,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'turns_per_period and period must be given together',
             HINT = 'For 100 turns a day, use 100 and ''1 day''.';
-    ELSIF NEW.period <= '0' OR NEW.period > '100 years' THEN
+    ELSIF NOT wicket_private.is_valid_duration(NEW.period) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'period must be positive, and 100 years at most',
             HINT = 'For 100 turns a day, use 100 and ''1 day''.';

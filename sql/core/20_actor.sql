@@ -69,6 +69,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.require_operator IS 'raises 42501 for anyone but the operator';
 
+CREATE FUNCTION wicket_private.require_unbound_host(action text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT wicket_private.is_unbound_host() THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = 'permission denied to ' || action,
+            HINT = 'Call it as the host or the operator, with no actor bound.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_unbound_host IS 'raises 42501 for a client, and if an actor is bound';
+
 CREATE FUNCTION wicket_private.predicate_support(internal) RETURNS internal
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_predicate_support';
 COMMENT ON FUNCTION wicket_private.predicate_support IS

@@ -25,6 +25,11 @@ $$;
 COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text within the limit; raises 54000 otherwise';
 GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
 
+CREATE FUNCTION wicket_private.is_valid_duration(duration interval) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN duration > interval '0' AND duration <= interval '100 years';
+COMMENT ON FUNCTION wicket_private.is_valid_duration IS 'is a lifetime or a period positive, and at most 100 years?';
+GRANT EXECUTE ON FUNCTION wicket_private.is_valid_duration TO wicket_admin;
+
 CREATE FUNCTION wicket_private.trim_space(typed text) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_trim_space';
 COMMENT ON FUNCTION wicket_private.trim_space IS 'typed text, without the spaces and line ends around it';

@@ -98,12 +98,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     removed_count bigint;
 BEGIN
-    PERFORM wicket_private.require_operator('prune the audit log');
-    IF before IS NULL THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'before must not be null',
-            HINT = 'Pass the time of the oldest row to keep.';
-    END IF;
+    PERFORM wicket_private.begin_pruning('the audit log', before);
 
     -- A locked row is being pruned or erased, in an order of its own.
     WITH removed AS (

@@ -6,7 +6,7 @@ BEGIN
     PERFORM wicket_private.require_operator('prune ' || what), wicket_private.require_writable('prune ' || what);
     IF before IS NULL THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'before must not be null', HINT = format('Pass the time from which %s are to be kept.', what);
+            MESSAGE = 'before must not be null', HINT = 'Pass the time of the oldest row to keep.';
     END IF;
 END
 $$;

@@ -141,7 +141,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'expires_in must be a positive interval',
             HINT = 'Leave it out for one hour.';
-    ELSIF expires_in > '100 years' THEN
+    ELSIF NOT wicket_private.is_valid_duration(expires_in) THEN
         RAISE program_limit_exceeded USING
             MESSAGE = 'a token cannot last more than 100 years', HINT = 'Pass a shorter expires_in.';
     ELSIF cardinality(wicket_private.token_chain(parent)) >= wicket_private.max_token_depth() THEN

@@ -14,6 +14,10 @@ CREATE TABLE wicket_private.charges (
 COMMENT ON TABLE wicket_private.charges IS 'what budgets, standing approvals, quotas and turns have used, with running totals';
 CALL wicket_private.register_table('wicket_private.charges');
 
+CREATE FUNCTION wicket_private.is_valid_up_to(up_to numeric) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN up_to >= 0 AND up_to < 1e30;
+COMMENT ON FUNCTION wicket_private.is_valid_up_to IS 'can it be the limit of a budget or a standing approval?';
+
 CREATE FUNCTION wicket_private.counter_used(counter_id uuid, subject text, period interval DEFAULT NULL) RETURNS numeric
 LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'wicket_counter_used';
 COMMENT ON FUNCTION wicket_private.counter_used IS 'the sum that has committed, with this transaction''s own, in the period or ever';

@@ -3,8 +3,7 @@ CREATE TABLE wicket.actions (
     decide text,
     unguarded_reason text CONSTRAINT reason_is_not_blank CHECK (unguarded_reason ~ E'\\S'),
     quorum integer NOT NULL DEFAULT 1 CONSTRAINT quorum_is_positive CHECK (quorum > 0),
-    expires_in interval NOT NULL DEFAULT '7 days'
-        CONSTRAINT expires_within_a_century CHECK (expires_in > '0' AND expires_in <= '100 years'),
+    expires_in interval NOT NULL DEFAULT '7 days',
     may_answer text,
     on_resolved text,
     decide_owner text,
@@ -18,6 +17,7 @@ CREATE TABLE wicket.actions (
     amount_key text CHECK (amount_key IS NULL OR wicket_private.check_id(amount_key, 'amount_key')),
     CONSTRAINT has_function_or_reason CHECK ((decide IS NULL) <> (unguarded_reason IS NULL))
 );
+ALTER TABLE wicket.actions ADD CONSTRAINT expires_within_a_century CHECK (wicket_private.is_valid_duration(expires_in));
 COMMENT ON TABLE wicket.actions IS 'what can be asked of the guard; functions are named as schema.function';
 COMMENT ON COLUMN wicket.actions.decide_owner IS 'a function of that name with another owner is not used';
 COMMENT ON COLUMN wicket.actions.origin IS 'built_in as installed, redefined once it is changed, else operator';

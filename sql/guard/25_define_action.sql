@@ -33,16 +33,17 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = 'quorum must be at least 1',
             HINT = 'It is the number of people who must approve.';
-    ELSIF expires_in <= '0' OR expires_in > '100 years' THEN
+    ELSIF NOT wicket_private.is_valid_duration(expires_in) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'expires_in must be a positive interval of at most 100 years',
             HINT = 'Leave it out for seven days.';
     END IF;
 
+    -- stamp_row() gives a NULL its column's default.
     INSERT INTO wicket.actions (name, decide, quorum, expires_in, may_answer, on_resolved, group_key, permission, amount_key)
-    SELECT name, wicket_private.qualified_name(decide), coalesce(quorum, 1), coalesce(expires_in, '7 days'),
+    SELECT name, wicket_private.qualified_name(decide), quorum, expires_in,
            wicket_private.qualified_name(nullif(may_answer::oid, 0)), wicket_private.qualified_name(nullif(on_resolved::oid, 0)),
-           nullif(group_key, ''), coalesce(permission_name, 'write'), nullif(amount_key, '')
+           nullif(group_key, ''), permission_name, nullif(amount_key, '')
     WHERE decide::oid <> 0
     ON CONFLICT DO NOTHING;
     IF FOUND THEN

@@ -38,11 +38,11 @@ DECLARE
     subject constant text := replace(wicket_private.fold_name(per), 'organization', 'organisation');
     outcome constant text := wicket_private.fold_name(when_exceeded);
     problem constant text := CASE
-        WHEN (up_to >= 0 AND up_to < 1e30 AND scale(up_to) <= 30) IS NOT TRUE
+        WHEN (wicket_private.is_valid_up_to(up_to) AND scale(up_to) <= 30) IS NOT TRUE
             THEN 'up_to must be a number of 0 or more, with at most 30 digits'
         WHEN (subject IN ('agent', 'user', 'session', 'token', 'group', 'organisation')) IS NOT TRUE
             THEN 'per must be agent, user, session, token, group or organisation'
-        WHEN (period > '0' AND period <= '100 years' AND period::text !~ '-') IS NOT TRUE
+        WHEN (wicket_private.is_valid_duration(period) AND period::text !~ '-') IS NOT TRUE
             THEN 'period must be a positive interval of at most 100 years'
         WHEN (outcome IN ('hold', 'deny')) IS NOT TRUE THEN 'when_exceeded must be hold or deny' END;
     earlier wicket.budgets;

@@ -118,11 +118,7 @@ DECLARE
     previous_xid bigint;
 BEGIN
     PERFORM wicket_private.require_writable('sweep');
-    IF NOT wicket_private.is_unbound_host() THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = 'permission denied to sweep',
-            HINT = 'Call it as the host or the operator, with no actor bound.';
-    END IF;
+    PERFORM wicket_private.require_unbound_host('sweep');
 
     SELECT 0, 0, 0, 0, 0 INTO approvals, visitor_sessions, tokens, nonces, bookkeeping;
     SELECT oldest_running_xid INTO previous_xid FROM wicket_private.last_sweep FOR UPDATE SKIP LOCKED;
