@@ -498,7 +498,7 @@ try_charges(ChargesTable charges, List *list, bool is_approved,
 bool
 make_charges(List *list, bool is_approved)
 {
-	TransactionId undecided;
+	TransactionId undecided = InvalidTransactionId;
 	ChargesTable charges;
 	bool is_made;
 

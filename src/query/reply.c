@@ -42,7 +42,9 @@ begin_rows(DestReceiver *receiver, int operation, TupleDesc columns)
 	}
 	appendStringInfoString(&rows->json, "], \"rows\": [");
 
-	fmgr_info(F_JSONB_BUILD_ARRAY_ANY, function);
+	/* The variadic form asserts that it has arguments. */
+	fmgr_info(arguments != NIL ? F_JSONB_BUILD_ARRAY_ANY : F_JSONB_BUILD_ARRAY_,
+			  function);
 	function->fn_expr =
 		(Node *) makeFuncExpr(F_JSONB_BUILD_ARRAY_ANY, JSONBOID, arguments,
 							  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);

@@ -24,6 +24,7 @@ SELECT is(reply(E'-- mine\nSELECT id, subject FROM tickets ORDER BY id;'),
           'a query gives the actor''s rows');
 SELECT is(reply('SELECT generate_series(1, 5)', ', 2') - 'columns', '{"ok": true, "rows": [[1], [2]], "truncated": true, "changed": 0}',
           'past max_rows the reply says truncated');
+SELECT is(outcome('SELECT FROM tickets'), '[[], []]', 'a query with no columns gives empty rows');
 SELECT is(outcome('TABLE hosts_only'), 'error', 'the caller''s privileges are out of reach');
 
 SELECT is(outcome(sql), 'refused', sql || ' is refused') FROM unnest(ARRAY[
