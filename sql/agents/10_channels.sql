@@ -53,9 +53,7 @@ LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_channel_type_of';
 COMMENT ON FUNCTION wicket_private.channel_type_of IS 'a typed channel type as it is stored; raises if it cannot be one';
 
 CREATE FUNCTION wicket_private.instance_of(typed text, typed_channel text) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN coalesce(wicket_private.trim_space(typed), '') IN ('', wicket_private.trim_space(typed_channel))
-            THEN wicket_private.channel_type_of(typed_channel) ELSE wicket_private.trim_space(typed) END;
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_instance_of';
 COMMENT ON FUNCTION wicket_private.instance_of IS 'a typed instance as it is stored: by default, the channel type';
 
 CREATE FUNCTION wicket_private.channel_context(channel_type text, is_group boolean) RETURNS jsonb

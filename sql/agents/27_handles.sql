@@ -74,8 +74,7 @@ COMMENT ON FUNCTION wicket_private.retire_linked_user IS 'disables the user that
 CREATE FUNCTION wicket.link_handle(user_id text, channel_type text, handle text, instance text DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    linked_id constant text := wicket_private.handle_id(
-        channel_type, wicket_private.trim_space(handle), wicket_private.instance_of(instance, channel_type));
+    linked_id constant text := wicket_private.handle_id(channel_type, wicket_private.trim_space(handle), instance);
     holder text;
 BEGIN
     IF NOT wicket_private.is_unbound_host() THEN

@@ -1,16 +1,16 @@
 -- The two actions that routing asks for: letting a sender in, and wiring a chat.
 
+CREATE FUNCTION wicket_private.decide_by_sender_policy(policy text) RETURNS wicket.decision
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_decide_by_sender_policy';
+COMMENT ON FUNCTION wicket_private.decide_by_sender_policy IS 'what a chat''s unknown_sender_policy does with a stranger';
+
 CREATE FUNCTION wicket_private.decide_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF wicket.asked_directly() OR actor.kind <> 'user' THEN
         RETURN wicket.deny('routing_only');
     END IF;
-    RETURN CASE payload ->> 'unknown_sender_policy'
-        WHEN 'public' THEN wicket.allow('public')
-        WHEN 'request_approval' THEN wicket.hold('unknown_sender')
-        WHEN 'decline_notify' THEN wicket.deny('decline_notify')
-        ELSE wicket.deny('unknown_sender') END;
+    RETURN wicket_private.decide_by_sender_policy(payload ->> 'unknown_sender_policy');
 END
 $$;
 COMMENT ON FUNCTION wicket_private.decide_sender IS 'decides senders.admit, by the chat''s policy';

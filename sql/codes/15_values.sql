@@ -7,11 +7,19 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT bool_and(wicket_private.check_id(id, what)) IS NOT FALSE FROM unnest(ids) AS id);
 COMMENT ON FUNCTION wicket_private.check_ids IS 'true if every element is a valid id or name; raises otherwise';
 
+CREATE FUNCTION wicket_private.max_glob_bytes() RETURNS integer
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_glob_bytes';
+COMMENT ON FUNCTION wicket_private.max_glob_bytes IS 'how long a glob may be';
+
+CREATE FUNCTION wicket_private.max_globs_in_set() RETURNS integer
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_globs_in_set';
+COMMENT ON FUNCTION wicket_private.max_globs_in_set IS 'how many globs can be matched together';
+
 -- A denial with a stray space or line end would match nothing, and so leave its URIs open.
 CREATE FUNCTION wicket_private.check_uri_pattern(pattern text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.check_bytes(pattern, 1024, 'glob');
+    PERFORM wicket_private.check_bytes(pattern, wicket_private.max_glob_bytes(), 'glob');
     IF pattern IS NULL OR pattern = '' OR wicket_private.has_control_character(pattern)
        OR octet_length(wicket_private.trim_space(pattern)) < octet_length(pattern)
     THEN
@@ -29,7 +37,7 @@ GRANT EXECUTE ON FUNCTION wicket_private.check_ids, wicket_private.check_uri_pat
 CREATE FUNCTION wicket_private.check_glob_count(globs integer) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_globs constant integer := 10000;
+    max_globs constant integer := wicket_private.max_globs_in_set();
 BEGIN
     IF globs > max_globs THEN
         RAISE program_limit_exceeded USING

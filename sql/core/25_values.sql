@@ -34,9 +34,8 @@ CREATE FUNCTION wicket_private.trim_space(typed text) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_trim_space';
 COMMENT ON FUNCTION wicket_private.trim_space IS 'typed text, without the spaces and line ends around it';
 
--- Only ASCII letters fold, so that the result is the same in every locale.
 CREATE FUNCTION wicket_private.fold_name(typed text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN lower(wicket_private.trim_space(typed) COLLATE "C") COLLATE "default";
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_fold_name';
 COMMENT ON FUNCTION wicket_private.fold_name IS 'a typed name, trimmed and in lower case';
 
 CREATE FUNCTION wicket_private.random_hex(bytes integer) RETURNS text

@@ -61,7 +61,7 @@ LANGUAGE c STABLE STRICT PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_toke
 COMMENT ON FUNCTION wicket_private.token_chain IS 'a token and those above it; NULL if one of them has ended';
 
 CREATE FUNCTION wicket_private.token_id(hash bytea) RETURNS uuid
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN encode(substr(hash, 1, 16), 'hex')::uuid;
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_token_id';
 COMMENT ON FUNCTION wicket_private.token_id IS 'the name by which a token is listed, which cannot bind it';
 
 CREATE FUNCTION wicket_private.bound_limits() RETURNS jsonb

@@ -14,8 +14,12 @@ CREATE TABLE wicket_private.charges (
 COMMENT ON TABLE wicket_private.charges IS 'what budgets, standing approvals, quotas and turns have used, with running totals';
 CALL wicket_private.register_table('wicket_private.charges');
 
+CREATE FUNCTION wicket_private.max_amount_digits() RETURNS integer
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_amount_digits';
+COMMENT ON FUNCTION wicket_private.max_amount_digits IS 'how many digits an amount may have on each side of the point';
+
 CREATE FUNCTION wicket_private.is_valid_up_to(up_to numeric) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN up_to >= 0 AND up_to < 1e30;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN up_to >= 0 AND up_to < 10::numeric ^ wicket_private.max_amount_digits();
 COMMENT ON FUNCTION wicket_private.is_valid_up_to IS 'can it be the limit of a budget or a standing approval?';
 
 CREATE FUNCTION wicket_private.counter_used(counter_id uuid, subject text, period interval DEFAULT NULL) RETURNS numeric

@@ -38,8 +38,8 @@ DECLARE
     subject constant text := replace(wicket_private.fold_name(per), 'organization', 'organisation');
     outcome constant text := wicket_private.fold_name(when_exceeded);
     problem constant text := CASE
-        WHEN (wicket_private.is_valid_up_to(up_to) AND scale(up_to) <= 30) IS NOT TRUE
-            THEN 'up_to must be a number of 0 or more, with at most 30 digits'
+        WHEN (wicket_private.is_valid_up_to(up_to) AND scale(up_to) <= wicket_private.max_amount_digits()) IS NOT TRUE
+            THEN format('up_to must be a number of 0 or more, with at most %s digits', wicket_private.max_amount_digits())
         WHEN (subject IN ('agent', 'user', 'session', 'token', 'group', 'organisation')) IS NOT TRUE
             THEN 'per must be agent, user, session, token, group or organisation'
         WHEN (wicket_private.is_valid_duration(period) AND period::text !~ '-') IS NOT TRUE

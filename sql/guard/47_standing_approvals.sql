@@ -101,7 +101,8 @@ DECLARE
         WHEN approval.quorum > 1 THEN 'an approval that takes several people cannot stand'
         WHEN NOT approval.payload @> matching THEN 'matching must be part of the approved payload'
         WHEN max_uses < 1 THEN 'max_uses must be at least 1'
-        WHEN NOT wicket_private.is_valid_up_to(up_to) THEN 'up_to must be a number of 0 or more, with at most 30 digits'
+        WHEN NOT wicket_private.is_valid_up_to(up_to)
+            THEN format('up_to must be a number of 0 or more, with at most %s digits', wicket_private.max_amount_digits())
         WHEN up_to IS NOT NULL AND (SELECT a.amount_key FROM wicket.actions AS a WHERE a.name = approval.action) IS NULL
             THEN 'up_to needs an action that has an amount_key' END;
 BEGIN

@@ -57,6 +57,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.agent_group_settings IS 'reads back the settings that agent_group_parts() wrote into the main policy';
 
+CREATE FUNCTION wicket_private.is_client(role_id oid) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_client';
+COMMENT ON FUNCTION wicket_private.is_client IS 'can the role become wicket_client, while it lacks the rights of a host?';
+
 CREATE FUNCTION wicket_private.exemptible_names(roles regrole[]) RETURNS name[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -66,7 +70,7 @@ BEGIN
         IF NOT EXISTS (SELECT FROM pg_roles WHERE oid = role_id) THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = 'exempt_roles must list roles that exist', HINT = 'Pass ''{}'' to exempt none.';
-        ELSIF pg_has_role(role_id, 'wicket_client', 'MEMBER') AND NOT pg_has_role(role_id, 'wicket_host', 'USAGE') THEN
+        ELSIF wicket_private.is_client(role_id) THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('role %s is a client, and cannot be exempt', role_id),
                 HINT = 'A client would see every row by not binding. Exempt a host, or a role that is neither.';

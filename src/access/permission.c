@@ -8,7 +8,6 @@
 
 #include "catalog/pg_type.h"
 #include "utils/array.h"
-#include "utils/formatting.h"
 
 #include "access/permission.h"
 #include "core/blank.h"
@@ -81,15 +80,6 @@ bit_named(Bytes name)
 	return PERMISSION_CUSTOM;
 }
 
-static Bytes
-in_lower_case(Bytes name)
-{
-	for (int i = 0; i < name.length; i++)
-		if (name.data[i] >= 'A' && name.data[i] <= 'Z')
-			return (Bytes){asc_tolower(name.data, name.length), name.length};
-	return name;
-}
-
 Permission
 permission_named(Bytes name)
 {
@@ -98,10 +88,9 @@ permission_named(Bytes name)
 	if (likely(permission.bit != PERMISSION_CUSTOM))
 		return permission;
 
-	name = trim_space(name);
+	name = fold_name(name);
 	if (!id_fits(name))
 		return (Permission){PERMISSION_INVALID};
-	name = in_lower_case(name);
 	permission.bit = bit_named(name);
 	if (permission.bit == PERMISSION_CUSTOM &&
 		!bytes_are(name, ALL_CUSTOM_PERMISSIONS))

@@ -5,8 +5,6 @@
  */
 #include "postgres.h"
 
-#include "utils/formatting.h"
-
 #include "agents/channels.h"
 #include "core/blank.h"
 #include "core/cache.h"
@@ -108,10 +106,9 @@ check_channel_name(Bytes name, const char *what)
 Bytes
 channel_type_of(Bytes typed)
 {
-	Bytes folded = trim_space(typed);
+	Bytes folded = fold_name(typed);
 
-	check_channel_name(folded, "channel type");
-	folded.data = asc_tolower(folded.data, folded.length);
+	check_channel_name(trim_space(typed), "channel type");
 	if (bytes_equal(folded, typed) || !id_fits(typed))
 		return folded;
 
@@ -119,6 +116,17 @@ channel_type_of(Bytes typed)
 	return ((const Channel *) cache_get(&channel_kind, typed))->is_declared
 			   ? typed
 			   : folded;
+}
+
+Bytes
+instance_of(Bytes typed, Bytes typed_channel)
+{
+	Bytes instance = trim_space(typed);
+
+	if (instance.length == 0 ||
+		bytes_equal(instance, trim_space(typed_channel)))
+		return channel_type_of(typed_channel);
+	return instance;
 }
 
 void
@@ -181,15 +189,21 @@ wicket_channel_type_of(PG_FUNCTION_ARGS)
 	return bytes_to_datum(channel_type_of(PG_GETARG_BYTES(0)));
 }
 
+PG_FUNCTION_INFO_V1(wicket_instance_of);
+Datum
+wicket_instance_of(PG_FUNCTION_ARGS)
+{
+	return bytes_to_datum(instance_of(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1)));
+}
+
 /* Reads the arguments (channel_type, handle [, instance]). */
 static Bytes
 handle_from_call(FunctionCallInfo fcinfo, Channel *channel)
 {
 	Bytes channel_type = channel_type_of(PG_GETARG_BYTES(0));
 	Bytes handle = PG_GETARG_BYTES(1);
-	Bytes instance = PG_NARGS() > 2 && !PG_ARGISNULL(2)
-						 ? trim_space(PG_GETARG_BYTES(2))
-						 : channel_type;
+	Bytes instance = instance_of(
+		PG_NARGS() > 2 ? PG_GETARG_BYTES(2) : NULL_BYTES, PG_GETARG_BYTES(0));
 
 	check_id(handle, "handle");
 	check_id(instance, "instance");

@@ -25,6 +25,9 @@ extern void channels_init(void);
 /* A typed channel type as it is stored. Raises if it cannot be one. */
 extern Bytes channel_type_of(Bytes typed);
 
+/* A typed instance as it is stored: by default, the channel type. */
+extern Bytes instance_of(Bytes typed, Bytes typed_channel);
+
 /* Takes a valid channel type and instance, declared or not. */
 extern void channel_get(Bytes channel_type, Bytes instance_name,
 						Channel *channel);

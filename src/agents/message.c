@@ -51,21 +51,19 @@ message_from_call(FunctionCallInfo fcinfo, Message *message)
 		.is_mention = !PG_ARGISNULL(4) && PG_GETARG_BOOL(4),
 		.is_group = !PG_ARGISNULL(5) && PG_GETARG_BOOL(5),
 		.thread_id = optional_platform_id(PG_GETARG_BYTES(6), "thread id"),
-		.instance = optional_id(trim_space(PG_GETARG_BYTES(7)), "instance"),
+		.instance = instance_of(PG_GETARG_BYTES(7), PG_GETARG_BYTES(0)),
 		.sender_name = tidy_name(PG_GETARG_BYTES(8)),
 		.event = fcinfo->args[9],
 		.only_agent_group_id = PG_GETARG_BYTES(10),
 		.id = optional_platform_id(PG_GETARG_BYTES(11), "message id")};
 
+	check_id(message->instance, "instance");
 	check_platform_id(message->platform_id, "platform id");
 	check_length(message->body, MAX_VALUE_BYTES, "message",
 				 "Route its start, and deliver all of it.");
 	if (!message->event.isnull)
 		message->event.value =
 			PointerGetDatum(limited_jsonb(message->event.value, "event"));
-	if (message->instance.data == NULL ||
-		bytes_equal(message->instance, trim_space(PG_GETARG_BYTES(0))))
-		message->instance = message->channel_type;
 
 	channel_get(message->channel_type, message->instance, &message->channel);
 	if (message->sender.data != NULL)

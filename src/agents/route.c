@@ -362,6 +362,17 @@ is_engaged(const Routing *routing, const Route *route)
 		   (can_be_sticky(route) && thread_is_sticky(wiring, route->thread_id));
 }
 
+static Decision
+decide_by_sender_policy(Bytes policy)
+{
+	if (bytes_are(policy, "public"))
+		return (Decision){EFFECT_ALLOW, policy};
+	if (bytes_are(policy, "request_approval"))
+		return (Decision){EFFECT_HOLD, bytes_of_cstring("unknown_sender")};
+	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
+													  : "unknown_sender");
+}
+
 /*
  * With no sender, the guard has no actor to decide for, and no one can be made
  * a member.
@@ -369,10 +380,11 @@ is_engaged(const Routing *routing, const Route *route)
 static Decision
 decide_without_sender(Bytes policy)
 {
-	if (bytes_are(policy, "public"))
-		return (Decision){EFFECT_ALLOW, policy};
-	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
-													  : "unknown_sender");
+	Decision decision = decide_by_sender_policy(policy);
+
+	if (decision.effect == EFFECT_HOLD)
+		decision.effect = EFFECT_DENY;
+	return decision;
 }
 
 static Decision
@@ -654,4 +666,13 @@ wicket_route_message(PG_FUNCTION_ARGS)
 		put_route((ReturnSetInfo *) fcinfo->resultinfo, &routing.message,
 				  lfirst(cell));
 	return (Datum) 0;
+}
+
+PG_FUNCTION_INFO_V1(wicket_decide_by_sender_policy);
+Datum
+wicket_decide_by_sender_policy(PG_FUNCTION_ARGS)
+{
+	Decision decision = decide_by_sender_policy(PG_GETARG_BYTES(0));
+
+	return decision_to_datum(&decision);
 }

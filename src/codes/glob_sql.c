@@ -1,6 +1,6 @@
 /*
  * glob_sql.c
- *		wicket.glob_match(): a set of one glob.
+ *		wicket.glob_match(): a set of one glob. Also the limits on globs.
  */
 #include "postgres.h"
 
@@ -52,4 +52,18 @@ wicket_glob_match(PG_FUNCTION_ARGS)
 
 	PG_RETURN_BOOL(
 		glob_set_matches(last->set, last->matcher, PG_GETARG_BYTES(1)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_max_glob_bytes);
+Datum
+wicket_max_glob_bytes(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(MAX_GLOB_BYTES);
+}
+
+PG_FUNCTION_INFO_V1(wicket_max_globs_in_set);
+Datum
+wicket_max_globs_in_set(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(MAX_GLOBS_IN_SET);
 }

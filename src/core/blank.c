@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "catalog/namespace.h"
+#include "utils/formatting.h"
 
 #include "core/blank.h"
 
@@ -91,9 +92,28 @@ trim_space(Bytes text)
 	return (Bytes){start > 0 ? text.data + start : text.data, end - start};
 }
 
+/* Only ASCII letters fold, so that the result is the same in every locale. */
+Bytes
+fold_name(Bytes typed)
+{
+	Bytes name = trim_space(typed);
+
+	for (int i = 0; i < name.length; i++)
+		if (name.data[i] >= 'A' && name.data[i] <= 'Z')
+			return (Bytes){asc_tolower(name.data, name.length), name.length};
+	return name;
+}
+
 PG_FUNCTION_INFO_V1(wicket_trim_space);
 Datum
 wicket_trim_space(PG_FUNCTION_ARGS)
 {
 	return bytes_to_datum(trim_space(PG_GETARG_BYTES(0)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_fold_name);
+Datum
+wicket_fold_name(PG_FUNCTION_ARGS)
+{
+	return bytes_to_datum(fold_name(PG_GETARG_BYTES(0)));
 }

@@ -19,4 +19,7 @@ extern Bytes character_at(Bytes text, int offset);
 extern bool is_blank(Bytes character);
 extern Bytes trim_space(Bytes text);
 
+/* A typed name, trimmed and in lower case. */
+extern Bytes fold_name(Bytes typed);
+
 #endif

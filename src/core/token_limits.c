@@ -56,7 +56,16 @@ limits_for_own_rights(void)
 		(NullableDatum){parse_jsonb("{\"own_rights\": true}")});
 }
 
-/* A token's id is the first half of its hash; see wicket_private.token_id(). */
+/* A token's id is a uuid: the first half of its hash. */
+static Bytes
+token_id(Bytes hash)
+{
+	if (hash.length < UUID_LEN)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("token hash is too short"));
+	return (Bytes){hash.data, UUID_LEN};
+}
+
 NullableDatum
 limits_to_datum(const Actor *actor)
 {
@@ -67,9 +76,9 @@ limits_to_datum(const Actor *actor)
 
 	if (actor->token_hash.data == NULL)
 		return limits;
-	ids =
-		parse_jsonb(psprintf("{\"token\": \"%.*s\", \"%s\": true}", root.length,
-							 root.data, uuid_to_cstring(actor->token_hash)));
+	ids = parse_jsonb(psprintf("{\"token\": \"%.*s\", \"%s\": true}",
+							   root.length, root.data,
+							   uuid_to_cstring(token_id(actor->token_hash))));
 	return (NullableDatum){
 		limits.isnull ? ids
 					  : DirectFunctionCall2(jsonb_concat, limits.value, ids)};
@@ -135,7 +144,7 @@ root_token_id(const Actor *actor)
 		return json_bytes(&id);
 	if (actor->token_hash.data == NULL)
 		return NULL_BYTES;
-	return bytes_of_cstring(uuid_to_cstring(actor->token_hash));
+	return bytes_of_cstring(uuid_to_cstring(token_id(actor->token_hash)));
 }
 
 PG_FUNCTION_INFO_V1(wicket_bound_limits);
@@ -147,4 +156,14 @@ wicket_bound_limits(PG_FUNCTION_ARGS)
 	if (limits.isnull)
 		PG_RETURN_NULL();
 	PG_RETURN_JSONB_P(DatumGetJsonbPCopy(limits.value));
+}
+
+PG_FUNCTION_INFO_V1(wicket_token_id);
+Datum
+wicket_token_id(PG_FUNCTION_ARGS)
+{
+	pg_uuid_t *id = palloc(sizeof(pg_uuid_t));
+
+	memcpy(id->data, token_id(PG_GETARG_BYTES(0)).data, UUID_LEN);
+	PG_RETURN_UUID_P(id);
 }

@@ -205,3 +205,10 @@ wicket_limits_cover_request(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(limits_allow_action(actor, PG_GETARG_BYTES(0)) &&
 				   limits_allow(actor, &permission, &ancestry));
 }
+
+PG_FUNCTION_INFO_V1(wicket_max_amount_digits);
+Datum
+wicket_max_amount_digits(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT32(MAX_AMOUNT_DIGITS);
+}

@@ -204,3 +204,10 @@ wicket_is_unrestricted(PG_FUNCTION_ARGS)
 		PG_RETURN_BOOL(true);
 	PG_RETURN_BOOL(actor_require()->kind == ACTOR_OPERATOR);
 }
+
+PG_FUNCTION_INFO_V1(wicket_is_client);
+Datum
+wicket_is_client(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_client(PG_GETARG_OID(0)));
+}
