@@ -13,8 +13,10 @@ CREATE FUNCTION wicket_private.if_reason_code(reason text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN reason ~ '^[a-z_]+$' THEN reason END;
 COMMENT ON FUNCTION wicket_private.if_reason_code IS 'the reason, or NULL if it is free text, which may tell of a person';
 
--- The rights are those to the audit log. An erasure cannot reach a standby's memory,
--- nor undo a change to ours, so a user who is gone is left out here instead.
+-- The rights are those to the audit log. Its policy dates a group by the log itself,
+-- but a denial can outlast a pruning of the log, so here stored_at does that.
+-- An erasure cannot reach a standby's memory, nor undo a change to ours, so a user who
+-- is gone is left out here instead.
 CREATE FUNCTION wicket_private.visible_denials()
 RETURNS TABLE (at timestamptz, actor wicket.actor, action text, reason text, agent_group_id text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp

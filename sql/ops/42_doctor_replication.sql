@@ -24,18 +24,20 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.diagnose_subscriptions IS 'doctor: a subscriber whose rights are stale';
 
+CREATE FUNCTION wicket_private.subscriber_lacks_tables() RETURNS boolean
+LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'wicket_subscriber_lacks_tables';
+COMMENT ON FUNCTION wicket_private.subscriber_lacks_tables IS 'is this a subscriber on which every check raises, as a table is not ready?';
+
 CREATE FUNCTION wicket_private.diagnose_copy() RETURNS SETOF wicket_private.finding
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    subscriptions constant text := (SELECT string_agg(name, ', ' ORDER BY name) FROM wicket_private.our_subscriptions());
 BEGIN
     RETURN QUERY
-    SELECT 'error', 'the subscriber lacks tables, so every check raises', subscriptions,
-           CASE WHEN bool_and(r.srrelid IS NOT NULL) THEN 'Wait for the first copy to end.'
-                ELSE 'Publish both schemas whole, and refresh the subscription as the manual''s page on replicas shows.' END
-    FROM wicket_private.replicated_tables() AS t (oid) LEFT JOIN pg_subscription_rel AS r ON r.srrelid = t.oid
-    WHERE r.srsubstate IS DISTINCT FROM 'r' AND subscriptions IS NOT NULL
-    HAVING count(*) > 0;
+    SELECT 'error', 'the subscriber lacks tables, so every check raises',
+           (SELECT string_agg(name, ', ' ORDER BY name) FROM wicket_private.our_subscriptions()),
+           CASE WHEN EXISTS (SELECT wicket_private.replicated_tables() EXCEPT SELECT srrelid FROM pg_subscription_rel)
+                THEN 'Publish both schemas whole, and refresh the subscription as the manual''s page on replicas shows.'
+                ELSE 'Wait for the first copy to end.' END
+    WHERE wicket_private.subscriber_lacks_tables();
 END
 $$;
 COMMENT ON FUNCTION wicket_private.diagnose_copy IS 'doctor: a subscriber whose rights are incomplete';

@@ -146,12 +146,18 @@ is_subscriber(void)
 	return current_replica().is_subscriber;
 }
 
+static inline bool
+lacks_tables(Replica replica)
+{
+	return replica.is_subscriber && OidIsValid(replica.missing_table);
+}
+
 void
 require_complete_replica(void)
 {
 	Replica replica = current_replica();
 
-	if (unlikely(replica.is_subscriber && OidIsValid(replica.missing_table)))
+	if (unlikely(lacks_tables(replica)))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg(
@@ -168,6 +174,13 @@ Datum
 wicket_is_subscriber(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(is_subscriber());
+}
+
+PG_FUNCTION_INFO_V1(wicket_subscriber_lacks_tables);
+Datum
+wicket_subscriber_lacks_tables(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(lacks_tables(current_replica()));
 }
 
 PG_FUNCTION_INFO_V1(wicket_subscription_mark);
