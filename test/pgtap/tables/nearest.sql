@@ -132,7 +132,11 @@ SELECT id, 0, team, CASE WHEN id <= 150 THEN (SELECT target FROM questions WHERE
                          WHEN id % 50 = 1 THEN embedding - embedding ELSE embedding END
 FROM open WHERE id <= 4000;
 ALTER TABLE odd DROP gone;
-CREATE INDEX odd_half ON odd USING hnsw ((embedding::halfvec(32)) halfvec_cosine_ops) WITH (m = 6, ef_construction = 24);
+
+-- halfvec came in pgvector 0.7.
+SELECT CASE WHEN to_regtype('halfvec') IS NULL THEN '(embedding + embedding)::vector(32)' ELSE 'embedding::halfvec(32)' END AS key,
+       coalesce(to_regtype('halfvec')::text, 'vector') || '_cosine_ops' AS class \gset
+CREATE INDEX odd_half ON odd USING hnsw ((:key) :class) WITH (m = 6, ef_construction = 24);
 CREATE INDEX odd_even ON odd USING hnsw (embedding vector_ip_ops) WITH (m = 6, ef_construction = 24) WHERE id % 2 = 0;
 CREATE INDEX odd_lists ON odd USING ivfflat (embedding vector_l2_ops) WITH (lists = 40);
 DELETE FROM odd WHERE id > 3000;
@@ -144,7 +148,7 @@ SELECT target FROM questions WHERE n = 1 \gset
 SET enable_sort = off;
 CREATE TABLE shapes AS
 SELECT format(query, :'target') AS query, index, name FROM (VALUES
-    ('SELECT id, embedding::halfvec(32) <=> %L AS d FROM odd', 'odd_half', 'an index on an expression'),
+    ('SELECT id, ' || :'key' || ' <=> %L AS d FROM odd', 'odd_half', 'an index on an expression'),
     ('SELECT id, embedding <#> %L AS d FROM odd WHERE id %% 2 = 0', 'odd_even', 'a partial index'),
     ('SELECT id, %L <-> embedding AS d, odd FROM odd', 'odd_lists', 'a target on the left')
 ) AS t (query, index, name);
