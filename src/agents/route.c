@@ -366,7 +366,7 @@ static Decision
 decide_by_sender_policy(Bytes policy)
 {
 	if (bytes_are(policy, "public"))
-		return (Decision){EFFECT_ALLOW, policy};
+		return (Decision){EFFECT_ALLOW, bytes_of_cstring("public")};
 	if (bytes_are(policy, "request_approval"))
 		return (Decision){EFFECT_HOLD, bytes_of_cstring("unknown_sender")};
 	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
