@@ -120,13 +120,18 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket_private.link_early_users IS 'users that were added before their channel was declared keep their handles';
 
+CREATE FUNCTION wicket_private.namespace_of(channel_type text, instance text) RETURNS text
+LANGUAGE sql STABLE
+RETURN coalesce(
+    (SELECT i.user_namespace FROM wicket.channel_instances AS i
+     WHERE i.channel_type = namespace_of.channel_type AND i.instance = namespace_of.instance),
+    (SELECT c.user_namespace FROM wicket.channels AS c WHERE c.channel_type = namespace_of.channel_type),
+    channel_type);
+COMMENT ON FUNCTION wicket_private.namespace_of IS 'the namespace of those who write to an instance of a channel';
+
 CREATE FUNCTION wicket_private.namespace_of_chat(chat_id text) RETURNS text
 LANGUAGE sql STABLE
-RETURN (SELECT coalesce(i.user_namespace, c.user_namespace, chat.channel_type)
-        FROM wicket.messaging_groups AS chat
-        LEFT JOIN wicket.channels AS c USING (channel_type)
-        LEFT JOIN wicket.channel_instances AS i USING (channel_type, instance)
-        WHERE chat.id = chat_id);
+RETURN (SELECT wicket_private.namespace_of(channel_type, instance) FROM wicket.messaging_groups WHERE id = chat_id);
 COMMENT ON FUNCTION wicket_private.namespace_of_chat IS 'the namespace of those who write in the chat';
 
 CREATE FUNCTION wicket_private.forget_handles_chats() RETURNS trigger

@@ -6,7 +6,7 @@
 -- None has a lookbehind, which would read the text from its start for each match.
 CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
     ('wicket_token', '(?i)wk[tm]_[0-9a-f]{64}'),
-    -- In every form that redeems, but not a trace id's span, nor a timestamp in microseconds.
+    -- However it is typed, if it has its dash. Not a trace id's span, nor a timestamp in microseconds.
     ('wicket_code', format(
         E'(?i)(?:(?:\\m|_)[0-9a-f]{1,14}|[a-z0-9%1$s]{0,11}[g-z%1$s][0-9a-f]{0,16}) ?[-\\u2010-\\u2015\\u2212\\u30FC\\uFF0D] ?'
         '(?!(?:1[5-9]|2[01])[0-9]{14})(?:[%2$s]{4} ?){3}[%2$s]{4}(?![0-9a-f])',

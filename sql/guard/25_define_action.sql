@@ -79,7 +79,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_operator('declare an action unguarded'),
             wicket_private.check_id(name, 'action name');
-    IF (reason ~ E'\\S') IS NOT TRUE THEN
+    IF (wicket_private.trim_space(reason) <> '') IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'an unguarded action needs a reason',
             HINT = 'Say why any actor may take it.';

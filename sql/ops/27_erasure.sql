@@ -42,15 +42,16 @@ RETURN ARRAY(
         SELECT messaging_group_id, user_id FROM wicket.dropped_messages
         UNION SELECT payload ->> 'messaging_group_id', (actor).user_id FROM wicket.approvals WHERE action = 'channels.register'
     ), chat AS (
-        SELECT id, channel_type, platform_id, is_group FROM wicket.messaging_groups
+        SELECT id, channel_type, instance, platform_id, is_group FROM wicket.messaging_groups
         UNION ALL
-        SELECT subject, detail #>> '{old,channel_type}', detail #>> '{old,platform_id}', (detail #>> '{old,is_group}')::boolean
+        SELECT subject, detail #>> '{old,channel_type}', detail #>> '{old,instance}', detail #>> '{old,platform_id}',
+               (detail #>> '{old,is_group}')::boolean
         FROM wicket.audit_log
         WHERE event = 'messaging_groups.delete' AND subject NOT IN (SELECT id FROM wicket.messaging_groups))
-    SELECT c.id FROM chat AS c LEFT JOIN wicket.channels AS channel USING (channel_type)
+    SELECT c.id FROM chat AS c
     WHERE NOT c.is_group
       AND NOT EXISTS (SELECT FROM dm WHERE dm.chat_id = c.id AND dm.user_id <> ALL (ids))
-      AND (ARRAY[c.platform_id, coalesce(channel.user_namespace, c.channel_type) || ':' || c.platform_id] && ids
+      AND (ARRAY[c.platform_id, wicket_private.namespace_of(c.channel_type, c.instance) || ':' || c.platform_id] && ids
            OR c.id IN (SELECT chat_id FROM dm WHERE user_id = ANY (ids)
                        UNION SELECT detail #>> '{old,messaging_group_id}' FROM wicket.audit_log
                              WHERE starts_with(event, 'user_dms.') AND subject = ANY (ids))

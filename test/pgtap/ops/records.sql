@@ -53,4 +53,12 @@ DELETE FROM wicket_private.visitor_sessions WHERE visitor_name <> 'here';
 SELECT tests.gives('operator', $$SELECT wicket.prune_code_members(now() - interval '2 days')$$, '1');
 SELECT set_eq('SELECT display_name FROM wicket.code_members', '{returned,here,blocked,caller,seated}'::text[],
               'a member who came back, or on whom a limit or a record rests, is not pruned');
+SELECT wicket.declare_channel('sms', false);
+SELECT wicket.declare_channel('sms', false, user_namespace => 'office', instance => 'second');
+INSERT INTO wicket.users (id) VALUES ('office:555'), ('sms:555');
+INSERT INTO wicket.messaging_groups (channel_type, instance, platform_id, is_group) VALUES ('sms', 'sms', '555', false), ('sms', 'second', '555', false);
+SELECT FROM wicket.erase_user('office:555');
+SELECT is(array_agg(instance), '{sms}', 'an erasure finds a chat by its instance''s namespace, and leaves a namesake''s')
+FROM wicket.messaging_groups WHERE channel_type = 'sms';
+
 SELECT * FROM finish();

@@ -183,6 +183,8 @@ SELECT after($$SELECT wicket.declare_unprotected('events_1', 'public'); DELETE F
              'SELECT count(*) FROM events_1', '1');
 SELECT throws_ok($$SELECT wicket.declare_unprotected('notes', 'why')$$, '55000', NULL, 'a declaration does not unprotect a table');
 SELECT throws_ok($$SELECT wicket.declare_unprotected('earlier', ' ')$$, '22023', NULL, 'a declaration needs a reason');
+SELECT throws_ok(format(call, tests.unicode('\200B', ' ')), '22023', NULL, 'a zero-width space is no reason for ' || split_part(call, '(', 1))
+FROM unnest(ARRAY[$$SELECT wicket.declare_unprotected('earlier', %L)$$, $$SELECT wicket.declare_unguarded('act', %L)$$]) AS call;
 SELECT tests.gives(who, $$SELECT wicket.declare_unprotected('earlier', 'why')$$, 'ERROR 42501') FROM unnest('{operator,host}'::text[]) AS who;
 
 -- Guards
