@@ -26,15 +26,21 @@ result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 		heap_form_tuple(BlessTupleDesc(tupdesc), values, nulls));
 }
 
-/* Such a function reads its argument's type from the call's expression. */
+/* Such a function reads its arguments' types from the call's expression. */
 void
-fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info)
+fmgr_info_for_types(Oid function, const List *argument_types, Oid result_type,
+					FmgrInfo *info)
 {
+	List *arguments = NIL;
+	ListCell *cell;
+
+	foreach(cell, argument_types)
+		arguments =
+			lappend(arguments, makeNullConst(lfirst_oid(cell), -1, InvalidOid));
 	fmgr_info(function, info);
-	info->fn_expr = (Node *) makeFuncExpr(
-		function, result_type,
-		list_make1(makeNullConst(RECORDOID, -1, InvalidOid)), InvalidOid,
-		InvalidOid, COERCE_EXPLICIT_CALL);
+	info->fn_expr =
+		(Node *) makeFuncExpr(function, result_type, arguments, InvalidOid,
+							  InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
 Datum
@@ -42,7 +48,8 @@ row_to_jsonb(HeapTuple row, TupleDesc tupdesc)
 {
 	FmgrInfo function;
 
-	fmgr_info_for_record(F_TO_JSONB, JSONBOID, &function);
+	fmgr_info_for_types(F_TO_JSONB, list_make1_oid(RECORDOID), JSONBOID,
+						&function);
 	return FunctionCall1(&function, heap_copy_tuple_as_datum(row, tupdesc));
 }
 

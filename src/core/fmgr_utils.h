@@ -9,14 +9,16 @@
 #include "access/tupdesc.h"
 #include "commands/trigger.h"
 #include "fmgr.h"
+#include "nodes/pg_list.h"
 
 #include "core/bytes.h"
 
 /* The called function's OUT arguments. With no nulls, none is NULL. */
 extern Datum result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
-/* Looks up a polymorphic function, for a first argument of any row type. */
-extern void fmgr_info_for_record(Oid function, Oid result_type, FmgrInfo *info);
+/* Looks up a polymorphic function, for arguments of these types. */
+extern void fmgr_info_for_types(Oid function, const List *argument_types,
+								Oid result_type, FmgrInfo *info);
 
 /* to_jsonb() of a row, whose descriptor must be a table's or blessed. */
 extern Datum row_to_jsonb(HeapTuple row, TupleDesc tupdesc);

@@ -229,7 +229,8 @@ read_values(NewRow *row, Jsonb *args)
 			given, (AttrNumber) (foreach_current_index(cell) + 1),
 			RelationGetDescr(row->table), (AttrNumber) lfirst_int(cell));
 
-	fmgr_info_for_record(F_JSONB_POPULATE_RECORD, RECORDOID, &populate);
+	fmgr_info_for_types(F_JSONB_POPULATE_RECORD, list_make1_oid(RECORDOID),
+						RECORDOID, &populate);
 	values = DatumGetHeapTupleHeader(
 		FunctionCall2(&populate,
 					  HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(given),

@@ -29,6 +29,7 @@
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "tcop/tcopprot.h"
@@ -136,15 +137,14 @@ static bool
 may_be_large(const Node *operand)
 {
 	Oid type = exprType(operand);
-	bool is_preferred;
-	char category;
+	TYPCATEGORY category;
 
 	if (get_typlen(type) != -1)
 		return false;
 	if (IsA(operand, Const))
 		return size_of(((Const *) operand)->constvalue,
 					   ((Const *) operand)->constisnull) > MAX_SMALL_CONSTANT;
-	get_type_category_preferred(type, &category, &is_preferred);
+	category = TypeCategory(type);
 	return category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_NETWORK &&
 		   category != TYPCATEGORY_RANGE;
 }

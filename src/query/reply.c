@@ -7,7 +7,6 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "mb/pg_wchar.h"
-#include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
@@ -23,31 +22,26 @@
 
 #define MAX_MESSAGE_BYTES 2000
 
-/* jsonb_build_array() reads its arguments' types from the call's expression. */
 static void
 begin_rows(DestReceiver *receiver, int operation, TupleDesc columns)
 {
 	Rows *rows = (Rows *) receiver;
 	FmgrInfo *function = palloc(sizeof(FmgrInfo));
-	List *arguments = NIL;
+	List *types = NIL;
 
 	appendStringInfoString(&rows->json, "{\"ok\": true, \"columns\": [");
 	for (int i = 0; i < columns->natts; i++)
 	{
 		appendStringInfoString(&rows->json, i > 0 ? ", " : "");
 		escape_json(&rows->json, NameStr(TupleDescAttr(columns, i)->attname));
-		arguments = lappend(
-			arguments,
-			makeNullConst(TupleDescAttr(columns, i)->atttypid, -1, InvalidOid));
+		types = lappend_oid(types, TupleDescAttr(columns, i)->atttypid);
 	}
 	appendStringInfoString(&rows->json, "], \"rows\": [");
 
 	/* The variadic form asserts that it has arguments. */
-	fmgr_info(arguments != NIL ? F_JSONB_BUILD_ARRAY_ANY : F_JSONB_BUILD_ARRAY_,
-			  function);
-	function->fn_expr =
-		(Node *) makeFuncExpr(F_JSONB_BUILD_ARRAY_ANY, JSONBOID, arguments,
-							  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	fmgr_info_for_types(types != NIL ? F_JSONB_BUILD_ARRAY_ANY
+									 : F_JSONB_BUILD_ARRAY_,
+						types, JSONBOID, function);
 	rows->build_array = palloc(SizeForFunctionCallInfo(columns->natts));
 	InitFunctionCallInfoData(*rows->build_array, function,
 							 (short) columns->natts, InvalidOid, NULL, NULL);

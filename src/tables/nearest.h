@@ -25,6 +25,13 @@ typedef struct ApproximateMethod
 
 extern const ApproximateMethod approximate_methods[];
 
+/* By what factor the setting must grow, if one row in so many is permitted. */
+static inline double
+effort_to_keep_recall(const ApproximateMethod *method, double rows_per_match)
+{
+	return 1 + method->growth * (rows_per_match - 1);
+}
+
 /* A plan's custom_exprs. LIMIT and OFFSET are bigint, and may be NULL. */
 enum
 {

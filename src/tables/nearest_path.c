@@ -227,7 +227,7 @@ add_nearest_path(PlannerInfo *root, RelOptInfo *rel, const IndexPath *scan)
 	int method = method_of(scan->indexinfo);
 	double rows_per_match = Max(rel->tuples / Max(rel->rows, 1), 1);
 	double effort =
-		1 + approximate_methods[method].growth * (rows_per_match - 1);
+		effort_to_keep_recall(&approximate_methods[method], rows_per_match);
 	Path *exact = exact_search(root, rel, linitial(scan->indexorderbys));
 	CustomPath *path;
 

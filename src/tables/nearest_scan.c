@@ -240,7 +240,7 @@ search_index(NearestScan *scan, Datum target, int setting, bool *found_enough)
 static double
 effort_for(const NearestScan *scan, double rows_per_match, int session_setting)
 {
-	double effort = 1 + scan->method->growth * (rows_per_match - 1);
+	double effort = effort_to_keep_recall(scan->method, rows_per_match);
 
 	return scan->method->setting_is_length
 			   ? Max(effort, scan->wanted * rows_per_match / session_setting)

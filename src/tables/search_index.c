@@ -30,6 +30,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
+#include "parser/parse_coerce.h"
 #include "rewrite/rowsecurity.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -70,13 +71,12 @@ is_known_object(Oid catalog, Oid object)
 static bool
 is_safe_type(Oid type)
 {
-	bool is_preferred;
-	char category;
+	TYPCATEGORY category;
 
 	type = getBaseType(type);
 	if (type_is_array(type))
 		return is_safe_type(get_element_type(type));
-	get_type_category_preferred(type, &category, &is_preferred);
+	category = TypeCategory(type);
 	return type_is_enum(type) || (category != TYPCATEGORY_GEOMETRIC &&
 								  category != TYPCATEGORY_COMPOSITE &&
 								  is_known_object(TypeRelationId, type));
@@ -249,8 +249,7 @@ offer_paths(const PlannerInfo *root, RelOptInfo *rel, const List *paths,
 	}
 }
 
-/* For an actor who reads every row, the group's index adds nothing to a search.
- */
+/* The group's index adds nothing for an actor who reads every row. */
 static bool
 policies_narrow(const PlannerInfo *root, const RelOptInfo *rel)
 {
