@@ -24,6 +24,13 @@ static const IndexName roles_by_agent = {PUBLIC_SCHEMA,
 
 static ActorCheckHook next_check_hook;
 
+/* A value in Grantee.teams. */
+typedef struct JoinedTeam
+{
+	TimestampTz until;
+	CacheLink team;
+} JoinedTeam;
+
 typedef struct GranteeBuilder
 {
 	Grantee grantee;
@@ -31,15 +38,25 @@ typedef struct GranteeBuilder
 	NameMapBuilder teams;
 } GranteeBuilder;
 
-/*
- * The Bloom filter's two bits, from parts of the hash that a small NameMap
- * does not use.
- */
-static inline uint64
-filter_bits(NameKey group_id)
+/* A key's bit in one word of the filter; a small NameMap uses the low bits. */
+static inline int
+filter_bit(NameKey group_id, int word)
 {
-	return UINT64CONST(1) << (group_id.hash >> 26) |
-		   UINT64CONST(1) << (group_id.hash >> 20 & 63);
+	return group_id.hash >> (26 - 6 * word) & 63;
+}
+
+static void
+add_to_filter(Grantee *grantee, NameKey group_id)
+{
+	grantee->group_filter[0] |= UINT64CONST(1) << filter_bit(group_id, 0);
+	grantee->group_filter[1] |= UINT64CONST(1) << filter_bit(group_id, 1);
+}
+
+static inline bool
+may_have_grant_in(const Grantee *grantee, NameKey group_id)
+{
+	return (grantee->group_filter[0] >> filter_bit(group_id, 0) &
+			grantee->group_filter[1] >> filter_bit(group_id, 1) & 1) != 0;
 }
 
 static void
@@ -59,7 +76,7 @@ read_grants(Reader *reader, const IndexName *index, Datum id,
 		if (grant.role.built_in != CUSTOM_ROLE)
 			stored.length = offsetof(Grant, role.id);
 		name_map_add(&builder->grants, group_id, stored);
-		builder->grantee.group_filter |= filter_bits(name_key(group_id));
+		add_to_filter(&builder->grantee, name_key(group_id));
 		builder->grantee.has_global_grant |= group_id.data == NULL;
 	}
 	scan_end(&scan);
@@ -97,10 +114,10 @@ load_user(Reader *reader, Bytes user_id, StringInfo value)
 	scan_begin(&scan, reader, &teams_by_member, 1, &key);
 	while (scan_next(&scan))
 	{
-		TimestampTz until = scan_expiry(&scan, "expires_at");
+		JoinedTeam joined = {scan_expiry(&scan, "expires_at")};
 
 		name_map_add(&user.teams, scan_bytes(&scan, "team_id"),
-					 BYTES_OF(until));
+					 BYTES_OF(joined));
 	}
 	scan_end(&scan);
 	return append_grantee(&user, value);
@@ -111,7 +128,7 @@ static bool
 load_team(Reader *reader, Bytes team_id, StringInfo value)
 {
 	Datum key = bytes_to_datum(team_id);
-	const TimestampTz until = FOREVER;
+	const JoinedTeam joined = {FOREVER};
 	GranteeBuilder team = {0};
 	RowScan scan;
 
@@ -119,7 +136,7 @@ load_team(Reader *reader, Bytes team_id, StringInfo value)
 		return false;
 	if (!scan_is_null(&scan, "parent_id"))
 		name_map_add(&team.teams, scan_bytes(&scan, "parent_id"),
-					 BYTES_OF(until));
+					 BYTES_OF(joined));
 	scan_end(&scan);
 
 	read_grants(reader, &roles_by_team, key, &team);
@@ -161,7 +178,7 @@ user_is_enabled(Bytes user_id)
 	return user != NULL && !user->is_disabled;
 }
 
-/* What stays the same through one call of report_grants(). */
+/* What stays the same through one search of a grantee's grants. */
 typedef struct Search
 {
 	const Ancestry *ancestry;
@@ -170,30 +187,33 @@ typedef struct Search
 	void *arg;
 } Search;
 
+/* The team through which a grantee was reached, and until when. */
+typedef struct Membership
+{
+	Bytes team_id;
+	TimestampTz until;
+} Membership;
+
 /*
- * Here and below, "membership" has the team through which the grantee was
- * reached, and the earliest expiry on the way to it.
+ * The search is always inlined, so that granted_until() gets a copy with no
+ * indirect call and nothing stored for fields that it does not read.
  */
-static inline bool
-report_entry(const Search *search, const NameEntry *entry,
-			 const HeldGrant *membership)
+static pg_attribute_always_inline bool
+report_entry(Search search, const NameEntry *entry, Membership membership)
 {
 	const Grant *grant = (const Grant *) entry_value(entry).data;
-	HeldGrant held = {role_get(&grant->role, search->view), entry_name(entry),
-					  membership->team_id,
-					  Min(membership->until, grant->until)};
+	HeldGrant held = {role_get(&grant->role, search.view), entry_name(entry),
+					  membership.team_id, Min(membership.until, grant->until)};
 
-	return search->callback(&held, search->arg);
+	return search.callback(&held, search.arg);
 }
 
-static inline bool
-report_grants_in(const Search *search, const Grantee *grantee, NameKey group_id,
-				 const HeldGrant *membership)
+static pg_attribute_always_inline bool
+report_grants_in(Search search, const Grantee *grantee, NameKey group_id,
+				 Membership membership)
 {
 	const NameMap *grants = name_map_at(grantee, grantee->grants);
 
-	if ((filter_bits(group_id) & ~grantee->group_filter) != 0)
-		return false;
 	for (const NameEntry *entry = name_map_find(grants, group_id);
 		 entry != NULL; entry = name_map_earlier(grants, entry))
 		if (report_entry(search, entry, membership))
@@ -201,16 +221,13 @@ report_grants_in(const Search *search, const Grantee *grantee, NameKey group_id,
 	return false;
 }
 
-static inline bool
-report_own_grants(const Search *search, const Grantee *grantee,
-				  const HeldGrant *membership)
+static pg_attribute_always_inline bool
+report_own_grants(Search search, const Grantee *grantee, Membership membership)
 {
 	const NameMap *grants = name_map_at(grantee, grantee->grants);
 	const NameEntry *entry = NULL;
 
-	if (grantee->grant_count == 0)
-		return false;
-	if (search->ancestry == NULL)
+	if (search.ancestry == NULL)
 	{
 		while ((entry = name_map_next(grants, entry)) != NULL)
 			if (report_entry(search, entry, membership))
@@ -218,51 +235,95 @@ report_own_grants(const Search *search, const Grantee *grantee,
 		return false;
 	}
 
-	for (int i = 0; i < search->ancestry->depth; i++)
-		if (report_grants_in(search, grantee, search->ancestry->groups[i],
+	for (int i = 0; i < search.ancestry->depth; i++)
+		if (may_have_grant_in(grantee, search.ancestry->groups[i]) &&
+			report_grants_in(search, grantee, search.ancestry->groups[i],
 							 membership))
 			return true;
 	return grantee->has_global_grant &&
 		   report_grants_in(search, grantee, GLOBAL_KEY, membership);
 }
 
-static bool
-report_with_teams(const Search *search, const Grantee *grantee,
-				  const HeldGrant *membership, int depth)
+static inline const NameEntry *
+next_team(const Grantee *grantee, const NameEntry *entry)
 {
-	const NameMap *teams = name_map_at(grantee, grantee->teams);
-	const NameEntry *entry = NULL;
+	return grantee->teams == 0
+			   ? NULL
+			   : name_map_next(name_map_at(grantee, grantee->teams), entry);
+}
 
-	if (report_own_grants(search, grantee, membership))
-		return true;
-	if (grantee->teams == 0 || depth == MAX_TREE_DEPTH)
-		return false;
+static inline const JoinedTeam *
+joined_team(const NameEntry *entry)
+{
+	return (const JoinedTeam *) entry_value(entry).data;
+}
 
-	while ((entry = name_map_next(teams, entry)) != NULL)
+/* The grants of a team that the grantee is in, and of the teams above it. */
+static pg_attribute_always_inline bool
+report_team_grants(Search search, const NameEntry *entry)
+{
+	TimestampTz until = joined_team(entry)->until;
+
+	for (int depth = 0; entry != NULL && depth < MAX_TREE_DEPTH; depth++)
 	{
 		const Grantee *team =
-			cache_get_by_key(&team_kind, entry_key(entry), search->view);
-		TimestampTz member_until =
-			*(const TimestampTz *) entry_value(entry).data;
+			cache_follow(&joined_team(entry)->team, &team_kind,
+						 entry_key(entry), search.view);
 
-		if (team != NULL &&
-			report_with_teams(
-				search, team,
-				&(HeldGrant){.team_id = entry_name(entry),
-							 .until = Min(membership->until, member_until)},
-				depth + 1))
+		if (team == NULL)
+			return false;
+		if (report_own_grants(search, team,
+							  (Membership){entry_name(entry), until}))
 			return true;
+		entry = next_team(team, NULL);
 	}
 	return false;
+}
+
+static pg_attribute_always_inline void
+search_grants(Search search, const Grantee *grantee)
+{
+	const NameEntry *entry = NULL;
+
+	if (grantee == NULL || grantee->is_disabled ||
+		report_own_grants(search, grantee, (Membership){.until = FOREVER}))
+		return;
+	while ((entry = next_team(grantee, entry)) != NULL)
+		if (report_team_grants(search, entry))
+			return;
 }
 
 void
 report_grants(const Grantee *grantee, const Ancestry *ancestry, View view,
 			  GrantCallback callback, void *arg)
 {
-	if (grantee != NULL && !grantee->is_disabled)
-		(void) report_with_teams(&(Search){ancestry, view, callback, arg},
-								 grantee, &(HeldGrant){.until = FOREVER}, 0);
+	search_grants((Search){ancestry, view, callback, arg}, grantee);
+}
+
+typedef struct LongestGrant
+{
+	const Permission *permission;
+	TimestampTz until;
+} LongestGrant;
+
+static inline bool
+extend_until(const HeldGrant *grant, void *arg)
+{
+	LongestGrant *longest = arg;
+
+	if (role_has(grant->role, longest->permission))
+		longest->until = Max(longest->until, grant->until);
+	return longest->until == FOREVER;
+}
+
+TimestampTz
+granted_until(const Grantee *grantee, const Permission *permission,
+			  const Ancestry *ancestry, View view)
+{
+	LongestGrant longest = {permission, NEVER};
+
+	search_grants((Search){ancestry, view, extend_until, &longest}, grantee);
+	return longest.until;
 }
 
 static TimestampTz

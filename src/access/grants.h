@@ -13,9 +13,9 @@
 /* A user, a team or an agent. */
 typedef struct Grantee
 {
-	uint64 group_filter;  /* a Bloom filter of the keys in grants */
+	uint64 group_filter[2]; /* a Bloom filter of the keys in grants */
 	NameMapOffset grants; /* from a group's id, or GLOBAL_KEY, to each Grant */
-	/* From each of its teams to the membership's expiry; zero if none. */
+	/* From each of its teams to a JoinedTeam; zero if none. */
 	NameMapOffset teams;
 	uint32 grant_count;
 	bool has_global_grant;
@@ -57,5 +57,10 @@ extern bool user_is_enabled(Bytes user_id);
  */
 extern void report_grants(const Grantee *grantee, const Ancestry *ancestry,
 						  View view, GrantCallback callback, void *arg);
+
+/* The latest end of those of the grants that have the permission, or NEVER. */
+extern TimestampTz granted_until(const Grantee *grantee,
+								 const Permission *permission,
+								 const Ancestry *ancestry, View view);
 
 #endif

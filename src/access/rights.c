@@ -2,9 +2,10 @@
  * rights.c
  *		Does this actor hold this permission in this group?
  *
- * permission_until() is the one place that answers. Policies, workflows,
- * approvals, lists and explanations all come to it. Its answer is a time, so
- * that a caller can both compare it with the clock and bound a new grant by it.
+ * permission_until() is the one place that answers for an actor. It adds the
+ * actor's kind, token and user to what granted_until() finds in the grants. Its
+ * answer is a time, so that a caller can both compare it with the clock and
+ * bound a new grant by it.
  */
 #include "postgres.h"
 
@@ -19,22 +20,11 @@
 #define OWN_GROUP_PERMISSIONS (PERMISSION_READ | PERMISSION_WRITE)
 #define AGENT_PERMISSIONS (OWN_GROUP_PERMISSIONS | PERMISSION_CUSTOM)
 
-typedef struct GrantSearch
+typedef struct BestReason
 {
 	const Permission *permission;
-	TimestampTz until;
 	AccessReason reason;
-} GrantSearch;
-
-static bool
-extend_until(const HeldGrant *grant, void *arg)
-{
-	GrantSearch *search = arg;
-
-	if (role_has(grant->role, search->permission))
-		search->until = Max(search->until, grant->until);
-	return search->until == FOREVER;
-}
+} BestReason;
 
 const Grantee *
 grants_of_actor(const Actor *actor, View view)
@@ -50,8 +40,6 @@ static inline TimestampTz
 own_until(const Actor *actor, const Permission *permission,
 		  const Ancestry *ancestry, View view)
 {
-	GrantSearch search = {permission, NEVER};
-
 	switch (actor->kind)
 	{
 		case ACTOR_OPERATOR:
@@ -71,9 +59,8 @@ own_until(const Actor *actor, const Permission *permission,
 		default:
 			break;
 	}
-	report_grants(grants_of_actor(actor, view), ancestry, view, extend_until,
-				  &search);
-	return search.until;
+	return granted_until(grants_of_actor(actor, view), permission, ancestry,
+						 view);
 }
 
 bool
@@ -97,7 +84,8 @@ delegated_until(const Actor *actor, const Permission *permission,
 	if (actor->kind != ACTOR_AGENT || actor->user_id.data == NULL ||
 		keeps_own_rights(actor))
 		return FOREVER;
-	return own_until(USER_ACTOR(actor->user_id), permission, ancestry, view);
+	return granted_until(user_grants(actor->user_id, view), permission,
+						 ancestry, view);
 }
 
 TimestampTz
@@ -112,38 +100,52 @@ permission_until(const Actor *actor, const Permission *permission,
 	return Min(own, delegated);
 }
 
-/* Sets the ancestry too, which is valid until the cache is next refreshed. */
-static inline TimestampTz
-latest_until(const Actor *actor, const Permission *permission, Bytes group_id,
-			 Ancestry *ancestry)
+bool
+holds(const Actor *actor, const Permission *permission, Bytes group_id)
+{
+	Ancestry ancestry;
+	TimestampTz until;
+
+	cache_refresh();
+	do
+	{
+		(void) group_ancestry(group_id, VIEW_LATEST, &ancestry);
+		until = permission_until(actor, permission, &ancestry, VIEW_LATEST);
+	} while (cache_needs_retry());
+	return is_in_future(until);
+}
+
+/*
+ * A question about a user has no token to limit it, so the grants decide. Sets
+ * the ancestry too, which is valid until the cache is next refreshed.
+ */
+static inline bool
+user_can(Bytes user_id, const Permission *permission, Bytes group_id,
+		 Ancestry *ancestry)
 {
 	TimestampTz until;
 
 	cache_refresh();
 	do
 	{
-		(void) group_ancestry(group_id, VIEW_LATEST, ancestry);
-		until = permission_until(actor, permission, ancestry, VIEW_LATEST);
+		/* First, since more reads wait on this one than on the group. */
+		const Grantee *user = user_grants(user_id, VIEW_LATEST);
+
+		until = group_ancestry(group_id, VIEW_LATEST, ancestry)
+					? granted_until(user, permission, ancestry, VIEW_LATEST)
+					: NEVER;
 	} while (cache_needs_retry());
-	return until;
-}
-
-bool
-holds(const Actor *actor, const Permission *permission, Bytes group_id)
-{
-	Ancestry ancestry;
-
-	return is_in_future(latest_until(actor, permission, group_id, &ancestry));
+	return is_in_future(until);
 }
 
 static bool
 improve_reason(const HeldGrant *grant, void *arg)
 {
-	GrantSearch *search = arg;
+	BestReason *best = arg;
 
-	if (role_has(grant->role, search->permission) && is_in_future(grant->until))
-		search->reason =
-			Max(search->reason,
+	if (role_has(grant->role, best->permission) && is_in_future(grant->until))
+		best->reason =
+			Max(best->reason,
 				reason_of_grant(grant->role, grant->group_id.length == 0));
 	return false;
 }
@@ -151,10 +153,9 @@ improve_reason(const HeldGrant *grant, void *arg)
 AccessReason
 explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 {
-	GrantSearch search = {permission, .reason = ACCESS_ROLE};
+	BestReason best = {permission, ACCESS_ROLE};
 	Ancestry ancestry;
-	TimestampTz until =
-		latest_until(USER_ACTOR(user_id), permission, group_id, &ancestry);
+	bool is_allowed = user_can(user_id, permission, group_id, &ancestry);
 	const Grantee *user = user_grants(user_id, VIEW_LATEST);
 
 	if (user == NULL)
@@ -163,10 +164,10 @@ explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 		return ACCESS_USER_DISABLED;
 	if (ancestry.depth == 0)
 		return ACCESS_UNKNOWN_AGENT_GROUP;
-	if (!is_in_future(until))
+	if (!is_allowed)
 		return ACCESS_NOT_MEMBER;
-	report_grants(user, &ancestry, VIEW_LATEST, improve_reason, &search);
-	return search.reason;
+	report_grants(user, &ancestry, VIEW_LATEST, improve_reason, &best);
+	return best.reason;
 }
 
 /*
@@ -189,14 +190,11 @@ PG_FUNCTION_INFO_V1(wicket_user_can);
 Datum
 wicket_user_can(PG_FUNCTION_ARGS)
 {
-	Bytes user_id = PG_GETARG_BYTES(0);
-	Bytes group_id = PG_GETARG_BYTES(1);
 	Permission permission = permission_named(PG_GETARG_BYTES(2));
 	Ancestry ancestry;
-	TimestampTz until =
-		latest_until(USER_ACTOR(user_id), &permission, group_id, &ancestry);
 
-	PG_RETURN_BOOL(ancestry.depth > 0 && is_in_future(until));
+	PG_RETURN_BOOL(user_can(PG_GETARG_BYTES(0), &permission, PG_GETARG_BYTES(1),
+							&ancestry));
 }
 
 /* Arguments: the actor, the permission and the group. */

@@ -17,7 +17,7 @@
  *
  * Why it is bounded. Entries are evicted in the order in which they were
  * allocated, from a generation context, which frees each block with its last
- * chunk. The cap applies to the memory really held, and a hit writes nothing.
+ * chunk. The cap applies to the memory really held, and a hit moves nothing.
  * The few summaries are allocated outside that context, and are evicted last.
  */
 #include "postgres.h"
@@ -71,7 +71,7 @@ typedef struct CacheSlot
 #define SH_KEY entry
 #define SH_HASH_KEY(table, key) ((key)->hash)
 #define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_FILLFACTOR 0.5 /* a check makes several look-ups */
+#define SH_FILLFACTOR 0.25 /* a second probe is a mispredicted branch */
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) ((slot)->hash)
 #define SH_SCOPE static inline
@@ -86,6 +86,7 @@ typedef struct OwnChange
 } OwnChange;
 
 uint64 cache_generation = 1;
+uint64 cache_evictions = 1;
 bool cache_may_be_mixed = false;
 uint64 cache_completions_seen = NEEDS_CATCH_UP;
 
@@ -211,6 +212,7 @@ evict(CacheEntry *entry)
 		return;
 	oversized_count -= entry->is_oversized;
 	cache_generation++;
+	cache_evictions++;
 	slots_delete(table, entry);
 	dlist_delete(&entry->link);
 	pfree(entry);

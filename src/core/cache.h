@@ -133,6 +133,33 @@ cache_get_in_view(const CacheKind *kind, Bytes key, View view)
 	return cache_get_by_key(kind, name_key(key), view);
 }
 
+/*
+ * Lets one cached value reach another without a look-up. It starts zeroed, is
+ * the only part of a value that is written after the load, and holds until any
+ * entry is evicted.
+ */
+typedef struct CacheLink
+{
+	uint64 evictions;
+	const void *value;
+} CacheLink;
+
+/* Exported only for cache_follow(). */
+extern uint64 cache_evictions;
+
+/* cache_get_by_key(), for a link that is always given the same key. */
+static inline const void *
+cache_follow(const CacheLink *link, const CacheKind *kind, NameKey key,
+			 View view)
+{
+	if (view != VIEW_LATEST)
+		return cache_get_by_key(kind, key, view);
+	if (unlikely(link->evictions != cache_evictions))
+		*unconstify(CacheLink *, link) =
+			(CacheLink){cache_evictions, cache_get_by_key(kind, key, view)};
+	return link->value;
+}
+
 /* A larger value is kept only until the transaction ends. */
 extern Size cache_max_value_size(void);
 
