@@ -197,12 +197,12 @@ value_offset(int key_length)
 	return MAXALIGN(offsetof(CacheEntry, key) + key_length);
 }
 
+/* Takes the key's length from the caller, so that no read waits for it. */
 static inline const void *
-value_of(const CacheEntry *entry)
+value_of(const CacheEntry *entry, int key_length)
 {
-	return entry->has_value
-			   ? (const char *) entry + value_offset(entry->key_length)
-			   : NULL;
+	return entry->has_value ? (const char *) entry + value_offset(key_length)
+							: NULL;
 }
 
 static void
@@ -523,7 +523,7 @@ cache_get_hashed(const CacheKind *kind, const char *name, int length,
 
 	if (view == VIEW_AT_SNAPSHOT && !snapshot_sees_up_to(entry->newest_xid))
 		entry = find_or_load(kind, key, true);
-	return value_of(entry);
+	return value_of(entry, length);
 }
 
 const void *
@@ -541,7 +541,7 @@ cache_peek(const CacheKind *kind, Bytes key, TransactionId *newest_xid)
 	if (entry == NULL)
 		return NULL;
 	*newest_xid = entry->newest_xid;
-	return value_of(entry);
+	return value_of(entry, key.length);
 }
 
 const void *
