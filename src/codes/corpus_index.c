@@ -19,7 +19,6 @@
 #include "catalog/pg_collation.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
-#include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -35,6 +34,7 @@
 #include "core/actor.h"
 #include "core/make_nodes.h"
 #include "core/plans.h"
+#include "core/sampling.h"
 
 /*
  * A scan gets one range for each so many tuple costs of its best path without
@@ -83,33 +83,10 @@ site_selectivity(const SupportRequestSelectivity *request)
 	return selectivity_of_values(request, owner, Max(list_length(sites), 1));
 }
 
-/* Tries the visitor's grants on a column's common values and its histogram. */
-static Selectivity
-selectivity_from_statistics(HeapTuple statistics)
+static bool
+is_granted_uri(Datum uri, void *visitor)
 {
-	Selectivity uncommon =
-		1 - ((Form_pg_statistic) GETSTRUCT(statistics))->stanullfrac;
-	const Actor *actor = actor_current();
-	Selectivity selectivity = 0;
-	AttStatsSlot slot;
-
-	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
-							ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
-	for (int i = 0; i < slot.nvalues; i++)
-	{
-		uncommon -= slot.numbers[i];
-		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
-			selectivity += slot.numbers[i];
-	}
-	free_attstatsslot(&slot);
-
-	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM,
-							InvalidOid, ATTSTATSSLOT_VALUES);
-	for (int i = 0; i < slot.nvalues; i++)
-		if (visitor_is_granted(actor, bytes_of_datum(slot.values[i])))
-			selectivity += uncommon / slot.nvalues;
-	free_attstatsslot(&slot);
-	return Min(Max(selectivity, RARE_URI_SELECTIVITY), 1);
+	return visitor_is_granted(visitor, bytes_of_datum(uri));
 }
 
 static Selectivity
@@ -124,9 +101,11 @@ uri_selectivity(const SupportRequestSelectivity *request)
 	examine_variable(request->root, lsecond(request->args), request->varRelid,
 					 &uris);
 	if (HeapTupleIsValid(uris.statsTuple))
-		selectivity = selectivity_from_statistics(uris.statsTuple);
+		selectivity = selectivity_by_sampling(
+			uris.statsTuple, PG_INT32_MAX, is_granted_uri,
+			unconstify(Actor *, actor_current()));
 	ReleaseVariableStats(uris);
-	return selectivity;
+	return Max(selectivity, RARE_URI_SELECTIVITY);
 }
 
 static Node *

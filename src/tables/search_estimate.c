@@ -13,22 +13,19 @@
 
 #include "access/gin_private.h"
 #include "catalog/pg_am.h"
-#include "catalog/pg_statistic.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "core/sampling.h"
 #include "tables/search_estimate.h"
 
 /* What the planner finds for a value that matches none in the statistics. */
 #define RARE_SELECTIVITY 0.0001
 
-/*
- * Taken from the MCV list, and again from the histogram. More would slow
- * planning.
- */
+/* More would slow planning. */
 #define MAX_SAMPLES 16
 
 /* A search with more keys is taken to be rare. */
@@ -43,8 +40,9 @@ typedef struct Search
 } Search;
 
 static bool
-has_all_keys(Search *search, Datum value)
+has_all_keys(Datum value, void *arg)
 {
+	Search *search = arg;
 	GinNullCategory *categories;
 	int32 count;
 	const Datum *keys = ginExtractEntries(&search->index, search->column, value,
@@ -60,36 +58,6 @@ has_all_keys(Search *search, Datum value)
 										GIN_CAT_NORM_KEY) == 0;
 	}
 	return has_key;
-}
-
-static Selectivity
-selectivity_from_statistics(Search *search, HeapTuple statistics)
-{
-	Selectivity unsampled = 1;
-	Selectivity selectivity = 0;
-	AttStatsSlot slot;
-	int samples;
-
-	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
-							ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
-	for (int i = 0; i < Min(slot.nvalues, MAX_SAMPLES); i++)
-	{
-		unsampled -= slot.numbers[i];
-		selectivity +=
-			has_all_keys(search, slot.values[i]) ? slot.numbers[i] : 0;
-	}
-	free_attstatsslot(&slot);
-
-	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM,
-							InvalidOid, ATTSTATSSLOT_VALUES);
-	samples = Min(slot.nvalues, MAX_SAMPLES);
-	for (int i = 0; i < samples; i++)
-		if (has_all_keys(
-				search,
-				slot.values[(2 * i + 1) * slot.nvalues / (2 * samples)]))
-			selectivity += unsampled / samples;
-	free_attstatsslot(&slot);
-	return Min(selectivity, 1);
 }
 
 static Selectivity
@@ -116,7 +84,8 @@ selectivity_by_index(const IndexOptInfo *info, int column, const OpExpr *test,
 						  PointerGetDatum(&is_partial), PointerGetDatum(&extra),
 						  PointerGetDatum(&is_null), PointerGetDatum(&mode)));
 	selectivity = is_null == NULL && search->key_count <= MAX_KEYS
-					  ? selectivity_from_statistics(search, statistics)
+					  ? selectivity_by_sampling(statistics, MAX_SAMPLES,
+												has_all_keys, search)
 					  : 0;
 	index_close(index, NoLock);
 	return selectivity;
