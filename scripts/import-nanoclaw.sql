@@ -47,7 +47,7 @@ LANGUAGE sql RETURN lower(wicket_private.trim_space(pg_temp.from_hex(hex)) COLLA
 CREATE FUNCTION pg_temp.cleaned(tbl text, col text, written text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    value constant text COLLATE "C" := nullif(wicket_private.trim_space(written), '');
+    value constant text COLLATE "C" := wicket_private.trim_to_null(written);
     col_type constant regtype := coalesce(
         (SELECT atttypid FROM pg_attribute WHERE attrelid = ('wicket.' || tbl)::regclass AND attname = col),
         CASE WHEN col IN ('updated_at', 'detached_at') THEN 'timestamptz'::regtype END);
@@ -58,7 +58,7 @@ BEGIN
     ELSIF col_type = 'timestamptz'::regtype
           AND value !~* '^\d{4}-\d\d-\d\d((T| +)\d\d:\d\d(:\d\d(\.\d+)?)? *(Z|UTC|[+-]\d\d(:?\d\d)?)?)?$' THEN
         RAISE invalid_datetime_format USING
-            MESSAGE = format('%s is not an unambiguous date', to_json(left(value, 60))),
+            MESSAGE = format('%s is not an unambiguous date', wicket_private.quote_input(value)),
             HINT = 'Write it like 2026-03-01T09:00:00Z.';
     END IF;
     RETURN CASE

@@ -58,7 +58,7 @@ EXECUTE FUNCTION wicket_private.prepare_user();
 CREATE FUNCTION wicket_private.record_user(user_id text, display_name text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    new_name constant text := nullif(wicket_private.trim_space(display_name), '');
+    new_name constant text := wicket_private.trim_to_null(display_name);
     old_name text;
 BEGIN
     -- Nearly every call finds the user as it is, and so writes and locks nothing.

@@ -57,7 +57,7 @@ CREATE FUNCTION wicket_private.report_unknown_role(role text, error_code text) R
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE USING ERRCODE = error_code,
-        MESSAGE = format('there is no role "%s" here', left(role, 255)),
+        MESSAGE = format('there is no role %s here', wicket_private.quote_input(role)),
         HINT = 'The built-in roles are owner, org_admin, admin, member, viewer and auditor. '
                'Make another with wicket.define_role(), for this group or one above it.';
 END

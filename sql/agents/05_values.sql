@@ -1,9 +1,9 @@
 CREATE FUNCTION wicket_private.check_choice(value text, what text, VARIADIC choices text[]) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF value <> ALL (choices) THEN
         RAISE check_violation USING
-            MESSAGE = format('%s cannot be %s', what, to_json(left(value, 60))),
+            MESSAGE = format('%s cannot be %s', what, wicket_private.quote_input(value)),
             HINT = format('Write one of these, in lower case: %s.', array_to_string(choices, ', '));
     END IF;
     RETURN true;

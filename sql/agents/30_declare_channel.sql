@@ -10,7 +10,7 @@ BEGIN
     FOR entry IN SELECT key, jsonb_typeof(value) AS type FROM jsonb_each(given) LOOP
         IF NOT key_types ? entry.key THEN
             RAISE check_violation USING
-                MESSAGE = format('%s has an unknown key %s', what, to_json(left(entry.key, 60))),
+                MESSAGE = format('%s has an unknown key %s', what, wicket_private.quote_input(entry.key)),
                 HINT = format('The keys are: %s.', (SELECT string_agg(k, ', ') FROM jsonb_object_keys(key_types) AS k));
         ELSIF entry.type <> key_types ->> entry.key THEN
             RAISE check_violation USING

@@ -23,7 +23,7 @@ GRANT SELECT ON wicket.slash_commands TO wicket_host;
 CREATE FUNCTION wicket_private.slash_command_kind(word text) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    folded constant text := lower(word COLLATE "C");
+    folded constant text := wicket_private.fold_name(word);
 BEGIN
     RETURN (SELECT kind FROM wicket.slash_commands WHERE command = folded);
 END

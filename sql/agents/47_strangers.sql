@@ -3,7 +3,7 @@
 CREATE FUNCTION wicket_private.record_sender(sender_id text, sender_name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    given_name constant text := nullif(wicket_private.trim_space(sender_name), '');
+    given_name constant text := wicket_private.trim_to_null(sender_name);
 BEGIN
     -- The pin waits for a sweep that is removing the sender, who is then added again.
     PERFORM wicket_private.pin('{}', ARRAY[sender_id]);

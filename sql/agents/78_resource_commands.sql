@@ -30,7 +30,7 @@ BEGIN
     SELECT key INTO wrong FROM jsonb_object_keys(args - allowed) AS key LIMIT 1;
     IF FOUND THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('%s has no argument %s', command.name, to_json(left(wrong, 60))),
+            MESSAGE = format('%s has no argument %s', command.name, wicket_private.quote_input(wrong)),
             HINT = format('Its arguments are: %s.', array_to_string(allowed, ', '));
     END IF;
 

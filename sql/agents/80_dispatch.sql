@@ -135,7 +135,7 @@ BEGIN
     SELECT * INTO known FROM wicket.commands WHERE name = folded;
     IF NOT FOUND THEN
         RETURN wicket_private.command_error(
-            'unknown-command', format('unknown command %s', coalesce(to_json(left(command, 60)), 'null')),
+            'unknown-command', format('unknown command %s', wicket_private.quote_input(command)),
             'A command has the form <resource>-<verb>, like sessions-list.');
     ELSIF jsonb_typeof(args) <> 'object' THEN
         RETURN wicket_private.command_error('invalid-args', 'args must be a JSON object', 'Its keys are column names.');

@@ -18,4 +18,4 @@ CALL wicket_private.stamp_rows('wicket.imported_columns');
 GRANT SELECT, INSERT, UPDATE, DELETE ON wicket.imported_columns TO wicket_admin;
 
 -- For scripts/import-nanoclaw.sql.
-GRANT EXECUTE ON FUNCTION wicket_private.trim_space TO wicket_admin;
+GRANT EXECUTE ON FUNCTION wicket_private.trim_space, wicket_private.trim_to_null TO wicket_admin;

@@ -7,9 +7,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT bool_and(wicket_private.check_id(id, what)) IS NOT FALSE FROM unnest(ids) AS id);
 COMMENT ON FUNCTION wicket_private.check_ids IS 'true if every element is a valid id or name; raises otherwise';
 
-CREATE FUNCTION wicket_private.max_glob_bytes() RETURNS integer
-LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_glob_bytes';
-COMMENT ON FUNCTION wicket_private.max_glob_bytes IS 'how long a glob may be';
+CREATE FUNCTION wicket_private.check_glob_length(glob text) RETURNS void
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_glob_length';
+COMMENT ON FUNCTION wicket_private.check_glob_length IS 'raises 54000 for a glob that is too long';
 
 CREATE FUNCTION wicket_private.max_globs_in_set() RETURNS integer
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_globs_in_set';
@@ -19,7 +19,7 @@ COMMENT ON FUNCTION wicket_private.max_globs_in_set IS 'how many globs can be ma
 CREATE FUNCTION wicket_private.check_uri_pattern(pattern text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.check_bytes(pattern, wicket_private.max_glob_bytes(), 'glob');
+    PERFORM wicket_private.check_glob_length(pattern);
     IF pattern IS NULL OR pattern = '' OR wicket_private.has_control_character(pattern)
        OR octet_length(wicket_private.trim_space(pattern)) < octet_length(pattern)
     THEN
@@ -58,6 +58,14 @@ CREATE FUNCTION wicket_private.uncovered_globs(globs text[], covers text[]) RETU
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100 AS 'MODULE_PATHNAME', 'wicket_uncovered_globs';
 COMMENT ON FUNCTION wicket_private.uncovered_globs IS 'the globs that may match a URI which no single one of the covers does';
 GRANT EXECUTE ON FUNCTION wicket_private.uncovered_globs TO wicket_client;
+
+CREATE FUNCTION wicket_private.refuse_negative_limit() RETURNS trigger
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE invalid_parameter_value USING MESSAGE = TG_ARGV[0] || ' must not be negative', HINT = 'Use NULL for no limit.';
+END
+$$;
+COMMENT ON FUNCTION wicket_private.refuse_negative_limit IS 'trigger: raises for the limits that its argument names';
 
 CREATE FUNCTION wicket_private.added_to(before anyarray, after anyarray) RETURNS anyarray
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -124,7 +124,7 @@ CREATE TABLE wicket.prompts (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
     name text NOT NULL CHECK (wicket_private.check_id(name, 'prompt name')),
-    body text NOT NULL CHECK (wicket_private.check_bytes(body, 1048576, 'prompt')),
+    body text NOT NULL,
     UNIQUE (owner_id, name),
     UNIQUE (owner_id, id)
 );
@@ -136,7 +136,7 @@ CREATE TABLE wicket.skills (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     owner_id text NOT NULL REFERENCES wicket.owners ON DELETE CASCADE,
     name text NOT NULL CHECK (wicket_private.check_id(name, 'skill name')),
-    prompt text CHECK (wicket_private.check_bytes(prompt, 1048576, 'prompt')),
+    prompt text,
     allowed_tools text[] NOT NULL DEFAULT '{}' CHECK (wicket_private.check_ids(allowed_tools, 'capability id')),
     enabled boolean NOT NULL DEFAULT true,
     UNIQUE (owner_id, name),

@@ -79,17 +79,9 @@ BEGIN
             MESSAGE = 'expires_at must be in the future',
             DETAIL = format('It was read as %s.', NEW.expires_at),
             HINT = 'A date alone means the start of that day. Use NULL for a code that does not expire.';
-    ELSIF least(NEW.max_members, NEW.max_turns, NEW.turns_per_period) < 0 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'max_members, max_turns and turns_per_period must not be negative',
-            HINT = 'Use NULL for no limit.';
     ELSIF (NEW.turns_per_period IS NULL) <> (NEW.period IS NULL) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'turns_per_period and period must be given together',
-            HINT = 'For 100 turns a day, use 100 and ''1 day''.';
-    ELSIF NOT wicket_private.is_valid_duration(NEW.period) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'period must be positive, and 100 years at most',
             HINT = 'For 100 turns a day, use 100 and ''1 day''.';
     ELSIF jsonb_typeof(NEW.quotas) <> 'object' OR jsonb_path_exists(
         NEW.quotas, 'strict $.* ? (@.type() != "number" || @ < 0 || @ > 2147483647 || @ != @.floor())', silent => true)
@@ -98,6 +90,7 @@ BEGIN
             MESSAGE = 'quotas must map capability ids to whole numbers from 0 to 2147483647',
             HINT = 'Write it like {"calendar.book": 2}.';
     END IF;
+    PERFORM wicket_private.check_duration(NEW.period, 'period') WHERE nullif(NEW.period::text, OLD.period::text) IS NOT NULL;
 
     -- A misspelt quota would leave the real capability unlimited.
     PERFORM wicket_private.require_capabilities(
@@ -110,6 +103,9 @@ COMMENT ON FUNCTION wicket_private.check_code_limits IS 'trigger: refuses limits
 -- An AFTER trigger, so that the policies refuse another site's user before these errors can tell it anything.
 CREATE TRIGGER check_limits AFTER INSERT OR UPDATE ON wicket.access_codes FOR EACH ROW
 EXECUTE FUNCTION wicket_private.check_code_limits();
+CREATE TRIGGER check_signs AFTER INSERT OR UPDATE ON wicket.access_codes FOR EACH ROW
+WHEN (least(NEW.max_members, NEW.max_turns, NEW.turns_per_period) < 0)
+EXECUTE FUNCTION wicket_private.refuse_negative_limit('max_members, max_turns and turns_per_period');
 
 CREATE TRIGGER revoked_is_final BEFORE UPDATE ON wicket.access_codes FOR EACH ROW
 WHEN (OLD.status = 'revoked' AND NEW.status <> 'revoked')

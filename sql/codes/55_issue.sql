@@ -1,7 +1,7 @@
 CREATE FUNCTION wicket_private.code_hashes(code text) RETURNS bytea[]
 LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_code_hashes';
 COMMENT ON FUNCTION wicket_private.code_hashes IS
-    'the hashes that a typed code may be stored under, first that for a new code; NULL for NULL or over 8 KiB';
+    'the hashes that a typed code may be stored under, first that for a new code; NULL for NULL or an overlong one';
 
 CREATE FUNCTION wicket_private.code_hash(code text) RETURNS bytea
 LANGUAGE plpgsql STRICT STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -47,7 +47,7 @@ CREATE FUNCTION wicket.issue_code(
     OUT code_id uuid, OUT slug text, OUT code text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    trimmed_label constant text := nullif(wicket_private.trim_space(label), '');
+    trimmed_label constant text := wicket_private.trim_to_null(label);
 BEGIN
     PERFORM wicket_private.require_site(owner_id, 'issue a code');
     PERFORM wicket_private.check_glob_count(cardinality(deny_corpus));

@@ -66,7 +66,7 @@ CREATE FUNCTION wicket_private.admit_visitor(
 RETURNS wicket.admission
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    given_name constant text := nullif(wicket_private.trim_space(visitor_name), '');
+    given_name constant text := wicket_private.trim_to_null(visitor_name);
     kept_key text := wicket_private.trim_space(member_key);
     member wicket.code_members;
     visit wicket_private.visitor_sessions;

@@ -62,7 +62,7 @@ BEGIN
     IF NOT FOUND THEN
         RAISE no_data_found USING
             MESSAGE = 'visitor session does not exist',
-            HINT = 'Pass the session_id of the admission, within a day of the session''s end.';
+            HINT = 'Pass the session_id of the admission. A session is pruned some time after it ends.';
     ELSIF visit.gas_metered THEN
         PERFORM wicket_private.add_gas(visit.owner_id, -tokens);
     END IF;

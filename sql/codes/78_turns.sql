@@ -1,15 +1,7 @@
 -- Counting a visitor's turns: for a session that has no code, and then for a code's member.
 
-CREATE FUNCTION wicket_private.check_public_turns() RETURNS trigger
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RAISE invalid_parameter_value USING MESSAGE = 'max_public_turns must not be negative', HINT = 'Use NULL for no limit.';
-END
-$$;
-COMMENT ON FUNCTION wicket_private.check_public_turns IS 'trigger: refuses a limit that makes no sense';
-
 CREATE TRIGGER check_public_turns AFTER INSERT OR UPDATE ON wicket.owners FOR EACH ROW
-WHEN (NEW.max_public_turns < 0) EXECUTE FUNCTION wicket_private.check_public_turns();
+WHEN (NEW.max_public_turns < 0) EXECUTE FUNCTION wicket_private.refuse_negative_limit('max_public_turns');
 
 CALL wicket_private.feeds_cache('wicket.owners', 'owner', 'id', '{max_public_turns}');
 

@@ -38,14 +38,8 @@ GRANT SELECT ON wicket.builtin_secret_patterns TO wicket_admin;
 -- The messages leave the pattern out: it may spell a secret.
 CREATE FUNCTION wicket_private.check_secret_pattern(pattern text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    max_bytes constant integer := 1024;
 BEGIN
-    IF octet_length(pattern) > max_bytes THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = 'secret pattern is too long',
-            HINT = format('Split it into patterns of at most %s bytes.', max_bytes);
-    END IF;
+    PERFORM wicket_private.check_bytes(pattern, 1024, 'secret pattern');
     IF '' ~ (pattern COLLATE "C") THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'secret pattern matches empty text',

@@ -12,27 +12,38 @@ LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_has_cont
 COMMENT ON FUNCTION wicket_private.has_control_character IS 'does the text hold a character that no id or name may?';
 
 CREATE FUNCTION wicket_private.check_bytes(value text, max_bytes integer, what text) RETURNS boolean
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF octet_length(value) > max_bytes THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = what || ' is too long',
-            DETAIL = format('It has %s bytes, and the limit is %s.', octet_length(value), max_bytes);
-    END IF;
-    RETURN true;
-END
-$$;
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_bytes';
 COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text within the limit; raises 54000 otherwise';
 GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
 
-CREATE FUNCTION wicket_private.is_valid_duration(duration interval) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN duration > interval '0' AND duration <= interval '100 years';
-COMMENT ON FUNCTION wicket_private.is_valid_duration IS 'is a lifetime or a period positive, and at most 100 years?';
-GRANT EXECUTE ON FUNCTION wicket_private.is_valid_duration TO wicket_admin;
+-- Months and days vary in length, so '1 month -29 days' can be negative although it compares as a day.
+CREATE FUNCTION wicket_private.check_duration(duration interval, what text, longest text DEFAULT '100 years') RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    months constant numeric := 12 * extract(year FROM duration) + extract(month FROM duration);
+    uncertain_hours constant numeric := 48 * abs(months) + abs(extract(day FROM duration));
+BEGIN
+    IF (extract(epoch FROM duration) > 3600 * uncertain_hours AND duration <= longest::interval) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s must be a positive interval of at most %s', what, longest),
+            HINT = 'Write it like ''7 days'' or ''90 minutes''.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_duration IS 'raises unless a lifetime or a period is positive from any date, and not too long';
+
+CREATE FUNCTION wicket_private.quote_input(typed text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(to_json(left(typed, 60))::text, 'null');
+COMMENT ON FUNCTION wicket_private.quote_input IS 'the start of some bad input, quoted and escaped for a message';
+GRANT EXECUTE ON FUNCTION wicket_private.quote_input TO wicket_admin;
 
 CREATE FUNCTION wicket_private.trim_space(typed text) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_trim_space';
 COMMENT ON FUNCTION wicket_private.trim_space IS 'typed text, without the spaces and line ends around it';
+
+CREATE FUNCTION wicket_private.trim_to_null(typed text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN nullif(wicket_private.trim_space(typed), '');
+COMMENT ON FUNCTION wicket_private.trim_to_null IS 'trim_space(), but NULL for blank text';
 
 CREATE FUNCTION wicket_private.fold_name(typed text) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_fold_name';
@@ -46,19 +57,29 @@ CREATE FUNCTION wicket_private.secret_hash(secret text) RETURNS bytea
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_secret_hash';
 COMMENT ON FUNCTION wicket_private.secret_hash IS 'the form in which a secret is stored';
 
+CREATE FUNCTION wicket_private.check_list_length(names text[], what text) RETURNS void
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    max_names constant integer := 1000;
+BEGIN
+    IF cardinality(names) > max_names THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = format('too many %ss', what), DETAIL = format('The limit is %s.', max_names);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_list_length IS 'raises 54000 for a list that is too long for a role or a token';
+
 CREATE FUNCTION wicket_private.permission_names(typed text[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_permissions constant integer := 1000;
     names text[];
 BEGIN
     IF typed IS NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'permissions must not be null', HINT = 'List them, like ''{read,invoices.write}''.';
-    ELSIF cardinality(typed) > max_permissions THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = 'too many permissions', DETAIL = format('The limit is %s.', max_permissions);
     END IF;
+    PERFORM wicket_private.check_list_length(typed, 'permission');
 
     names := ARRAY(SELECT DISTINCT name COLLATE "C" FROM unnest(typed) AS one, wicket_private.fold_name(one) AS name
                    WHERE wicket_private.check_id(name, 'permission') ORDER BY 1);

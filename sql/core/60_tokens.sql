@@ -77,10 +77,8 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp A
 BEGIN
     IF names IS NULL THEN
         RETURN within;
-    ELSIF cardinality(names) > 1000 THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = format('a token cannot list more than 1000 %ss', what), HINT = 'A group covers those below it.';
     END IF;
+    PERFORM wicket_private.check_list_length(names, what);
     RETURN (SELECT coalesce(jsonb_object_agg(name, true) FILTER (WHERE within IS NULL OR within ? name), '{}')
             FROM unnest(names) AS name WHERE wicket_private.check_id(name, what));
 END
@@ -137,14 +135,8 @@ BEGIN
             MESSAGE = 'no user or agent is bound',
             HINT = 'Call wicket.act_as_user() or wicket.act_as_agent() first, in the same transaction.';
     END IF;
-    IF (expires_in > '0') IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'expires_in must be a positive interval',
-            HINT = 'Leave it out for one hour.';
-    ELSIF NOT wicket_private.is_valid_duration(expires_in) THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = 'a token cannot last more than 100 years', HINT = 'Pass a shorter expires_in.';
-    ELSIF cardinality(wicket_private.token_chain(parent)) >= wicket_private.max_token_depth() THEN
+    PERFORM wicket_private.check_duration(expires_in, 'expires_in');
+    IF cardinality(wicket_private.token_chain(parent)) >= wicket_private.max_token_depth() THEN
         RAISE program_limit_exceeded USING
             MESSAGE = format('tokens cannot be nested more than %s deep', wicket_private.max_token_depth()),
             HINT = 'Issue it under a token nearer to the first.';

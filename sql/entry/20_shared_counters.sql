@@ -26,10 +26,10 @@ COMMENT ON FUNCTION wicket.clear_lockout IS 'forgets an address''s wrong codes, 
 CREATE FUNCTION wicket.throttle(key text, max_count integer, per interval) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF (max_count >= 0 AND wicket_private.is_valid_duration(per) AND now() + per > now()) IS NOT TRUE THEN
+    PERFORM wicket_private.check_duration(per, 'per');
+    IF (max_count >= 0) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'max_count must be 0 or more, and per must be positive and 100 years at most',
-            HINT = 'For five calls a minute, use 5 and ''1 minute''.';
+            MESSAGE = 'max_count must be 0 or more', HINT = 'For five calls a minute, use 5 and ''1 minute''.';
     END IF;
     RETURN wicket_private.count_use('throttles', key, max_count, per) IS TRUE;
 END

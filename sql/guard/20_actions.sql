@@ -1,8 +1,8 @@
 CREATE TABLE wicket.actions (
     name text PRIMARY KEY CHECK (wicket_private.check_id(name, 'action name')),
     decide text,
-    unguarded_reason text CONSTRAINT reason_is_not_blank CHECK (unguarded_reason ~ E'\\S'),
-    quorum integer NOT NULL DEFAULT 1 CONSTRAINT quorum_is_positive CHECK (quorum > 0),
+    unguarded_reason text,
+    quorum integer NOT NULL DEFAULT 1,
     expires_in interval NOT NULL DEFAULT '7 days',
     may_answer text,
     on_resolved text,
@@ -13,11 +13,10 @@ CREATE TABLE wicket.actions (
     created_at timestamptz NOT NULL DEFAULT now(),
     stored_at timestamptz NOT NULL,
     group_key text CHECK (group_key IS NULL OR wicket_private.check_id(group_key, 'group_key')),
-    permission text NOT NULL DEFAULT 'write' CHECK (wicket_private.check_id(permission, 'permission')),
+    permission text NOT NULL DEFAULT 'write',
     amount_key text CHECK (amount_key IS NULL OR wicket_private.check_id(amount_key, 'amount_key')),
     CONSTRAINT has_function_or_reason CHECK ((decide IS NULL) <> (unguarded_reason IS NULL))
 );
-ALTER TABLE wicket.actions ADD CONSTRAINT expires_within_a_century CHECK (wicket_private.is_valid_duration(expires_in));
 COMMENT ON TABLE wicket.actions IS 'what can be asked of the guard; functions are named as schema.function';
 COMMENT ON COLUMN wicket.actions.decide_owner IS 'a function of that name with another owner is not used';
 COMMENT ON COLUMN wicket.actions.origin IS 'built_in as installed, redefined once it is changed, else operator';
@@ -62,9 +61,21 @@ COMMENT ON FUNCTION wicket_private.callback_owner IS
 
 -- An owner is looked up only for a function that is named anew, so that a change
 -- to another column does not adopt a function that took the old one's place.
+-- Likewise a term is checked only if it is new, so that a stored action can still change.
 CREATE FUNCTION wicket_private.prepare_action() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    IF NEW.quorum < 1 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'quorum must be at least 1', HINT = 'It is the number of people who must approve.';
+    ELSIF wicket_private.trim_space(NEW.unguarded_reason) = '' AND NEW.unguarded_reason IS DISTINCT FROM OLD.unguarded_reason THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'an unguarded action needs a reason', HINT = 'Say why any actor may take it.';
+    END IF;
+    PERFORM wicket_private.check_duration(NEW.expires_in, 'expires_in')
+    WHERE NEW.expires_in::text IS DISTINCT FROM OLD.expires_in::text;
+    NEW.permission := (wicket_private.permission_names(ARRAY[NEW.permission]))[1];
+
     IF NEW.decide_owner IS NULL OR NEW.decide IS DISTINCT FROM OLD.decide THEN
         NEW.decide_owner := wicket_private.callback_owner('decide', NEW.decide);
     END IF;
@@ -80,7 +91,7 @@ BEGIN
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.prepare_action IS 'trigger: checks an action''s functions and notes their owners';
+COMMENT ON FUNCTION wicket_private.prepare_action IS 'trigger: checks an action''s terms and functions, and notes the functions'' owners';
 
 CREATE TRIGGER prepare BEFORE INSERT OR UPDATE ON wicket.actions FOR EACH ROW
 EXECUTE FUNCTION wicket_private.prepare_action();

@@ -21,29 +21,19 @@ CREATE FUNCTION wicket.define_action(
     group_key text DEFAULT NULL, permission text DEFAULT NULL, amount_key text DEFAULT NULL)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    permission_name constant text := CASE WHEN permission IS NOT NULL THEN (wicket_private.permission_names(ARRAY[permission]))[1] END;
 BEGIN
     PERFORM wicket_private.require_operator('define an action'), wicket_private.check_id(name, 'action name');
     IF decide IS NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'decide must not be null',
             HINT = 'Use wicket.declare_unguarded() for an action that needs no decision.';
-    ELSIF quorum < 1 THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'quorum must be at least 1',
-            HINT = 'It is the number of people who must approve.';
-    ELSIF NOT wicket_private.is_valid_duration(expires_in) THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'expires_in must be a positive interval of at most 100 years',
-            HINT = 'Leave it out for seven days.';
     END IF;
 
     -- stamp_row() gives a NULL its column's default.
     INSERT INTO wicket.actions (name, decide, quorum, expires_in, may_answer, on_resolved, group_key, permission, amount_key)
     SELECT name, wicket_private.qualified_name(decide), quorum, expires_in,
            wicket_private.qualified_name(nullif(may_answer::oid, 0)), wicket_private.qualified_name(nullif(on_resolved::oid, 0)),
-           nullif(group_key, ''), permission_name, nullif(amount_key, '')
+           nullif(group_key, ''), permission, nullif(amount_key, '')
     WHERE decide::oid <> 0
     ON CONFLICT DO NOTHING;
     IF FOUND THEN
@@ -63,7 +53,7 @@ BEGIN
         on_resolved_owner = CASE define_action.on_resolved::oid WHEN 0 THEN a.on_resolved_owner END,
         quorum = coalesce(define_action.quorum, a.quorum), expires_in = coalesce(define_action.expires_in, a.expires_in),
         group_key = nullif(coalesce(define_action.group_key, a.group_key), ''),
-        permission = coalesce(permission_name, a.permission),
+        permission = coalesce(define_action.permission, a.permission),
         amount_key = nullif(coalesce(define_action.amount_key, a.amount_key), '')
     WHERE a.name = define_action.name;
     IF NOT FOUND THEN
@@ -79,13 +69,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_operator('declare an action unguarded'),
             wicket_private.check_id(name, 'action name');
-    IF (wicket_private.trim_space(reason) <> '') IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'an unguarded action needs a reason',
-            HINT = 'Say why any actor may take it.';
-    END IF;
-
-    INSERT INTO wicket.actions (name, unguarded_reason) VALUES (name, reason)
+    INSERT INTO wicket.actions (name, unguarded_reason) VALUES (name, coalesce(reason, ''))
     ON CONFLICT ON CONSTRAINT actions_pkey DO UPDATE SET decide = NULL, unguarded_reason = excluded.unguarded_reason;
 END
 $$;

@@ -33,7 +33,7 @@ CREATE FUNCTION wicket.define_budget(
     name text, action text, up_to numeric, per text, period interval,
     when_exceeded text DEFAULT 'hold', agent_group_id text DEFAULT NULL)
 RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET IntervalStyle = postgres AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     subject constant text := replace(wicket_private.fold_name(per), 'organization', 'organisation');
     outcome constant text := wicket_private.fold_name(when_exceeded);
@@ -42,8 +42,6 @@ DECLARE
             THEN format('up_to must be a number of 0 or more, with at most %s digits', wicket_private.max_amount_digits())
         WHEN (subject IN ('agent', 'user', 'session', 'token', 'group', 'organisation')) IS NOT TRUE
             THEN 'per must be agent, user, session, token, group or organisation'
-        WHEN (wicket_private.is_valid_duration(period) AND period::text !~ '-') IS NOT TRUE
-            THEN 'period must be a positive interval of at most 100 years'
         WHEN (outcome IN ('hold', 'deny')) IS NOT TRUE THEN 'when_exceeded must be hold or deny' END;
     earlier wicket.budgets;
 BEGIN
@@ -59,7 +57,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = problem, HINT = 'For example: up_to => 100000, per => ''agent'', period => ''1 day''.';
     END IF;
-    PERFORM wicket_private.require_action(action);
+    PERFORM wicket_private.check_duration(period, 'period'), wicket_private.require_action(action);
     PERFORM wicket_private.require_agent_group(agent_group_id) WHERE agent_group_id IS NOT NULL;
 
     -- What was used stays counted, unless it was of another action, subject or group.

@@ -89,10 +89,9 @@ DECLARE
     notice wicket.notices;
 BEGIN
     PERFORM wicket_private.join_writers();
-    IF (max_count > 0 AND lease > '0') IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'max_count and lease must be positive',
-            HINT = 'Leave them out for 100 notices and one minute.';
+    PERFORM wicket_private.check_duration(lease, 'lease');
+    IF (max_count > 0) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'max_count must be positive', HINT = 'Leave it out for the default.';
     END IF;
 
     -- Hosts claim more often than they sweep, so this keeps approvals.status close to the clock.

@@ -97,7 +97,6 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     standing wicket_private.standing_approvals;
     problem constant text := CASE
-        WHEN NOT (remember_for > '0' AND remember_for <= '30 days') THEN 'remember_for must be positive, and at most 30 days'
         WHEN approval.quorum > 1 THEN 'an approval that takes several people cannot stand'
         WHEN NOT approval.payload @> matching THEN 'matching must be part of the approved payload'
         WHEN max_uses < 1 THEN 'max_uses must be at least 1'
@@ -106,6 +105,7 @@ DECLARE
         WHEN up_to IS NOT NULL AND (SELECT a.amount_key FROM wicket.actions AS a WHERE a.name = approval.action) IS NULL
             THEN 'up_to needs an action that has an amount_key' END;
 BEGIN
+    PERFORM wicket_private.check_duration(remember_for, 'remember_for', '30 days');
     IF problem IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = problem, HINT = 'Leave remember_for out to approve this request alone.';
     ELSIF wicket_private.bound_limits() ? 'groups' THEN

@@ -111,10 +111,8 @@ COMMENT ON FUNCTION wicket.approve IS 'approves as the bound user, perhaps with 
 CREATE FUNCTION wicket_private.trim_reason(reason text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF octet_length(reason) > 1024 * 1024 THEN
-        RAISE program_limit_exceeded USING MESSAGE = 'reason is too long', HINT = 'Keep it within 1 MiB.';
-    END IF;
-    RETURN nullif(wicket_private.trim_space(reason), '');
+    PERFORM wicket_private.check_size(reason, 'reason');
+    RETURN wicket_private.trim_to_null(reason);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.trim_reason IS 'a reason without the space around it; NULL if it is blank';

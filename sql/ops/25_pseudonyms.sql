@@ -12,7 +12,7 @@ RETURN (
                 WHERE place > 0 AND u.id <> ALL (words)
                   AND left(u.id, place - 1) !~ '[[:alnum:]]$' AND substr(u.id, place + length(word)) !~ '^[[:alnum:]]'),
                wicket_private.literal_pattern(word)), '|') || ')(?![[:alnum:]_]|[.@+-][[:alnum:]])'
-    FROM (SELECT DISTINCT unnest(words)) AS listed (word) WHERE word <> '' AND wicket_private.check_bytes(word, 255, 'id or name'));
+    FROM (SELECT DISTINCT unnest(words)) AS listed (word) WHERE word <> '' AND wicket_private.check_id(word, 'id or name'));
 COMMENT ON FUNCTION wicket_private.mention_pattern IS 'a regular expression for any of the words, standing alone; NULL for none';
 
 CREATE FUNCTION wicket_private.replace_in_json(document jsonb, pattern text, replacement text) RETURNS jsonb

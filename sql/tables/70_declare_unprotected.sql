@@ -85,7 +85,7 @@ CREATE FUNCTION wicket.declare_unprotected(object regclass, reason text) RETURNS
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.begin_table_change(object, 'leave open', '{r,p,f,v,m}'), wicket_private.check_size(reason, 'reason');
-    IF (wicket_private.trim_space(reason) <> '') IS NOT TRUE THEN
+    IF wicket_private.trim_to_null(reason) IS NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'an unprotected object needs a reason', HINT = 'Say why whoever has privileges on it may reach every row.';
     ELSIF (SELECT relpersistence FROM pg_class WHERE oid = object) = 't' THEN

@@ -59,7 +59,7 @@ message_from_call(FunctionCallInfo fcinfo, Message *message)
 
 	check_id(message->instance, "instance");
 	check_platform_id(message->platform_id, "platform id");
-	check_length(message->body, MAX_VALUE_BYTES, "message",
+	check_length(message->body.length, MAX_VALUE_BYTES, "message",
 				 "Route its start, and deliver all of it.");
 	if (!message->event.isnull)
 		message->event.value =

@@ -230,7 +230,7 @@ wicket_check_pattern(PG_FUNCTION_ARGS)
 	int status;
 	long features;
 
-	check_length(pattern, MAX_PATTERN_BYTES, "engage pattern", NULL);
+	check_length(pattern.length, MAX_PATTERN_BYTES, "engage pattern", NULL);
 
 	wide = wide_text(in_server_dialect(pattern));
 	status = pg_regcomp(&compiled, wide.characters, wide.count, REGEX_FLAGS,

@@ -17,7 +17,7 @@
 static inline void
 check_glob_length(Bytes glob)
 {
-	check_length(glob, MAX_GLOB_BYTES, "glob",
+	check_length(glob.length, MAX_GLOB_BYTES, "glob",
 				 "Use a wildcard in place of a part of it.");
 }
 

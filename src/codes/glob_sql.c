@@ -54,11 +54,12 @@ wicket_glob_match(PG_FUNCTION_ARGS)
 		glob_set_matches(last->set, last->matcher, PG_GETARG_BYTES(1)));
 }
 
-PG_FUNCTION_INFO_V1(wicket_max_glob_bytes);
+PG_FUNCTION_INFO_V1(wicket_check_glob_length);
 Datum
-wicket_max_glob_bytes(PG_FUNCTION_ARGS)
+wicket_check_glob_length(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT32(MAX_GLOB_BYTES);
+	check_glob_length(PG_GETARG_BYTES(0));
+	PG_RETURN_VOID();
 }
 
 PG_FUNCTION_INFO_V1(wicket_max_globs_in_set);

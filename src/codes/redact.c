@@ -10,14 +10,13 @@
 #include <ctype.h>
 
 #include "catalog/pg_collation.h"
-#include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "utils/array.h"
 #include "utils/jsonb.h"
 
 #include "codes/columns.h"
+#include "core/ids.h"
 #include "core/jsonb_utils.h"
 #include "core/regexes.h"
 
@@ -25,12 +24,6 @@
 
 /* The scan takes five times the text's size in memory. */
 #define MAX_TEXT_BYTES (64 * 1024 * 1024)
-
-typedef struct Patterns
-{
-	Datum *texts;
-	int count;
-} Patterns;
 
 static void
 mark_matches(Bytes pattern, WideText text, bool *is_secret)
@@ -104,13 +97,14 @@ mask_marked(Bytes input, const bool *is_secret, int count)
 
 /* Returns the input itself if nothing matches. */
 static Bytes
-masked(Bytes input, Patterns patterns)
+masked(Bytes input, const List *patterns)
 {
 	WideText text = wide_text(input);
 	bool *is_secret = palloc0(text.count * sizeof(bool));
+	ListCell *cell;
 
-	for (int i = 0; i < patterns.count; i++)
-		mark_matches(bytes_of_datum(patterns.texts[i]), text, is_secret);
+	foreach(cell, patterns)
+		mark_matches(*(Bytes *) lfirst(cell), text, is_secret);
 	if (memchr(is_secret, true, text.count) != NULL)
 	{
 		keep_escapes_whole(text, is_secret);
@@ -121,25 +115,11 @@ masked(Bytes input, Patterns patterns)
 	return input;
 }
 
-static Patterns
-patterns_of(ArrayType *array)
-{
-	Patterns patterns;
-
-	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &patterns.texts,
-					  NULL, &patterns.count);
-	return patterns;
-}
-
 static void
 check_size(int bytes)
 {
-	if (bytes > MAX_TEXT_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("text is too long to scan for secrets"),
-				errdetail("It has %d bytes, and the limit is %d.", bytes,
-						  MAX_TEXT_BYTES),
-				errhint("Scan one message or document at a time."));
+	check_length(bytes, MAX_TEXT_BYTES, "text to scan for secrets",
+				 "Scan one message or document at a time.");
 }
 
 PG_FUNCTION_INFO_V1(wicket_mask_matches);
@@ -149,7 +129,7 @@ wicket_mask_matches(PG_FUNCTION_ARGS)
 	Bytes input = PG_GETARG_BYTES(0);
 
 	check_size(input.length);
-	return bytes_to_datum(masked(input, patterns_of(PG_GETARG_ARRAYTYPE_P(1))));
+	return bytes_to_datum(masked(input, array_elements(PG_GETARG_DATUM(1))));
 }
 
 PG_FUNCTION_INFO_V1(wicket_mask_json_matches);
@@ -157,7 +137,7 @@ Datum
 wicket_mask_json_matches(PG_FUNCTION_ARGS)
 {
 	Jsonb *input = PG_GETARG_JSONB_P(0);
-	Patterns patterns = patterns_of(PG_GETARG_ARRAYTYPE_P(1));
+	List *patterns = array_elements(PG_GETARG_DATUM(1));
 	JsonbIterator *iterator = JsonbIteratorInit(&input->root);
 	JsonbIteratorToken token;
 	JsonbParseState *state = NULL;

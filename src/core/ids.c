@@ -61,12 +61,12 @@ has_control_character(Bytes string)
 }
 
 void
-check_length(Bytes value, int max_bytes, const char *what, const char *hint)
+check_length(int bytes, int max_bytes, const char *what, const char *hint)
 {
-	if (value.length > max_bytes)
+	if (bytes > max_bytes)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("%s is too long", what),
-				errdetail("It has %d bytes, and the limit is %d.", value.length,
+				errdetail("It has %d bytes, and the limit is %d.", bytes,
 						  max_bytes),
 				hint != NULL ? errhint("%s", hint) : 0);
 }
@@ -84,7 +84,7 @@ check_id_within(Bytes id, int max_bytes, const char *what)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must not be empty", what),
 				errhint("Look for a variable that was never set."));
-	check_length(id, max_bytes, what, NULL);
+	check_length(id.length, max_bytes, what, NULL);
 	if (has_control_character(id))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

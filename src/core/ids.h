@@ -26,7 +26,7 @@ id_is_valid(Bytes id)
 }
 
 /* Raises 54000 past the limit. The hint may be NULL. */
-extern void check_length(Bytes value, int max_bytes, const char *what,
+extern void check_length(int bytes, int max_bytes, const char *what,
 						 const char *hint);
 
 /* Raises unless id is valid; "what" names it in the message. */

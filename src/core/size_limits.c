@@ -18,6 +18,7 @@
 #include "utils/rel.h"
 
 #include "core/fmgr_utils.h"
+#include "core/ids.h"
 #include "core/size_limits.h"
 
 #define MAX_JSON_DEPTH 100
@@ -114,6 +115,17 @@ wicket_check_size(PG_FUNCTION_ARGS)
 	check_size(PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0),
 			   text_to_cstring(PG_GETARG_TEXT_PP(1)));
 	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(wicket_check_bytes);
+Datum
+wicket_check_bytes(PG_FUNCTION_ARGS)
+{
+	if (!PG_ARGISNULL(0))
+		check_length((int) toast_raw_datum_size(PG_GETARG_DATUM(0)) - VARHDRSZ,
+					 PG_GETARG_INT32(1), bytes_to_cstring(PG_GETARG_BYTES(2)),
+					 NULL);
+	PG_RETURN_BOOL(true);
 }
 
 static bool

@@ -10,6 +10,7 @@
 
 #include "core/fmgr_utils.h"
 #include "core/ids.h"
+#include "core/size_limits.h"
 #include "core/utf8.h"
 #include "entry/envelope.h"
 #include "entry/jwt.h"
@@ -17,7 +18,6 @@
 #include "entry/sigv1.h"
 
 #define HASH_CHUNK_BYTES (1 << 20)
-#define MAX_LINE_BYTES (1 << 20)
 
 static Datum
 bytea_datum(const void *bytes, size_t length)
@@ -53,7 +53,8 @@ static void
 report_bad_key(PemResult result)
 {
 	static const char *const faults[] = {
-		[PEM_TOO_LONG] = "is longer than 8 KiB",
+		[PEM_TOO_LONG] =
+			"is longer than " CppAsString2(MAX_CREDENTIAL_BYTES) " bytes",
 		[PEM_PRIVATE_KEY] = "holds a private key",
 		[PEM_NO_KEY] = "has no \"-----BEGIN PUBLIC KEY-----\" line",
 		[PEM_SEVERAL_KEYS] = "holds more than one key",
@@ -132,7 +133,7 @@ append_body_hash(StringInfo message, Bytes body)
 static bool
 is_one_line(Bytes text)
 {
-	return text.length <= MAX_LINE_BYTES && !has_control_character(text);
+	return text.length <= MAX_VALUE_BYTES && !has_control_character(text);
 }
 
 static void

@@ -31,10 +31,10 @@ static int max_wrong_codes = 10;
 void
 shared_counters_init(void)
 {
-	DefineCustomIntVariable(
-		"wicket.max_wrong_codes",
-		"Sets how many wrong codes lock an address for 15 minutes.", NULL,
-		&max_wrong_codes, 10, 1, 100000, PGC_SUSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("wicket.max_wrong_codes",
+							"Sets how many wrong codes lock an address out.",
+							NULL, &max_wrong_codes, 10, 1, 100000, PGC_SUSET, 0,
+							NULL, NULL, NULL);
 	counter_slots_init();
 }
 

@@ -326,7 +326,8 @@ call_of(FunctionCallInfo fcinfo)
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("a limit of run_sql() is not valid"),
 			errhint(
-				"max_rows and max_changed_rows are 0 or more, and timeout is positive and at most an hour."));
+				"max_rows and max_changed_rows are 0 or more, and timeout is positive and at most %d seconds.",
+				MAX_TIMEOUT_SECONDS));
 	call.timeout_ms = (int) ((timeout->time + 999) / 1000);
 	return call;
 }
@@ -349,9 +350,10 @@ wicket_run_sql(PG_FUNCTION_ARGS)
 		refuse_statement("Run the inner statement by itself.",
 						 "run_sql() cannot be nested");
 	if (strlen(call.sql) > MAX_SQL_BYTES)
-		return reply_with_error("too-large", "the statement is too long",
-								"Keep it within 256 KiB.",
-								ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL_BYTES);
+		return reply_with_error(
+			"too-large", "the statement is too long",
+			psprintf("Keep it within %d KiB.", MAX_SQL_BYTES / 1024),
+			ERRCODE_PROGRAM_LIMIT_EXCEEDED, NULL_BYTES);
 
 	has_run = run_in_subtransaction(run_statement, &call);
 

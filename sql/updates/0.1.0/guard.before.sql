@@ -2,9 +2,9 @@ CALL wicket_update.retire('wicket.define_action(text, regproc, integer, interval
 CALL wicket_update.retire('wicket.approve(uuid)');
 
 ALTER TABLE wicket.actions
-    DROP CONSTRAINT expires_within_a_century,
+    DROP CONSTRAINT expires_within_a_century, DROP CONSTRAINT quorum_is_positive, DROP CONSTRAINT reason_is_not_blank,
     ADD COLUMN group_key text CHECK (group_key IS NULL OR wicket_private.check_id(group_key, 'group_key')),
-    ADD COLUMN permission text NOT NULL DEFAULT 'write' CHECK (wicket_private.check_id(permission, 'permission')),
+    ADD COLUMN permission text NOT NULL DEFAULT 'write',
     ADD COLUMN amount_key text CHECK (amount_key IS NULL OR wicket_private.check_id(amount_key, 'amount_key'));
 
 ALTER TABLE wicket.approvals

@@ -35,6 +35,7 @@ FROM (VALUES ($$deny_capabilities => '{Mail}'$$, '22023'), ($$deny_capabilities 
              ($$deny_corpus => ARRAY(SELECT generate_series(1, 10000)::text)$$, '54000'),
              ($$label => repeat('x', 256)$$, '54000'), ('max_members => -1', '22023'), ('turns_per_period => 5', '22023'),
              ($$period => '1 day'$$, '22023'), ($$turns_per_period => 5, period => '0'$$, '22023'),
+             ($$turns_per_period => 1, period => '-1 year 362 days'$$, '22023'),
              ($$quotas => '[]'$$, '22023'), ($$quotas => '{"bok": 1}'$$, '22023'), ($$quotas => '{"book": -1}'$$, '22023'),
              ($$quotas => '{"book": 1.5}'$$, '22023'), ($$quotas => '{"book": "1"}'$$, '22023'),
              ($$quotas => '{"book": null}'$$, '22023'), ($$quotas => '{"book": [1]}'$$, '22023'),

@@ -54,6 +54,8 @@ SELECT tests.gives('token ' || :'token', 'SELECT wicket.issue_token()', 'ERROR 4
 SELECT tests.gives('host', 'SELECT wicket.issue_token()', 'ERROR 28000');
 SELECT tests.gives('operator', 'SELECT wicket.issue_token()', 'ERROR 28000');
 SELECT tests.gives('user t:member', $$SELECT wicket.issue_token('-1 hour')$$, 'ERROR 22023');
+SELECT tests.gives('user t:member', $$SELECT wicket.issue_token('-1 year 361 days')$$, 'ERROR 22023');
+SELECT tests.gives('user t:member', $$SELECT wicket.issue_token('1 day -5 minutes') IS NOT NULL$$, 'true');
 SELECT tests.gives('user t:member', 'SELECT wicket.issue_token(NULL)', 'ERROR 22023');
 
 BEGIN;

@@ -41,7 +41,7 @@ FROM generate_series(0, 88) AS n WHERE n <> 44;
 SELECT is(register(E'-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA11qYAYKxCrfVS' || digits || E'WQHOg7hcvPapiMlrwIaaPcHURo=\n'
                    || '-----END PUBLIC KEY-----') LIKE 'ERROR 22023:%', digits <> '/7Ty', 'only ASCII is base64: ' || digits)
 FROM unnest(ARRAY['/7Ty', U&'\00E9Ty']) AS digits;
-SELECT is(register(:'public_key_pem' || repeat(' ', 8192)), 'ERROR 54000: public_key_pem is longer than 8 KiB',
+SELECT is(register(:'public_key_pem' || repeat(' ', 8192)), 'ERROR 54000: public_key_pem is longer than 8192 bytes',
           'a public key of over 8 KiB is refused');
 
 -- Rights over keys

@@ -88,7 +88,8 @@ SELECT is(edit('pair', '{}', 'user t:second'), 'approved', 'two answers to one p
 CALL start_again();
 SELECT ask('first');
 SELECT format($$SELECT tests.gives('user t:admin', %L, 'ERROR 22023')$$, format($$SELECT wicket.approve(id_of('first'), %s)$$, terms))
-FROM unnest(ARRAY[$$remember_for => '31 days'$$, $$remember_for => '0'$$, 'max_uses => 1', $$remember_for => '1 h', max_uses => 0$$,
+FROM unnest(ARRAY[$$remember_for => '31 days'$$, $$remember_for => '0'$$, $$remember_for => '-1 year 364 days'$$,
+                  'max_uses => 1', $$remember_for => '1 h', max_uses => 0$$,
                   $$remember_for => '1 h', up_to => 'NaN'$$, $$remember_for => '1 h', up_to => -1$$,
                   $$remember_for => '1 h', matching => '{"team": "b"}'$$]) AS terms \gexec
 SELECT is(stand('first', who => 'token ' || :'global_in_a'), 'ERROR 42501', 'a token for some groups lets no approval stand');

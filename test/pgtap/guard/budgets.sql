@@ -166,7 +166,7 @@ SELECT tests.gives('operator', format('SELECT wicket.define_budget(%s)', argumen
 FROM (SELECT format($$'x', 'pay', %L, 'agent', '1 day'$$, up_to), '22023' FROM unnest('{-1,NaN,Infinity,1e30,1e-31,NULL}'::text[]) AS up_to
       UNION ALL
       SELECT format($$'x', 'pay', 1, 'agent', %L$$, period), '22023'
-      FROM unnest('{0,-1 day,1 month -29 days,1 day -1 hour,101 years,NULL}'::text[]) AS period
+      FROM unnest('{0,-1 day,1 month -29 days,1 day -23 hours,101 years,NULL}'::text[]) AS period
       UNION ALL
       VALUES ($$'x', 'pay', 1, 'team', '1 day'$$, '22023'), ($$'x', 'pay', 1, NULL, '1 day'$$, '22023'),
              ($$'x', 'pay', 1, 'agent', '1 day', 'allow'$$, '22023'), ($$'x', 'pay', 1, 'agent', '1 day', NULL$$, '22023'),

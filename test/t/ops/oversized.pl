@@ -45,7 +45,7 @@ is(outcome(sprintf $nested, 100) . ' ' . outcome(sprintf $nested, 101), 'answere
 is(outcome(q{SELECT wicket.route_message('f', 'lobby', 'new', 'Hi', event => to_jsonb(array_fill(1e131071, '{9}')))}),
 	'54000', 'an event is measured as text');
 is(last_line($node, undef, qq{BEGIN; $become{'a tenant'}; SELECT bad.try('SELECT wicket.issue_token(''101 years'')')}),
-	'54000', 'a token lasts a century at most');
+	'22023', 'a token lasts a century at most');
 is(outcome(q{SELECT wicket.refill_gas('f:tenant', 9223372036854775807) FROM generate_series(1, 2)}),
 	'54000', 'a tank holds a bigint at most');
 
