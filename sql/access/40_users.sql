@@ -13,13 +13,13 @@ COMMENT ON FUNCTION wicket_private.require_user IS 'pins a user; raises P0002 fo
 
 CREATE TABLE wicket_private.strangers (
     user_id text PRIMARY KEY REFERENCES wicket.users ON DELETE CASCADE,
-    noted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    noted_until timestamptz NOT NULL DEFAULT clock_timestamp() + interval '1 day',
     display_name text
 );
 COMMENT ON TABLE wicket_private.strangers IS 'the users who exist only because they wrote a message, and whom a sweep may remove';
-COMMENT ON COLUMN wicket_private.strangers.noted_at IS 'when the user last wrote, to within a day, or was found to be still on record';
+COMMENT ON COLUMN wicket_private.strangers.noted_until IS 'the user counts as writing until then, so that few messages update the row';
 COMMENT ON COLUMN wicket_private.strangers.display_name IS 'as a message last gave it; any other name is the application''s';
-CREATE INDEX strangers_noted_at_idx ON wicket_private.strangers (noted_at);
+CREATE INDEX strangers_noted_until_idx ON wicket_private.strangers (noted_until);
 CALL wicket_private.register_table('wicket_private.strangers');
 CALL wicket_private.stamp_rows('wicket_private.strangers');
 

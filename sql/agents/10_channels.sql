@@ -56,6 +56,10 @@ CREATE FUNCTION wicket_private.instance_of(typed text, typed_channel text) RETUR
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_instance_of';
 COMMENT ON FUNCTION wicket_private.instance_of IS 'a typed instance as it is stored: by default, the channel type';
 
+CREATE FUNCTION wicket_private.platform_id_of(typed text) RETURNS text
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_platform_id_of';
+COMMENT ON FUNCTION wicket_private.platform_id_of IS 'a chat''s typed id as it is stored; raises if it cannot be one';
+
 CREATE FUNCTION wicket_private.channel_context(channel_type text, is_group boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -88,19 +92,26 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.pattern_for IS 'a declared pattern, with {name} matching just the agent''s name';
 
+CREATE FUNCTION wicket_private.engage_mode_of(given_mode text, given_pattern text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN coalesce(given_mode, CASE WHEN given_pattern <> '' THEN 'pattern' END);
+COMMENT ON FUNCTION wicket_private.engage_mode_of IS 'the mode that was given, or that a pattern alone implies; else NULL';
+
 CREATE FUNCTION wicket_private.check_engagement(
-    engage_mode text, session_mode text, threads boolean, channel_type text, mentions text)
+    engage_mode text, pattern text, session_mode text, threads boolean, channel_type text, mentions text)
 RETURNS void
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF session_mode = 'per-thread' AND NOT threads THEN
+    IF engage_mode = 'pattern' AND pattern IS NULL THEN
+        RAISE check_violation USING
+            MESSAGE = 'engage mode "pattern" needs a pattern', HINT = 'The pattern "." matches every message.';
+    ELSIF session_mode = 'per-thread' AND NOT threads THEN
         RAISE check_violation USING
             MESSAGE = 'session mode "per-thread" needs threads, but threads is false',
             HINT = 'Leave threads out, or choose another session mode.';
     ELSIF engage_mode IN ('mention', 'mention-sticky') AND mentions = 'never' THEN
         RAISE check_violation USING
             MESSAGE = format('engage mode "%s" needs mentions, but channel "%s" never has any', engage_mode, channel_type),
-            HINT = 'Use engage mode "pattern", with a pattern.';
+            HINT = 'Give the channel''s wirings engage mode "pattern", with a pattern.';
     END IF;
 END
 $$;

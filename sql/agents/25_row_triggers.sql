@@ -4,7 +4,7 @@ CREATE FUNCTION wicket_private.prepare_chat() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     NEW.instance := wicket_private.instance_of(NEW.instance, NEW.channel_type);
-    NEW.platform_id := wicket_private.trim_space(NEW.platform_id);
+    NEW.platform_id := wicket_private.platform_id_of(NEW.platform_id);
     IF TG_OP = 'INSERT' THEN
         NEW.channel_type := wicket_private.channel_type_of(NEW.channel_type);
     END IF;
@@ -47,7 +47,7 @@ BEGIN
     IF TG_OP = 'INSERT' THEN
         -- With no such chat or agent any values will do: a foreign key is about to refuse the row.
         context := wicket_private.channel_context(chat.channel_type, chat.is_group);
-        NEW.engage_mode := coalesce(NEW.engage_mode, context ->> 'engageMode');
+        NEW.engage_mode := coalesce(wicket_private.engage_mode_of(NEW.engage_mode, NEW.engage_pattern), context ->> 'engageMode');
         NEW.session_mode := coalesce(NEW.session_mode, context ->> 'sessionMode');
         IF NEW.engage_mode = 'pattern' AND NEW.engage_pattern IS NULL THEN
             NEW.engage_pattern := context ->> 'engagePattern';
@@ -62,12 +62,7 @@ BEGIN
         NEW.pattern_template := NULL;
     END IF;
 
-    IF NEW.engage_mode = 'pattern' AND NEW.engage_pattern IS NULL THEN
-        RAISE check_violation USING
-            MESSAGE = 'engage mode "pattern" needs an engage_pattern',
-            HINT = 'The pattern "." matches every message.';
-    END IF;
-    PERFORM wicket_private.check_engagement(NEW.engage_mode, NEW.session_mode, NEW.threads, chat.channel_type, mentions);
+    PERFORM wicket_private.check_engagement(NEW.engage_mode, NEW.engage_pattern, NEW.session_mode, NEW.threads, chat.channel_type, mentions);
     IF NEW.session_mode = 'per-thread' THEN
         NEW.threads := true;
     END IF;

@@ -77,9 +77,7 @@ DECLARE
     linked_id constant text := wicket_private.handle_id(channel_type, wicket_private.trim_space(handle), instance);
     holder text;
 BEGIN
-    IF NOT wicket_private.is_unbound_host() THEN
-        PERFORM wicket_private.refuse('link a handle', 'Call it as the host, with no actor bound.');
-    END IF;
+    PERFORM wicket_private.require_unbound_host('link a handle');
     -- Two links in opposite directions would leave neither user enabled.
     PERFORM wicket_private.serialize_on('linked handles');
     PERFORM wicket_private.require_user(user_id);
@@ -121,12 +119,7 @@ END;
 COMMENT ON FUNCTION wicket_private.link_early_users IS 'users that were added before their channel was declared keep their handles';
 
 CREATE FUNCTION wicket_private.namespace_of(channel_type text, instance text) RETURNS text
-LANGUAGE sql STABLE
-RETURN coalesce(
-    (SELECT i.user_namespace FROM wicket.channel_instances AS i
-     WHERE i.channel_type = namespace_of.channel_type AND i.instance = namespace_of.instance),
-    (SELECT c.user_namespace FROM wicket.channels AS c WHERE c.channel_type = namespace_of.channel_type),
-    channel_type);
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_namespace_of';
 COMMENT ON FUNCTION wicket_private.namespace_of IS 'the namespace of those who write to an instance of a channel';
 
 CREATE FUNCTION wicket_private.namespace_of_chat(chat_id text) RETURNS text

@@ -41,12 +41,25 @@ COMMENT ON FUNCTION wicket_private.pin_tokens_session IS 'trigger: pins the sess
 CREATE TRIGGER pin_session BEFORE INSERT ON wicket_private.tokens FOR EACH ROW
 WHEN (NEW.kind = 'agent') EXECUTE FUNCTION wicket_private.pin_tokens_session();
 
+-- A visitor's session may have the same id.
+CREATE FUNCTION wicket_private.is_of_sessions(actor wicket.actor, session_ids text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (actor).kind = 'agent' AND (actor).session_id = ANY (session_ids);
+COMMENT ON FUNCTION wicket_private.is_of_sessions IS 'is the actor an agent in one of these sessions?';
+
+CREATE FUNCTION wicket_private.requests_of_sessions(session_ids text[]) RETURNS SETOF wicket.approvals
+LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM wicket.approvals WHERE wicket_private.is_of_sessions(actor, session_ids) AND wicket_private.is_live(status);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.requests_of_sessions IS 'the open requests and unspent grants of agents in these sessions';
+
 CREATE FUNCTION wicket_private.session_has_remains(session_id text) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN EXISTS (SELECT FROM wicket_private.tokens AS t WHERE t.kind = 'agent' AND t.session_id = session_has_remains.session_id)
-    OR EXISTS (SELECT FROM wicket.approvals AS a
-               WHERE (a.actor).kind = 'agent' AND (a.actor).session_id = session_id AND wicket_private.is_live(a.status));
-COMMENT ON FUNCTION wicket_private.session_has_remains IS 'does a token, request or grant name the session?';
+    OR EXISTS (SELECT FROM wicket_private.requests_of_sessions(ARRAY[session_id]))
+    OR EXISTS (SELECT FROM wicket_private.standing_approvals WHERE wicket_private.is_of_sessions(actor, ARRAY[session_id]));
+COMMENT ON FUNCTION wicket_private.session_has_remains IS 'does a token, request, grant or standing approval name the session?';
 
 CREATE FUNCTION wicket_private.require_no_remains(session_id text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_no_remains';
@@ -57,9 +70,7 @@ COMMENT ON FUNCTION wicket_private.require_no_remains IS 'raises 40001 if the se
 CREATE FUNCTION wicket_private.pin_sessions_parties(session_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    requests constant wicket.approvals[] := ARRAY(
-        SELECT a FROM wicket.approvals AS a
-        WHERE (a.actor).kind = 'agent' AND (a.actor).session_id = session_id AND wicket_private.is_live(a.status));
+    requests constant wicket.approvals[] := ARRAY(SELECT wicket_private.requests_of_sessions(ARRAY[session_id]));
 BEGIN
     PERFORM wicket_private.pin(ARRAY(SELECT nullif(a.agent_group_id, a.actor_group_id) FROM unnest(requests) AS a), '{}');
     PERFORM wicket_private.pin('{}', ARRAY(
@@ -80,12 +91,12 @@ BEGIN
     USING session_id;
     EXECUTE $sql$UPDATE wicket.approvals SET status = wicket_private.status_if_ended(status, expires_at) WHERE id = ANY (ARRAY(
         SELECT id FROM wicket.approvals AS a
-        WHERE (actor).kind = 'agent' AND (actor).session_id = $1 AND wicket_private.is_live(status)
+        WHERE wicket_private.is_of_sessions(actor, ARRAY[$1]) AND wicket_private.is_live(status)
           AND ($2 OR wicket_private.try_pin_parties(a))
         ORDER BY id FOR NO KEY UPDATE $sql$ || if_locked || '))'
     USING session_id, waits;
     EXECUTE $sql$DELETE FROM wicket_private.standing_approvals WHERE id IN (
-        SELECT id FROM wicket_private.standing_approvals WHERE (actor).kind = 'agent' AND (actor).session_id = $1
+        SELECT id FROM wicket_private.standing_approvals WHERE wicket_private.is_of_sessions(actor, ARRAY[$1])
         FOR UPDATE $sql$ || if_locked || ')'
     USING session_id;
     PERFORM wicket_private.require_no_remains(session_id) WHERE waits;

@@ -23,7 +23,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.check_keys IS 'raises unless a JSON object has only the listed keys, each of its type';
 
 CREATE FUNCTION wicket_private.check_declaration(channel_type text, defaults jsonb) RETURNS void
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     place text;
     context jsonb;
@@ -40,13 +40,12 @@ BEGIN
                 wicket_private.check_session_mode(context ->> 'sessionMode', place || '.sessionMode'),
                 wicket_private.check_sender_policy(context ->> 'unknownSenderPolicy', place || '.unknownSenderPolicy'),
                 wicket_private.check_pattern(wicket_private.pattern_for(context ->> 'engagePattern', 'x')),
-                wicket_private.check_engagement(context ->> 'engageMode', context ->> 'sessionMode',
-                                                (context -> 'threads')::boolean, channel_type, defaults ->> 'mentions');
-        IF context ->> 'engagePattern' = ''
-           OR (place = 'group' AND context ->> 'engageMode' = 'pattern' AND NOT context ? 'engagePattern')
-        THEN
-            RAISE check_violation USING
-                MESSAGE = format('%s.engagePattern is missing', place), HINT = 'The pattern "." matches every message.';
+                -- A mode that is left out is checked when a wiring takes it: the channel may never have such a chat.
+                wicket_private.check_engagement(
+                    context ->> 'engageMode', (wicket_private.channel_context(NULL, place = 'group') || context) ->> 'engagePattern',
+                    context ->> 'sessionMode', (context -> 'threads')::boolean, channel_type, defaults ->> 'mentions');
+        IF context ->> 'engagePattern' = '' THEN
+            RAISE check_violation USING MESSAGE = format('%s.engagePattern is empty', place), HINT = 'Leave it out for the default.';
         END IF;
     END LOOP;
 EXCEPTION WHEN check_violation THEN
@@ -90,7 +89,6 @@ DECLARE
     declared jsonb := jsonb_strip_nulls(coalesce(nullif(defaults, 'null'), '{}'));
     namespace text := coalesce(given_namespace, channel);
     earlier wicket.channels;
-    stranded record;
 BEGIN
     PERFORM wicket_private.join_writers();
     PERFORM wicket_private.require_unbound_host('declare a channel');
@@ -116,15 +114,10 @@ BEGIN
     WHERE (c.supports_threads, c.defaults, c.user_namespace)
           <> (excluded.supports_threads, excluded.defaults, excluded.user_namespace);
 
-    IF FOUND AND declared ->> 'mentions' = 'never' THEN
-        SELECT w.id, w.engage_mode INTO stranded
+    IF FOUND THEN
+        PERFORM wicket_private.check_engagement(w.engage_mode, w.engage_pattern, w.session_mode, w.threads, channel, declared ->> 'mentions')
         FROM wicket.messaging_group_agents AS w JOIN wicket.messaging_groups AS chat ON chat.id = w.messaging_group_id
-        WHERE chat.channel_type = channel AND w.engage_mode <> 'pattern' LIMIT 1;
-        IF FOUND THEN
-            RAISE check_violation USING
-                MESSAGE = format('mentions cannot be "never": wiring "%s" has engage mode "%s"', stranded.id, stranded.engage_mode),
-                HINT = 'Give the channel''s wirings engage mode "pattern" first.';
-        END IF;
+        WHERE chat.channel_type = channel;
     END IF;
     PERFORM wicket_private.declare_instance(channel, bot, CASE WHEN bot <> channel THEN given_namespace END, bot_handle);
 END

@@ -30,6 +30,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.slash_command_kind IS 'filtered, admin, or NULL for a word on neither list';
 
+CREATE FUNCTION wicket_private.is_command_word(word text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_command_word';
+COMMENT ON FUNCTION wicket_private.is_command_word IS 'would routing take all of this text for a command?';
+
 CREATE FUNCTION wicket.set_slash_command(command text, kind text) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -37,9 +41,10 @@ DECLARE
     new_kind constant text := wicket_private.fold_name(kind);
 BEGIN
     PERFORM wicket_private.require_operator('change the slash commands'), wicket_private.check_id(word, 'command');
-    IF word !~ '^/[!-?A-~]+$' THEN
+    -- Only ASCII is folded. A word that is listed can be taken off, however it is spelled.
+    IF NOT (wicket_private.is_command_word(word) AND word ~ '^.[ -~]+$') AND wicket_private.slash_command_kind(word) IS NULL THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'command must be a slash and one word', HINT = 'Write it like "/deploy", in ASCII and with no @.';
+            MESSAGE = 'command must be a slash and one word', HINT = 'Write it like "/deploy", in ASCII and with no @ or <.';
     ELSIF new_kind NOT IN ('filtered', 'admin') THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'kind must be "filtered", "admin" or NULL', HINT = 'NULL makes the command an ordinary message.';

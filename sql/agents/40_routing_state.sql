@@ -67,9 +67,14 @@ CREATE FUNCTION wicket_private.decline_is_recent(declined_at timestamptz) RETURN
 LANGUAGE sql RETURN declined_at > clock_timestamp() - wicket_private.decline_period();
 COMMENT ON FUNCTION wicket_private.decline_is_recent IS 'is it too soon to tell the sender no again?';
 
+CREATE FUNCTION wicket_private.routing_retention() RETURNS interval
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN interval '30 days';
+COMMENT ON FUNCTION wicket_private.routing_retention IS 'for how long a sweep keeps what routing has noted of a sender or a thread';
+
 -- Locked rows are skipped, so that pruning never waits for a message.
 -- A plan that was kept from when the tables were empty would join them in nested scans.
-CREATE FUNCTION wicket_private.prune_routing(keep_for interval DEFAULT '30 days', max_rows integer DEFAULT NULL) RETURNS bigint
+CREATE FUNCTION wicket_private.prune_routing(keep_for interval DEFAULT wicket_private.routing_retention(), max_rows integer DEFAULT NULL)
+RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
@@ -97,7 +102,8 @@ BEGIN
                                   ORDER BY expires_at LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1
     ), threads AS (
-        -- A thread stays sticky for as long as the session that it feeds is active.
+        -- A thread stays sticky for as long as the session that it feeds is active. Asking session_for() in
+        -- route.c for each thread would take far longer than these joins.
         DELETE FROM wicket_private.sticky_threads
         WHERE ctid = ANY (ARRAY(
             SELECT t.ctid
@@ -108,7 +114,7 @@ BEGIN
                                 AND s.is_agent_shared AND w.session_mode = 'agent-shared')
               AND NOT EXISTS (SELECT FROM wicket.sessions AS s
                               WHERE s.status = 'active' AND s.agent_group_id = w.agent_group_id
-                                AND s.messaging_group_id = w.messaging_group_id
+                                AND s.messaging_group_id = w.messaging_group_id AND w.session_mode <> 'agent-shared'
                                 AND coalesce(s.thread_id, '') = CASE w.session_mode WHEN 'per-thread' THEN t.thread_id ELSE '' END)
             LIMIT max_rows FOR UPDATE OF t SKIP LOCKED))
         RETURNING 1

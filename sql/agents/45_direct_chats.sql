@@ -11,6 +11,21 @@ CREATE INDEX direct_chats_user_id_idx ON wicket_private.direct_chats (user_id);
 CALL wicket_private.register_table('wicket_private.direct_chats');
 CALL wicket_private.stamp_rows('wicket_private.direct_chats');
 
+CREATE VIEW wicket_private.dm_users AS
+SELECT messaging_group_id AS chat_id, user_id FROM wicket.user_dms
+UNION ALL
+SELECT messaging_group_id, user_id FROM wicket_private.direct_chats;
+COMMENT ON VIEW wicket_private.dm_users IS 'whose direct chat each one is, by the host''s word or by who has written there';
+
+CREATE FUNCTION wicket_private.is_someone_elses(chat_id text, user_id text) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM wicket_private.dm_users AS d LEFT JOIN wicket.linked_handles AS h ON h.id = d.user_id
+                   WHERE d.chat_id = is_someone_elses.chat_id AND coalesce(h.user_id, d.user_id) <> is_someone_elses.user_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.is_someone_elses IS 'is it the direct chat of anyone but this user and its linked handles?';
+
 -- A command such as /start makes no chat otherwise, and is often all that an admin has sent.
 CREATE FUNCTION wicket_private.remember_direct_chat(sender_id text, channel_type text, platform_id text, instance text)
 RETURNS void
@@ -36,7 +51,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.remember_direct_chat IS 'notes that the user writes in the chat, which it adds for a user who has a role';
 
--- A chat in which a second user has written is not private, whatever the host called it.
+-- user_dms is taken at its word. A chat that routing has seen must be the user's alone.
 CREATE FUNCTION wicket_private.best_dm(user_id text, channel_type text, instance text)
 RETURNS TABLE (messaging_group_id text, on_channel boolean)
 LANGUAGE sql STABLE ROWS 1
@@ -47,9 +62,7 @@ BEGIN ATOMIC
           UNION ALL
           SELECT c.id, c.channel_type, false, d.stored_at
           FROM wicket_private.direct_chats AS d JOIN wicket.messaging_groups AS c ON c.id = d.messaging_group_id
-          WHERE d.user_id = best_dm.user_id AND NOT c.is_group
-            AND NOT EXISTS (SELECT FROM wicket_private.direct_chats AS other
-                            WHERE other.messaging_group_id = c.id AND other.user_id <> d.user_id)
+          WHERE d.user_id = best_dm.user_id AND NOT c.is_group AND NOT wicket_private.is_someone_elses(c.id, d.user_id)
          ) AS dm (id, channel_type, is_from_host, since)
     JOIN wicket.messaging_groups AS chat ON chat.id = dm.id
     WHERE (chat.channel_type = best_dm.channel_type AND chat.instance <> best_dm.instance) IS NOT TRUE
@@ -62,15 +75,22 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN action IN ('senders.admit', 'channel
 COMMENT ON FUNCTION wicket_private.is_admission IS 'is it one of the two actions that routing asks for?';
 GRANT EXECUTE ON FUNCTION wicket_private.is_admission TO wicket_client;
 
+CREATE FUNCTION wicket_private.origin_chat(action text, payload jsonb, actor wicket.actor)
+RETURNS TABLE (channel_type text, instance text, platform_id text, name text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT c.channel_type, c.instance, c.platform_id, c.name FROM wicket.messaging_groups AS c
+    WHERE c.id = CASE WHEN wicket_private.is_admission(action) THEN payload ->> 'messaging_group_id'
+                      WHEN (actor).kind = 'agent' THEN (SELECT messaging_group_id FROM wicket.sessions WHERE id = (actor).session_id) END;
+END;
+COMMENT ON FUNCTION wicket_private.origin_chat IS 'the chat that a request came from, if any';
+GRANT EXECUTE ON FUNCTION wicket_private.origin_chat TO wicket_client;
+
 CREATE FUNCTION wicket_private.origin_channel(approval wicket.approvals, OUT channel_type text, OUT instance text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    chat_id constant text := CASE
-        WHEN wicket_private.is_admission(approval.action) THEN approval.payload ->> 'messaging_group_id'
-        WHEN (approval.actor).kind = 'agent'
-        THEN (SELECT messaging_group_id FROM wicket.sessions WHERE id = (approval.actor).session_id) END;
 BEGIN
-    SELECT c.channel_type, c.instance INTO channel_type, instance FROM wicket.messaging_groups AS c WHERE c.id = chat_id;
+    SELECT c.channel_type, c.instance INTO channel_type, instance
+    FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor) AS c;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.origin_channel IS 'the channel and instance of the chat that a request came from; NULLs if none';

@@ -10,7 +10,7 @@ BEGIN
     IF wicket_private.record_user(sender_id, sender_name) THEN
         INSERT INTO wicket_private.strangers (user_id, display_name) VALUES (sender_id, given_name);
     ELSE
-        UPDATE wicket_private.strangers SET noted_at = clock_timestamp(), display_name = coalesce(given_name, display_name)
+        UPDATE wicket_private.strangers SET noted_until = DEFAULT, display_name = coalesce(given_name, display_name)
         WHERE user_id = (SELECT user_id FROM wicket_private.strangers WHERE user_id = sender_id FOR NO KEY UPDATE SKIP LOCKED);
     END IF;
 END
@@ -38,23 +38,23 @@ COMMENT ON FUNCTION wicket_private.users_on_record IS
 
 -- Each deletion checks an application's foreign keys, which may have no index, so the clock is read after each.
 CREATE FUNCTION wicket_private.prune_strangers(time_allowed interval) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stop_at constant timestamptz := clock_timestamp() + time_allowed;
-    cutoff constant timestamptz := clock_timestamp() - interval '31 days';
+    cutoff constant timestamptz := clock_timestamp() - wicket_private.routing_retention();
     due text[];
     kept text[];
     stranger_id text;
     pruned bigint := 0;
 BEGIN
-    IF NOT EXISTS (SELECT FROM wicket_private.strangers WHERE noted_at < cutoff) THEN
+    IF NOT EXISTS (SELECT FROM wicket_private.strangers WHERE noted_until < cutoff) THEN
         RETURN 0;
     END IF;
     PERFORM wicket_private.lock_user_deletions();
     due := ARRAY(SELECT u.id FROM wicket_private.strangers AS s JOIN wicket.users AS u ON u.id = s.user_id
-                 WHERE s.noted_at < cutoff ORDER BY s.noted_at LIMIT 2000 FOR UPDATE SKIP LOCKED);
+                 WHERE s.noted_until < cutoff ORDER BY s.noted_until LIMIT 2000 FOR UPDATE SKIP LOCKED);
     kept := ARRAY(SELECT wicket_private.users_on_record(due));
-    UPDATE wicket_private.strangers SET noted_at = clock_timestamp() WHERE user_id = ANY (kept);
+    UPDATE wicket_private.strangers SET noted_until = DEFAULT WHERE user_id = ANY (kept);
 
     FOR stranger_id IN SELECT unnest(due) EXCEPT SELECT unnest(kept) LOOP
         BEGIN
@@ -64,14 +64,12 @@ BEGIN
             EXIT;
         WHEN OTHERS THEN
             -- An application's trigger wants the user kept, and must not fail every sweep.
-            UPDATE wicket_private.strangers SET noted_at = clock_timestamp() WHERE user_id = stranger_id;
+            UPDATE wicket_private.strangers SET noted_until = DEFAULT WHERE user_id = stranger_id;
         END;
         EXIT WHEN clock_timestamp() >= stop_at;
     END LOOP;
     RETURN pruned;
-EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-    RETURN 0;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.prune_strangers IS
-    'removes a batch of the strangers who have been silent for 30 days and are on no record; returns how many';
+    'removes a batch of the strangers who have been silent for routing_retention() and are on no record; returns how many';

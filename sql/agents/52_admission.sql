@@ -119,17 +119,15 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.default_to_may_admit IS
-    'trigger: a redefined or restored action that adds a member is offered only to those who could';
+    'trigger: an action that adds a member is offered only to those who could';
 
 CREATE TRIGGER default_may_answer BEFORE INSERT OR UPDATE ON wicket.actions FOR EACH ROW
 WHEN (NEW.may_answer IS NULL AND NEW.on_resolved IN ('wicket_private.resolve_sender', 'wicket_private.resolve_channel'))
 EXECUTE FUNCTION wicket_private.default_to_may_admit();
 ALTER TABLE wicket.actions ENABLE ALWAYS TRIGGER default_may_answer;
 
-CALL wicket_private.define_built_in_action(
-    'senders.admit', 'wicket_private.decide_sender', 'wicket_private.may_admit', 'wicket_private.resolve_sender');
-CALL wicket_private.define_built_in_action(
-    'channels.register', 'wicket_private.decide_channel', 'wicket_private.may_admit', 'wicket_private.resolve_channel');
+CALL wicket_private.define_built_in_action('senders.admit', 'wicket_private.decide_sender', on_resolved => 'wicket_private.resolve_sender');
+CALL wicket_private.define_built_in_action('channels.register', 'wicket_private.decide_channel', on_resolved => 'wicket_private.resolve_channel');
 
 CREATE FUNCTION wicket_private.fit_notice_to_chat(approval wicket.approvals, kind text, body jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -55,45 +55,28 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.chat_is_flooded IS 'are too many others waiting in the chat? If so, tells their approvers';
 
-CREATE FUNCTION wicket_private.approver_is_flooded(draft wicket.approvals, chat_id text) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    max_senders constant integer := 100;
-BEGIN
-    PERFORM wicket_private.report_flood(approver.user_id, approver.messaging_group_id, chat_id)
-    FROM wicket_private.next_to_ask(draft) AS approver
-    WHERE max_senders <= (SELECT count(DISTINCT w.sender_id)
-                          FROM wicket_private.prompts AS p JOIN wicket_private.waiting_senders AS w USING (approval_id)
-                          WHERE p.user_id = approver.user_id AND w.sender_id <> draft.actor_user_id);
-    RETURN FOUND;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.approver_is_flooded IS 'would the card go to someone for whom too many others wait? If so, says so';
+CREATE FUNCTION wicket_private.draft_admission(payload jsonb, sender_id text) RETURNS wicket.approvals
+LANGUAGE sql STABLE
+RETURN wicket_private.draft_approval(
+    wicket_private.as_user(sender_id), NULL, CASE WHEN payload ->> 'agent_group_id' IS NULL THEN 'channels.register' ELSE 'senders.admit' END,
+    payload, payload ->> 'agent_group_id', NULL, NULL);
+COMMENT ON FUNCTION wicket_private.draft_admission IS 'the request to let a sender talk to the payload''s agent, or with none to wire its chat';
 
--- Routing asks before it records a sender or a chat, so that a flood leaves neither behind.
-CREATE FUNCTION wicket_private.turn_away_newcomer(chat_id text, sender_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.is_flooded(payload jsonb, sender_id text) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    sender constant wicket.actor := wicket_private.as_user(sender_id);
-    group_id text;
+    max_senders constant integer := 100;
+    chat_id constant text := payload ->> 'messaging_group_id';
 BEGIN
-    IF EXISTS (SELECT FROM wicket.users WHERE id = sender_id) THEN
-        RETURN false;
-    ELSIF chat_id IS NULL THEN
-        RETURN wicket_private.approver_is_flooded(
-            wicket_private.draft_approval(sender, NULL, 'channels.register', '{}', NULL, NULL, NULL), NULL);
-    ELSIF wicket_private.chat_is_flooded(chat_id, sender_id) THEN
+    IF wicket_private.chat_is_flooded(chat_id, sender_id) THEN
         RETURN true;
     END IF;
-
-    FOR group_id IN SELECT agent_group_id FROM wicket.messaging_group_agents WHERE messaging_group_id = chat_id LOOP
-        IF NOT wicket_private.approver_is_flooded(
-            wicket_private.draft_approval(sender, NULL, 'senders.admit', '{}', group_id, NULL, NULL), chat_id)
-        THEN
-            RETURN false;
-        END IF;
-    END LOOP;
+    PERFORM wicket_private.report_flood(approver.user_id, approver.messaging_group_id, chat_id)
+    FROM wicket_private.next_to_ask(wicket_private.draft_admission(payload, sender_id)) AS approver
+    WHERE max_senders <= (SELECT count(DISTINCT w.sender_id)
+                          FROM wicket_private.prompts AS p JOIN wicket_private.waiting_senders AS w USING (approval_id)
+                          WHERE p.user_id = approver.user_id AND w.sender_id <> is_flooded.sender_id);
     RETURN FOUND;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.turn_away_newcomer IS 'is the sender no user yet, with no room to wait? chat_id is NULL for a new chat';
+COMMENT ON FUNCTION wicket_private.is_flooded IS 'do too many others wait in the chat, or for whoever would get the card? If so, says so';

@@ -16,46 +16,49 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.pin_route IS 'pins those of a message''s agent, sender, chat and wiring that are given; false if one is gone';
 
+CREATE FUNCTION wicket_private.message_header(message jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN message - '{body,event,content_id}'::text[];
+COMMENT ON FUNCTION wicket_private.message_header IS 'who wrote where: a message without its content';
+
 CREATE FUNCTION wicket_private.message_summary(message jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN (message - '{body,event,content_id}'::text[]) || jsonb_build_object('preview', left(message ->> 'body', 280));
-COMMENT ON FUNCTION wicket_private.message_summary IS 'who wrote where, and the start of the text, for a card';
+RETURN wicket_private.message_header(message) || jsonb_build_object('preview', left(message ->> 'body', 280));
+COMMENT ON FUNCTION wicket_private.message_summary IS 'the header and the start of the text, for a card';
 
-CREATE FUNCTION wicket_private.hold_message(
-    action text, payload jsonb, sender_id text, group_id text, wiring_id text, message jsonb)
+CREATE FUNCTION wicket_private.hold_message(payload jsonb, sender_id text, wiring_id text, message jsonb)
 RETURNS wicket_private.verdict
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    sender constant wicket.actor := wicket_private.as_user(sender_id);
+    draft constant wicket.approvals := wicket_private.draft_admission(payload, sender_id);
     chat_id constant text := payload ->> 'messaging_group_id';
+    header constant jsonb := wicket_private.message_header(message);
     content_key constant uuid := (message ->> 'content_id')::uuid;
     decision wicket.decision;
 BEGIN
-    IF wicket_private.chat_is_flooded(chat_id, sender_id) OR wicket_private.approver_is_flooded(
-        wicket_private.draft_approval(sender, NULL, action, payload, group_id, NULL, NULL), chat_id)
-    THEN
+    IF wicket_private.is_flooded(payload, sender_id) THEN
         RETURN ROW('drop', 'too_many_pending', NULL)::wicket_private.verdict;
     END IF;
 
-    decision := wicket_private.guard_decide_for(action, payload, NULL, sender, group_id);
+    decision := wicket_private.guard_decide_for(draft.action, payload, NULL, draft.actor, draft.agent_group_id);
     IF decision.effect <> 'hold' THEN
         RETURN ROW('drop', decision.reason, NULL)::wicket_private.verdict;
     END IF;
 
     -- The approval is ours only if this transaction opened it, and has not yet held a message for it.
     INSERT INTO wicket_private.held_messages (approval_id, messaging_group_id, wiring_id, message, content_id)
-    SELECT a.id, chat_id, wiring_id, message - '{body,event,content_id}'::text[], content_key
+    SELECT a.id, chat_id, wiring_id, header, content_key
     FROM wicket.approvals AS a WHERE a.id = decision.approval_id AND a.stored_at = now() AND a.status = 'pending'
     ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RETURN ROW('drop', 'approval_pending', decision.approval_id)::wicket_private.verdict;
     END IF;
     INSERT INTO wicket_private.held_contents (id, content)
-    SELECT content_key, jsonb_build_object('body', message -> 'body', 'event', message -> 'event')
+    SELECT content_key, message - 'content_id' - ARRAY(SELECT jsonb_object_keys(header))
     WHERE NOT EXISTS (SELECT FROM wicket_private.held_contents WHERE id = content_key);
 
-    UPDATE wicket.notices SET body = body || jsonb_build_object('message', wicket_private.message_summary(message))
-    WHERE approval_id = decision.approval_id AND kind = 'approval_card';
+    -- The cards were made before there was a message to show.
+    UPDATE wicket.notices AS n SET body = wicket_private.fit_notice_to_chat(a, n.kind, n.body)
+    FROM wicket.approvals AS a WHERE a.id = decision.approval_id AND n.approval_id = a.id;
     RETURN ROW('hold', decision.reason, decision.approval_id)::wicket_private.verdict;
 END
 $$;
@@ -73,7 +76,7 @@ BEGIN
     THEN
         RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
     END IF;
-    RETURN wicket_private.hold_message('senders.admit', payload, sender_id, payload ->> 'agent_group_id', wiring_id, message);
+    RETURN wicket_private.hold_message(payload, sender_id, wiring_id, message);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.hold_sender IS 'asks the group''s admins to let a sender in, unless they lately said no';
@@ -90,16 +93,19 @@ CREATE FUNCTION wicket_private.hold_channel(chat_id text, sender_id text, messag
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     open_id uuid;
-    policy constant text := (SELECT unknown_sender_policy FROM wicket.messaging_groups WHERE id = chat_id AND NOT is_group);
+    by_policy wicket.decision;
 BEGIN
     IF NOT wicket_private.pin_route(NULL, sender_id, chat_id) THEN
         RETURN ROW('drop', 'deleted', NULL)::wicket_private.verdict;
     END IF;
 
-    -- A stranger's direct chat would be wired for that stranger alone.
-    IF policy IN ('strict', 'decline_notify') AND message -> 'is_group' = 'false' AND NOT wicket_private.holds_any_grant(sender_id) THEN
-        RETURN CASE policy WHEN 'strict' THEN ROW('drop', 'unknown_sender', NULL)::wicket_private.verdict
-                           ELSE wicket_private.decline_sender(chat_id, sender_id, NULL, message ->> 'thread_id', message) END;
+    -- A stranger's direct chat would be wired for that stranger alone. With no agent, senders.admit cannot be asked.
+    SELECT d.* INTO by_policy FROM wicket.messaging_groups AS c, wicket_private.decide_by_sender_policy(c.unknown_sender_policy) AS d
+    WHERE c.id = chat_id AND NOT c.is_group AND message -> 'is_group' = 'false';
+    IF by_policy.effect = 'deny' AND NOT wicket_private.holds_any_grant(sender_id) THEN
+        RETURN CASE by_policy.reason
+            WHEN 'decline_notify' THEN wicket_private.decline_sender(chat_id, sender_id, NULL, message ->> 'thread_id', message)
+            ELSE ROW('drop', by_policy.reason, NULL)::wicket_private.verdict END;
     END IF;
 
     -- The guard would make one approval for each sender; a chat gets one in all.
@@ -122,8 +128,7 @@ BEGIN
     THEN
         RETURN NULL;
     END IF;
-    RETURN wicket_private.hold_message(
-        'channels.register', jsonb_build_object('messaging_group_id', chat_id), sender_id, NULL, NULL, message);
+    RETURN wicket_private.hold_message(jsonb_build_object('messaging_group_id', chat_id), sender_id, NULL, message);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.hold_channel IS

@@ -18,8 +18,7 @@ DECLARE
     session_ids constant text[] := ARRAY(SELECT id FROM wicket.sessions WHERE messaging_group_id = OLD.id);
     requests constant uuid[] := ARRAY(
         SELECT approval_id FROM wicket_private.held_messages WHERE messaging_group_id = OLD.id
-        UNION ALL
-        SELECT id FROM wicket.approvals WHERE (actor).session_id = ANY (session_ids) AND wicket_private.is_live(status));
+        UNION ALL SELECT id FROM wicket_private.requests_of_sessions(session_ids));
 BEGIN
     -- Two calls, since pin() skips the users if a group is gone.
     PERFORM wicket_private.pin(ARRAY(
@@ -29,9 +28,8 @@ BEGIN
         UNION SELECT agent_group_id FROM wicket.approvals WHERE id = ANY (requests)), '{}');
     PERFORM wicket_private.pin('{}', ARRAY(
         SELECT user_id FROM wicket.dropped_messages WHERE messaging_group_id = OLD.id
-        UNION SELECT user_id FROM wicket.user_dms WHERE messaging_group_id = OLD.id
         UNION SELECT user_id FROM wicket_private.declined_senders WHERE messaging_group_id = OLD.id
-        UNION SELECT user_id FROM wicket_private.direct_chats WHERE messaging_group_id = OLD.id
+        UNION SELECT user_id FROM wicket_private.dm_users WHERE chat_id = OLD.id
         UNION SELECT user_id FROM wicket_private.tokens WHERE kind = 'agent' AND session_id = ANY (session_ids)
         UNION SELECT unnest(wicket_private.parties_to(a)) FROM wicket.approvals AS a WHERE a.id = ANY (requests)));
     RETURN OLD;

@@ -15,8 +15,7 @@ BEGIN
     DELETE FROM wicket.sessions
     WHERE id IN (SELECT unnest(due)
                  EXCEPT SELECT wicket_private.referred_to('wicket.sessions', due)
-                 EXCEPT SELECT session_id FROM wicket.notices
-                 EXCEPT SELECT (actor).session_id FROM wicket_private.standing_approvals)
+                 EXCEPT SELECT session_id FROM wicket.notices)
       AND NOT wicket_private.session_has_remains(id);
     GET DIAGNOSTICS removed = ROW_COUNT;
 

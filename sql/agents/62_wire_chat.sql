@@ -13,17 +13,13 @@ DECLARE
 BEGIN
     instance := wicket_private.instance_of(instance, channel_type);
     channel_type := wicket_private.channel_type_of(channel_type);
-    platform_id := wicket_private.trim_space(platform_id);
+    platform_id := wicket_private.platform_id_of(platform_id);
     unknown_sender_policy := wicket_private.fold_name(unknown_sender_policy);
-    engage_mode := coalesce(wicket_private.fold_name(engage_mode), CASE WHEN engage_pattern <> '' THEN 'pattern' END);
+    engage_mode := wicket_private.engage_mode_of(wicket_private.fold_name(engage_mode), engage_pattern);
     sender_scope := wicket_private.fold_name(sender_scope);
     ignored_message_policy := wicket_private.fold_name(ignored_message_policy);
     session_mode := wicket_private.fold_name(session_mode);
     PERFORM wicket_private.check_id(agent_group_id, 'agent group id');
-    IF (platform_id <> '') IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'platform id must not be null or empty', HINT = 'Pass the id that the platform gives the chat.';
-    END IF;
 
     IF wicket_private.manages_everything() THEN
         INSERT INTO wicket.messaging_groups (channel_type, platform_id, instance, name, is_group, unknown_sender_policy)

@@ -18,7 +18,7 @@ CREATE FUNCTION wicket_private.check_argument_names(command wicket.commands, res
 RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    history constant text[] := ARRAY['created_at', 'added_at', 'added_by', 'granted_at', 'granted_by'];
+    history constant text[] := array_remove(ARRAY['created_at', 'added_at', 'granted_at', resource.signer_column], NULL);
     row_keys constant text[] := wicket_private.row_keys(resource);
     allowed constant text[] := ARRAY(
         SELECT col FROM unnest(wicket_private.columns_of(resource.tbl)) AS col
@@ -68,9 +68,19 @@ CREATE FUNCTION wicket_private.normalize_arguments(command wicket.commands, reso
 RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO, YMD' AS $$
 DECLARE
-    args jsonb := given;
+    args jsonb;
     typed jsonb;
 BEGIN
+    -- A value that is not spelled as it is stored would match no row.
+    SELECT given || coalesce(jsonb_object_agg(key, stored) FILTER (WHERE stored IS NOT NULL), '{}') INTO args
+    FROM jsonb_each_text(given), LATERAL (SELECT CASE resource.name || '.' || key
+        WHEN 'user-roles.role' THEN wicket_private.role_name(value)
+        WHEN 'messaging-groups.channel_type' THEN wicket_private.channel_type_of(value)
+        WHEN 'messaging-groups.platform_id' THEN wicket_private.platform_id_of(value)
+        WHEN 'messaging-groups.instance' THEN wicket_private.instance_of(value, given ->> 'channel_type')
+        WHEN 'messaging-groups.name' THEN wicket_private.tidy_name(value) END) AS spelled (stored)
+    WHERE jsonb_typeof(given -> key) = 'string' AND value <> '';
+
     IF resource.name = 'user-roles' AND command.verb IN ('get', 'update', 'delete') AND args ? 'id' THEN
         SELECT jsonb_build_object('user_id', r.user_id, 'role', r.role, 'agent_group_id', r.agent_group_id) INTO typed
         FROM wicket.user_roles AS r WHERE r.id = (args ->> 'id')::uuid;
@@ -79,9 +89,6 @@ BEGIN
         END IF;
         args := typed || (args - 'id');
     ELSIF resource.name = 'user-roles' AND command.verb <> 'list' THEN
-        IF jsonb_typeof(args -> 'role') = 'string' THEN
-            args := args || jsonb_build_object('role', wicket_private.role_name(args ->> 'role'));
-        END IF;
         IF command.verb = 'create' AND args ->> 'role' <> 'owner' AND NOT args ? 'agent_group_id' THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('role "%s" needs a group', args ->> 'role'),

@@ -28,8 +28,7 @@ LEFT JOIN wicket_private.held_messages AS h ON h.approval_id = a.id
 LEFT JOIN wicket.agent_groups AS g ON g.id = a.agent_group_id
 LEFT JOIN wicket.agent_groups AS agent ON agent.id = (a.actor).agent_group_id
 LEFT JOIN wicket.users AS u ON u.id = (a.actor).user_id
-LEFT JOIN wicket.sessions AS s ON s.id = (a.actor).session_id AND (a.actor).kind = 'agent'
-LEFT JOIN wicket.messaging_groups AS chat ON chat.id = coalesce(h.messaging_group_id, s.messaging_group_id)
+LEFT JOIN wicket_private.origin_chat(a.action, a.payload, a.actor) AS chat ON true
 WHERE a.status = 'pending' AND (wicket_private.is_operator() OR wicket_private.bound_user_may_answer(a.id))
   AND NOT EXISTS (SELECT FROM wicket.approval_answers AS answer
                   WHERE answer.approval_id = a.id AND answer.user_id = wicket_private.bound_user())

@@ -32,13 +32,10 @@ RETURN wicket_private.rewrite_history($$
 COMMENT ON FUNCTION wicket_private.erase_logged_reasons IS 'drops free text from the record of these approvals, or these requesters''';
 
 -- A host may leave is_group false for any chat, so that alone does not make one the user's.
-CREATE FUNCTION wicket_private.own_chats(ids text[]) RETURNS text[]
+CREATE FUNCTION wicket_private.own_chats(person text, ids text[]) RETURNS text[]
 LANGUAGE sql STABLE
 RETURN ARRAY(
-    WITH dm (chat_id, user_id) AS (
-        SELECT messaging_group_id, user_id FROM wicket.user_dms
-        UNION SELECT messaging_group_id, user_id FROM wicket_private.direct_chats
-    ), speaker (chat_id, user_id) AS (
+    WITH speaker (chat_id, user_id) AS (
         SELECT messaging_group_id, user_id FROM wicket.dropped_messages
         UNION SELECT payload ->> 'messaging_group_id', (actor).user_id FROM wicket.approvals WHERE action = 'channels.register'
     ), chat AS (
@@ -50,13 +47,13 @@ RETURN ARRAY(
         WHERE event = 'messaging_groups.delete' AND subject NOT IN (SELECT id FROM wicket.messaging_groups))
     SELECT c.id FROM chat AS c
     WHERE NOT c.is_group
-      AND NOT EXISTS (SELECT FROM dm WHERE dm.chat_id = c.id AND dm.user_id <> ALL (ids))
       AND (ARRAY[c.platform_id, wicket_private.namespace_of(c.channel_type, c.instance) || ':' || c.platform_id] && ids
-           OR c.id IN (SELECT chat_id FROM dm WHERE user_id = ANY (ids)
+           OR c.id IN (SELECT chat_id FROM wicket_private.dm_users WHERE user_id = ANY (ids)
                        UNION SELECT detail #>> '{old,messaging_group_id}' FROM wicket.audit_log
                              WHERE starts_with(event, 'user_dms.') AND subject = ANY (ids))
            OR c.id IN (SELECT chat_id FROM speaker GROUP BY chat_id HAVING every(user_id = ANY (ids))
-                       EXCEPT SELECT messaging_group_id FROM wicket.messaging_group_agents)));
+                       EXCEPT SELECT messaging_group_id FROM wicket.messaging_group_agents))
+      AND NOT wicket_private.is_someone_elses(c.id, person));
 COMMENT ON FUNCTION wicket_private.own_chats IS 'a user''s direct chats, deleted ones too, and unwired ones in which only it wrote';
 
 CREATE FUNCTION wicket_private.erase_chats(chats text[], pseudonym text) RETURNS void
@@ -155,11 +152,11 @@ BEGIN
 
     -- A linked handle may once have been a user of its own.
     ids := user_id || ARRAY(SELECT h.id FROM wicket.linked_handles AS h WHERE h.user_id = erase_user.user_id);
-    chats := wicket_private.own_chats(ids);
+    chats := wicket_private.own_chats(user_id, ids);
     requests := ARRAY(
         SELECT id FROM wicket.approvals
         WHERE ARRAY[(actor).user_id, (actor).owner_id] && ids
-           OR (actor).session_id IN (SELECT id FROM wicket.sessions WHERE messaging_group_id = ANY (chats) AND NOT is_agent_shared));
+           OR wicket_private.is_of_sessions(actor, ARRAY(SELECT id FROM wicket.sessions WHERE messaging_group_id = ANY (chats))));
     PERFORM wicket_private.erase_requests(requests);
     PERFORM wicket_private.erase_logged_reasons(ids || requests::text[]);
     PERFORM wicket_private.erase_from_requests(

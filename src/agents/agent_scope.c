@@ -10,9 +10,10 @@
 #include "agents/agent_scope.h"
 #include "core/cache.h"
 
-/* Narrowest first. */
+/* Ranks the scopes, narrowest first. The table's CHECK says which are valid. */
 static const char *const scope_names[] = {"disabled", "group", "global"};
 
+/* For a group that has no row, and so no column default. */
 #define DEFAULT_SCOPE 1
 
 static const IndexName configs_by_group = {PUBLIC_SCHEMA,

@@ -22,7 +22,10 @@ typedef struct Instance
 	char bot_handle[MAX_ID_BYTES + 1];
 } Instance;
 
-/* An undeclared channel has threads if its messages come with thread ids. */
+/*
+ * An undeclared channel has threads if its messages come with thread ids. What
+ * a declaration leaves out is for the row's generated columns to say.
+ */
 static bool
 load_channel(Reader *reader, Bytes channel_type, StringInfo value)
 {
@@ -194,6 +197,16 @@ Datum
 wicket_instance_of(PG_FUNCTION_ARGS)
 {
 	return bytes_to_datum(instance_of(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_namespace_of);
+Datum
+wicket_namespace_of(PG_FUNCTION_ARGS)
+{
+	Channel channel;
+
+	channel_get(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1), &channel);
+	PG_RETURN_TEXT_P(cstring_to_text(channel.user_namespace));
 }
 
 /* Reads the arguments (channel_type, handle [, instance]). */

@@ -32,6 +32,15 @@ check_platform_id(Bytes id, const char *what)
 }
 
 static Bytes
+platform_id_of(Bytes typed)
+{
+	Bytes id = trim_space(typed);
+
+	check_platform_id(id, "platform id");
+	return id;
+}
+
+static Bytes
 optional_platform_id(Bytes id, const char *what)
 {
 	if (id.length == 0)
@@ -45,7 +54,7 @@ message_from_call(FunctionCallInfo fcinfo, Message *message)
 {
 	*message = (Message){
 		.channel_type = channel_type_of(PG_GETARG_BYTES(0)),
-		.platform_id = trim_space(PG_GETARG_BYTES(1)),
+		.platform_id = platform_id_of(PG_GETARG_BYTES(1)),
 		.sender = optional_id(PG_GETARG_BYTES(2), "sender"),
 		.body = PG_ARGISNULL(3) ? bytes_of_cstring("") : PG_GETARG_BYTES(3),
 		.is_mention = !PG_ARGISNULL(4) && PG_GETARG_BOOL(4),
@@ -58,7 +67,6 @@ message_from_call(FunctionCallInfo fcinfo, Message *message)
 		.id = optional_platform_id(PG_GETARG_BYTES(11), "message id")};
 
 	check_id(message->instance, "instance");
-	check_platform_id(message->platform_id, "platform id");
 	check_length(message->body.length, MAX_VALUE_BYTES, "message",
 				 "Route its start, and deliver all of it.");
 	if (!message->event.isnull)
@@ -147,4 +155,11 @@ wicket_check_platform_id(PG_FUNCTION_ARGS)
 					  PG_ARGISNULL(1) ? "id"
 									  : text_to_cstring(PG_GETARG_TEXT_PP(1)));
 	PG_RETURN_BOOL(true);
+}
+
+PG_FUNCTION_INFO_V1(wicket_platform_id_of);
+Datum
+wicket_platform_id_of(PG_FUNCTION_ARGS)
+{
+	return bytes_to_datum(platform_id_of(PG_GETARG_BYTES(0)));
 }

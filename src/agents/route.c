@@ -9,8 +9,10 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
 #include "access/grants.h"
@@ -25,6 +27,9 @@
 
 /* How often a row may change under us before the caller must retry. */
 #define MAX_ATTEMPTS 5
+
+/* Those of wicket_private.traced_route. */
+#define TRACE_COLUMNS 10
 
 typedef enum Outcome
 {
@@ -54,12 +59,15 @@ typedef struct Route
 	int position;		  /* among the chat's wirings */
 	Bytes thread_id;	  /* as the wiring sees it */
 	Bytes session_id;
+	bool is_engaged;
+	const char *last_step; /* that it reached, by explain_route()'s name */
 } Route;
 
 typedef struct Routing
 {
 	Message message;
 	Chat chat;
+	bool must_record_sender;
 	bool is_admin_command;
 	Datum json; /* of the message, once message_as_jsonb() has made it */
 } Routing;
@@ -141,11 +149,12 @@ message_as_jsonb(const Routing *routing)
 	return (NullableDatum){routing->json};
 }
 
-/* The payload of the action senders.admit. */
+/* The payload of senders.admit, or with no wiring of channels.register. */
 static Datum
 admission_payload_for(const Routing *routing, const Wiring *wiring)
 {
-	return admission_payload(routing->chat.id, wiring->agent_group_id,
+	return admission_payload(routing->chat.id,
+							 wiring ? wiring->agent_group_id : NULL_BYTES,
 							 routing->chat.unknown_sender_policy);
 }
 
@@ -165,44 +174,18 @@ is_duplicate(const Routing *routing)
 			.value);
 }
 
-/* Should a new sender be dropped, because too many are waiting for approval? */
+/* Sets must_record_sender. False for a sender who is no user yet. */
 static bool
-has_too_many_pending(Routing *routing)
-{
-	const Chat *chat = &routing->chat;
-	bool may_be_held;
-
-	routing->chat = find_chat(&routing->message);
-	may_be_held = chat->id.data == NULL ? is_mention(routing)
-										: bytes_are(chat->unknown_sender_policy,
-													"request_approval");
-	return may_be_held &&
-		   DatumGetBool(WRITE(routing, "turn_away_newcomer",
-							  nullable_text(chat->id),
-							  nullable_text(routing->message.user_id))
-							.value);
-}
-
-/* The reason to drop the sender's message, or NULL. */
-static const char *
-resolve_sender(Routing *routing)
+look_up_sender(Routing *routing)
 {
 	Message *message = &routing->message;
 
-	if (message->user_id.data == NULL)
-		return NULL;
-	if (!sender_is_recorded(message) || stranger_needs_noting(message))
-	{
-		if (has_too_many_pending(routing))
-		{
-			message->user_id = NULL_BYTES;
-			return "too_many_pending";
-		}
-		WRITE(routing, "record_sender", nullable_text(message->user_id),
-			  nullable_text(message->sender_name));
-	}
+	if (message->user_id.data == NULL ||
+		(sender_is_recorded(message) && !stranger_needs_noting(message)))
+		return true;
+	routing->must_record_sender = true;
 	cache_refresh();
-	return user_is_enabled(message->user_id) ? NULL : "user_disabled";
+	return user_grants(message->user_id, VIEW_LATEST) != NULL;
 }
 
 /*
@@ -273,34 +256,34 @@ command_kind(const Routing *routing)
 }
 
 /*
- * Finds the sender and the chat. Returns false, with a verdict, to stop there.
+ * Records the sender and finds the chat. Returns false, with the route's
+ * verdict, to stop there.
  */
 static bool
-screen_message(Routing *routing, Verdict *verdict)
+screen_message(Routing *routing, Route *route)
 {
-	const char *refusal;
+	Bytes sender = routing->message.user_id;
 	Bytes kind;
 
-	if (is_duplicate(routing))
-	{
-		*verdict = verdict_of(OUTCOME_DROP, "duplicate");
-		return false;
-	}
-
-	refusal = resolve_sender(routing);
+	if (routing->must_record_sender)
+		WRITE(routing, "record_sender", nullable_text(sender),
+			  nullable_text(routing->message.sender_name));
 	routing->chat = find_chat(&routing->message);
-	if (refusal != NULL)
+	route->last_step = "sender";
+	cache_refresh();
+	if (sender.data != NULL && !user_is_enabled(sender))
 	{
-		*verdict = verdict_of(OUTCOME_DROP, refusal);
+		route->verdict = verdict_of(OUTCOME_DROP, "user_disabled");
 		return false;
 	}
 	remember_direct_chat(routing);
-	if (take_as_rejection_reason(routing, verdict))
-		return false;
 
+	route->last_step = "text";
+	if (take_as_rejection_reason(routing, &route->verdict))
+		return false;
 	kind = command_kind(routing);
 	routing->is_admin_command = bytes_are(kind, "admin");
-	*verdict = verdict_of(OUTCOME_DROP, "filtered_command");
+	route->verdict = verdict_of(OUTCOME_DROP, "filtered_command");
 	return !bytes_are(kind, "filtered");
 }
 
@@ -332,15 +315,16 @@ judge_unwired(const Routing *routing, Verdict *verdict)
 	return !held.isnull;
 }
 
-/* Returns NIL, with a verdict, if the chat has no wiring. */
+/* Returns NIL, with the route's verdict, if the chat has no wiring. */
 static List *
-wirings_for(Routing *routing, Verdict *verdict)
+wirings_for(Routing *routing, Route *route)
 {
+	route->last_step = "chat";
 	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
 	{
 		List *wirings = find_wirings(&routing->message, &routing->chat);
 
-		if (wirings != NIL || judge_unwired(routing, verdict))
+		if (wirings != NIL || judge_unwired(routing, &route->verdict))
 			return wirings;
 		routing->chat = find_chat(&routing->message);
 		remember_direct_chat(routing);
@@ -434,18 +418,20 @@ judge_sender(const Routing *routing, const Wiring *wiring)
 
 /* A hold or a decline is for refuse_stranger() to carry out. */
 static Verdict
-judge_route(const Routing *routing, const Route *route)
+judge_route(const Routing *routing, Route *route)
 {
 	const Wiring *wiring = route->wiring;
-	bool engaged = is_engaged(routing, route);
+	Verdict ignored = verdict_of(OUTCOME_DROP, "not_engaged");
 	Verdict verdict;
 
-	if (!engaged && !wiring->accumulates)
-		return verdict_of(OUTCOME_DROP, "not_engaged");
+	route->is_engaged = is_engaged(routing, route);
+	route->last_step = route->is_engaged ? "access" : "engagement";
+	if (!route->is_engaged && !wiring->accumulates)
+		return ignored;
 
 	verdict = judge_sender(routing, wiring);
 	if (verdict.outcome != OUTCOME_ENGAGE)
-		return engaged ? verdict : verdict_of(OUTCOME_DROP, "not_engaged");
+		return route->is_engaged ? verdict : ignored;
 
 	/*
 	 * Even as an accumulated message, the command would reach the agent's
@@ -454,9 +440,13 @@ judge_route(const Routing *routing, const Route *route)
 	if (routing->is_admin_command &&
 		!holds(USER_ACTOR(routing->message.user_id),
 			   BUILT_IN_PERMISSION(PERMISSION_MANAGE), wiring->agent_group_id))
-		return verdict_of(engaged ? OUTCOME_DECLINE : OUTCOME_DROP,
+	{
+		route->last_step = "command";
+		return verdict_of(route->is_engaged ? OUTCOME_DECLINE : OUTCOME_DROP,
 						  "admin_command");
-	return engaged ? verdict : verdict_of(OUTCOME_ACCUMULATE, "not_engaged");
+	}
+	return route->is_engaged ? verdict
+							 : (Verdict){OUTCOME_ACCUMULATE, ignored.reason};
 }
 
 /* ---- Step 3: the writes for a message that is not delivered ---- */
@@ -616,24 +606,113 @@ route_to_wirings(const Routing *routing, List *wirings)
 	return routes;
 }
 
+static List *
+route_from_sender(Routing *routing, Route *only_route)
+{
+	List *wirings = NIL;
+
+	if (screen_message(routing, only_route))
+		wirings = wirings_for(routing, only_route);
+	return wirings != NIL ? route_to_wirings(routing, wirings)
+						  : list_make1(only_route);
+}
+
+/* The routes that had no room for the sender, if no route did more than drop.
+ */
+static List *
+turned_away(List *routes)
+{
+	List *full = NIL;
+	ListCell *cell;
+
+	foreach(cell, routes)
+	{
+		Route *route = lfirst(cell);
+
+		if (route->verdict.outcome != OUTCOME_DROP)
+			return NIL;
+		if (bytes_are(route->verdict.reason, "too_many_pending"))
+			full = lappend(full, route);
+	}
+	return full;
+}
+
+/*
+ * A flood must leave no users or chats behind. So a new sender is routed in a
+ * subtransaction, which is rolled back if the sender is turned away.
+ */
+static List *
+route_newcomer(Routing *routing, Route *only_route)
+{
+	Message *message = &routing->message;
+	MemoryContext memory = CurrentMemoryContext;
+	ResourceOwner resources = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+	List *volatile routes = NIL;
+	List *full;
+	ListCell *cell;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(memory);
+	PG_TRY();
+	{
+		routes = route_from_sender(routing, only_route);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(memory);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+
+	full = turned_away(routes);
+	if (error == NULL && full == NIL)
+		ReleaseCurrentSubTransaction();
+	else
+		RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(memory);
+	CurrentResourceOwner = resources;
+	if (error != NULL)
+		ReThrowError(error);
+	if (full == NIL)
+		return routes;
+
+	/* The approvers' notices of the flood were rolled back too. */
+	routing->chat = find_chat(message);
+	foreach(cell, full)
+		WRITE(
+			routing, "is_flooded",
+			{admission_payload_for(routing, ((Route *) lfirst(cell))->wiring)},
+			nullable_text(message->user_id));
+	message->user_id = NULL_BYTES;
+	return routes;
+}
+
 static void
-put_route(ReturnSetInfo *result, const Message *message, const Route *route)
+put_route(ReturnSetInfo *result, const Routing *routing, const Route *route)
 {
 	const Verdict *verdict = &route->verdict;
-	NullableDatum columns[] = {
+	NullableDatum columns[TRACE_COLUMNS] = {
 		nullable_text(route->wiring ? route->wiring->agent_group_id
 									: NULL_BYTES),
 		nullable_text(route->session_id),
 		nullable_text(bytes_of_cstring(outcome_names[verdict->outcome])),
 		nullable_text(verdict->reason),
-		nullable_text(message->user_id),
+		nullable_text(routing->message.user_id),
 		nullable_text(route->thread_id),
 		{PointerGetDatum(verdict->approval_id.data),
 		 verdict->approval_id.data == NULL}};
-	Datum values[lengthof(columns)];
-	bool nulls[lengthof(columns)];
+	Datum values[TRACE_COLUMNS];
+	bool nulls[TRACE_COLUMNS];
 
-	for (size_t i = 0; i < lengthof(columns); i++)
+	if (result->setDesc->natts == TRACE_COLUMNS)
+	{
+		columns[7] = nullable_text(routing->chat.id);
+		columns[8].value = BoolGetDatum(route->is_engaged);
+		columns[9] = nullable_text(bytes_of_cstring(route->last_step));
+	}
+	for (int i = 0; i < TRACE_COLUMNS; i++)
 	{
 		values[i] = columns[i].value;
 		nulls[i] = columns[i].isnull;
@@ -641,13 +720,14 @@ put_route(ReturnSetInfo *result, const Message *message, const Route *route)
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
+/* Also trace_route(), which has more columns. */
 PG_FUNCTION_INFO_V1(wicket_route_message);
 Datum
 wicket_route_message(PG_FUNCTION_ARGS)
 {
 	Routing routing = {0};
-	Route only_route = {0};
-	List *wirings = NIL;
+	Route only_route = {verdict_of(OUTCOME_DROP, "duplicate"),
+						.last_step = "delivery"};
 	List *routes;
 	ListCell *cell;
 
@@ -656,15 +736,16 @@ wicket_route_message(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	message_from_call(fcinfo, &routing.message);
 
-	if (screen_message(&routing, &only_route.verdict))
-		wirings = wirings_for(&routing, &only_route.verdict);
-	routes = wirings != NIL ? route_to_wirings(&routing, wirings)
-							: list_make1(&only_route);
+	if (is_duplicate(&routing))
+		routes = list_make1(&only_route);
+	else if (look_up_sender(&routing))
+		routes = route_from_sender(&routing, &only_route);
+	else
+		routes = route_newcomer(&routing, &only_route);
 	count_refusals(&routing, routes);
 
 	foreach(cell, routes)
-		put_route((ReturnSetInfo *) fcinfo->resultinfo, &routing.message,
-				  lfirst(cell));
+		put_route((ReturnSetInfo *) fcinfo->resultinfo, &routing, lfirst(cell));
 	return (Datum) 0;
 }
 

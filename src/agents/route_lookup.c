@@ -156,15 +156,15 @@ sender_is_recorded(Message *message)
 	return is_recorded;
 }
 
-/* A sweep removes a stranger who seems silent. One write a day prevents it. */
+/* A sweep removes a stranger who seems silent. A rare write prevents it. */
 bool
 stranger_needs_noting(Message *message)
 {
 	Probe probe;
 	RowScan *scan = probe_begin(&probe, &strangers, 1, &message->user_id);
 	bool is_due = next_row_for(message, scan) &&
-				  DatumGetTimestampTz(scan_value(scan, "noted_at")) <
-					  GetCurrentTimestamp() - USECS_PER_DAY;
+				  DatumGetTimestampTz(scan_value(scan, "noted_until")) <
+					  GetCurrentTimestamp();
 
 	probe_end(&probe);
 	return is_due;

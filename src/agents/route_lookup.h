@@ -42,7 +42,7 @@ typedef struct SessionKey
 /* Is there a row for the sender, with the name that the message gives? */
 extern bool sender_is_recorded(Message *message);
 
-/* Is the sender a stranger whose noted_at is more than a day old? */
+/* Is the sender a stranger whose noted_until has passed? */
 extern bool stranger_needs_noting(Message *message);
 
 /* Is a rejected approval waiting for this sender to give the reason? */

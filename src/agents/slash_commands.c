@@ -224,3 +224,12 @@ leading_command(Bytes body, const char *bot_handle, List *agent_names)
 		return NULL_BYTES;
 	return (Bytes){start, (int) (end - start)};
 }
+
+PG_FUNCTION_INFO_V1(wicket_is_command_word);
+Datum
+wicket_is_command_word(PG_FUNCTION_ARGS)
+{
+	Bytes word = PG_GETARG_BYTES(0);
+
+	PG_RETURN_BOOL(bytes_equal(leading_command(word, "", NIL), word));
+}

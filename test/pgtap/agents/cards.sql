@@ -40,6 +40,10 @@ SELECT is(card('di') || ', ' || card('ed'), 't:admin in dm one by one, t:admin i
 SELECT say('member', 'dm two', '/start', 'two') \gset
 SELECT say('flo', 'room', bot => 'two') \gset
 SELECT is(card('flo'), 't:admin by two', 'no card goes to a chat in which a second user has written');
+INSERT INTO wicket.user_dms (user_id, channel_type, messaging_group_id) SELECT 't:stranger', 't', id FROM wicket.messaging_groups WHERE platform_id = 'dm one';
+SELECT is_empty($$SELECT FROM wicket_private.best_dm('t:admin', 't', 'one')$$, 'no card goes to a chat that the host says is another user''s');
+SELECT wicket.link_handle('t:admin', 't', 'stranger') \gset
+SELECT isnt_empty($$SELECT FROM wicket_private.best_dm('t:admin', 't', 'one')$$, 'a linked handle is no other user');
 
 -- A prompt with a chat
 SELECT tests.run('user t:admin', format('SELECT wicket.await_reason(%L)', held('bo'))) \gset

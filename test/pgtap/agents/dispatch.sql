@@ -54,6 +54,11 @@ SELECT is(count(*) FILTER (WHERE code(:'visitor', name) = 'forbidden'), 50::bigi
           'a visitor runs no command') FROM wicket.commands;
 SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args',
           'leaving out the group makes no global admin');
+INSERT INTO wicket.messaging_groups (channel_type, platform_id, instance, name) VALUES ('slack', 'C1', 'Bot', 'Desk');
+SELECT ok(jsonb_array_length(reply('operator', command, args::jsonb) -> 'data') > 0, command || ' reads its filters as they would be stored')
+FROM (VALUES ('user-roles-list', '{"role": " Admin"}'),
+             ('messaging-groups-list', '{"channel_type": "Slack", "platform_id": " C1", "instance": "Bot ", "name": "Desk "}')) AS typed (command, args);
+DELETE FROM wicket.messaging_groups WHERE channel_type = 'slack';
 
 SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)
 FROM (VALUES ('members-list', '[]'), ('members-list', 'null'), ('members-list', '{"x\" OR true --": 1}'),

@@ -22,6 +22,11 @@ SELECT is(flood('one', 1, 1), 'approval_pending|1', 'a sender who waits in a ful
 SELECT is(tests.run('host', $$SELECT outcome FROM wicket.route_message('t', 'one', 'member', 'hi', true, true, sender_name => 'New')$$),
           'engage', 'a member is heard in a full chat');
 
+SELECT tests.gives('host', $$SELECT reason FROM wicket.route_message('t', 'one', 'idler', 'hi', false, true)$$, 'not_engaged',
+                   'idle talk in a full chat is not refused');
+SELECT tests.gives('host', $$SELECT result FROM wicket.explain_route('t', 'one', 'late', 'hi', true, true) WHERE step IN ('sender', 'chat', 'outcome')$$,
+                   'someone new, who is turned away, one, drop, too_many_pending', 'a full chat is explained as wired');
+
 SELECT is(flood('two', 301, 350), 'unknown_sender|50', 'another chat has room of its own');
 SELECT is(flood('three', 351, 355), 'too_many_pending|5', 'an approver is asked about 100 senders');
 SELECT is(count(*), 100::bigint, 'a swamped approver''s senders do not become users') FROM wicket.users WHERE id ~ '^t:s[0-9]';
@@ -36,4 +41,10 @@ SELECT is(notices('sender_fyi'), 101, 'an owner is told of 100 declines a day, b
 SELECT is(tests.run('host', $$SELECT reason, count(*) FROM generate_series(1, 120) AS n, wicket.route_message('t', 'dm' || n, 'd' || n, 'hi', true)
                               GROUP BY 1 ORDER BY 1$$), 'no_agent_wired|100, too_many_pending|20', 'an approver is asked about 100 new chats');
 SELECT is(count(*), 100::bigint, 'the chats that are turned away are not recorded') FROM wicket.messaging_groups WHERE platform_id ~ '^dm';
+INSERT INTO wicket.messaging_groups (channel_type, platform_id, is_group, unknown_sender_policy) VALUES ('t', 'unwired', true, 'strict');
+SELECT is(flood('unwired', 701, 702), 'too_many_pending|2', 'a known chat with no agent waits for the same approver');
+SELECT is_empty($$SELECT FROM wicket.users WHERE id ~ '^t:s70[12]'$$, 'those who are turned away from an unwired chat do not become users');
+SELECT wicket.declare_channel('sms', false, '{"dm": {"unknownSenderPolicy": "decline_notify"}}');
+SELECT tests.gives('host', $$SELECT outcome FROM wicket.route_message('sms', '1', '1', 'hi')$$, 'decline',
+                   'a message that no one would be asked about needs no room');
 SELECT * FROM finish();

@@ -121,6 +121,8 @@ SELECT is(route($$'t', 'dm', 'member', '/deploy'$$), 'decline|admin_command',
           'a slash command that was added is kept for admins');
 SELECT is(route($$'t', 'dm', 'member', '/help'$$), 'engage|member', 'a slash command that was removed is an ordinary message');
 SELECT tests.gives('operator', $$SELECT wicket.set_slash_command('deploy', 'admin')$$, 'ERROR 22023');
+SELECT tests.gives('operator', format($$SELECT wicket.set_slash_command(%L, 'admin')$$, word), 'ERROR 22023')
+FROM unnest('{/,/a<b,/a@b,/a b,@a /b}'::text[]) AS word;
 SELECT tests.gives('operator', $$SELECT wicket.set_slash_command('/deploy', 'owner')$$, 'ERROR 22023');
 SELECT tests.gives('host', $$SELECT wicket.set_slash_command('/clear', NULL)$$, 'ERROR 42501');
 
@@ -185,4 +187,8 @@ SELECT is(route($$'forum', 'room', 'member', 'hi', false, true, 'x'$$), 'drop|no
           'a sticky thread with no session is pruned');
 SELECT is(route($$'t', 'room', 'member', 'hi', false, true, 'x'$$), 'engage|member',
           'a sticky thread with a session is not pruned');
+UPDATE wicket.messaging_group_agents SET session_mode = 'agent-shared';
+UPDATE wicket.sessions SET status = 'closed' WHERE is_agent_shared;
+SELECT wicket_private.prune_routing('0') \gset
+SELECT is_empty('TABLE wicket_private.sticky_threads', 'a session that a wiring no longer feeds keeps no thread sticky');
 SELECT * FROM finish();

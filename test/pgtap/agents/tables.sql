@@ -29,6 +29,7 @@ SELECT tests.gives('host', $$
 UPDATE wicket.agent_groups SET name = 'C++ (bot) \1' WHERE id = 'a';
 SELECT is(wire('bare dm'), 'pattern|.|shared|NULL', 'undeclared: a direct chat hears everything');
 SELECT is(wire('bare room'), 'mention-sticky|NULL|shared|NULL', 'undeclared: a group is sticky');
+SELECT is(wire('bare room', 'engage_pattern', $$'x'$$), 'pattern|x|shared|NULL', 'a pattern with no mode implies its mode');
 SELECT is(wire('rich dm'), 'mention|NULL|shared|NULL', 'a partial context falls back key by key');
 SELECT is(wire('rich room'), 'pattern|\bC\+\+\ \(bot\)\ \\1\b|per-thread|true', '{name} is escaped, and per-thread sets threads');
 SELECT is(wire('rich room', 'engage_mode, session_mode, threads', $$'mention', 'shared', false$$),
@@ -44,8 +45,8 @@ SELECT is(wire(chat, columns, given), 'ERROR ' || error, error) FROM (VALUES
     ('rich room', 'threads', 'false', '23514: session mode "per-thread" needs threads, but threads is false'),
     ('mute room', '', '', '23514: engage mode "mention-sticky" needs mentions, but channel "mute" never has any'),
     ('mute dm', 'engage_mode', $$'mention'$$, '23514: engage mode "mention" needs mentions, but channel "mute" never has any'),
-    ('bare room', 'engage_mode', $$'pattern'$$, '23514: engage mode "pattern" needs an engage_pattern'),
-    ('bare room', 'engage_mode, engage_pattern', $$'pattern', ''$$, '23514: engage mode "pattern" needs an engage_pattern'),
+    ('bare room', 'engage_mode', $$'pattern'$$, '23514: engage mode "pattern" needs a pattern'),
+    ('bare room', 'engage_mode, engage_pattern', $$'pattern', ''$$, '23514: engage mode "pattern" needs a pattern'),
     ('bare dm', 'engage_pattern', $$'(bot'$$, '23514: engage pattern does not compile: parentheses () not balanced'),
     ('bare dm', 'engage_pattern', $$'[[:alpha'$$, '23514: engage pattern does not compile: brackets [] not balanced'),
     ('bare dm', 'engage_pattern', $$'bot\'$$, '23514: engage pattern does not compile: invalid escape \ sequence'),
@@ -63,7 +64,8 @@ SELECT is(tests.run('host', format($$SELECT wicket.declare_channel('bad', true, 
     ('{"dm": {"engage_mode": "mention"}}', 'dm has an unknown key "engage_mode"'),
     ('{"dm": {"threads": "yes"}}', 'dm.threads must be a JSON boolean'),
     ('{"dm": {"unknownSenderPolicy": "open"}}', 'dm.unknownSenderPolicy cannot be "open"'),
-    ('{"group": {"engageMode": "pattern"}}', 'group.engagePattern is missing'),
+    ('{"group": {"engageMode": "pattern"}}', 'engage mode "pattern" needs a pattern'),
+    ('{"dm": {"engagePattern": ""}}', 'dm.engagePattern is empty'),
     ('{"group": {"engagePattern": "({name}"}}', 'engage pattern does not compile: parentheses () not balanced'),
     ('{"group": {"sessionMode": "per-thread", "threads": false}}', 'session mode "per-thread" needs threads, but threads is false'),
     ('{"mentions": "never", "dm": {"engageMode": "mention"}}', 'engage mode "mention" needs mentions, but channel "bad" never has any')

@@ -22,20 +22,20 @@ CREATE FUNCTION veto() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE insuffi
 CREATE TRIGGER veto BEFORE DELETE ON wicket.users FOR EACH ROW WHEN (OLD.id = 't:s_vetoed') EXECUTE FUNCTION veto();
 SELECT count(wicket.ack_notice(id)) FROM wicket.claim_notices() \gset
 
-UPDATE wicket_private.strangers SET noted_at = noted_at - interval '30 days';
+UPDATE wicket_private.strangers SET noted_until = noted_until - interval '30 days';
 SELECT tests.run('host', 'SELECT wicket.sweep()') \gset
 SELECT is(count(*), 72::bigint, 'every sender is a user for 30 days') FROM wicket.users WHERE id ^@ 't:s_';
 
-UPDATE wicket_private.strangers SET noted_at = noted_at - interval '2 days';
+UPDATE wicket_private.strangers SET noted_until = noted_until - interval '2 days';
 UPDATE wicket.dropped_messages SET last_seen = last_seen - interval '32 days';
 UPDATE wicket_private.declined_senders SET declined_at = declined_at - interval '32 days';
 SELECT write('public', 'active'), write('public', 'renamed') AS again \gset
-UPDATE wicket_private.strangers SET noted_at = now() - interval '32 days' WHERE user_id = 't:s_renamed';
+UPDATE wicket_private.strangers SET noted_until = now() - interval '32 days' WHERE user_id = 't:s_renamed';
 SELECT tests.run('host', 'SELECT wicket.sweep()') \gset
 SELECT set_eq($$SELECT substr(id, 5) FROM wicket.users WHERE id ^@ 't:s_'$$,
               '{made,ensured,inserted,member,former,disabled,customer,vetoed,active,renamed,asked}'::text[],
               'only the silent senders who are on no record are forgotten');
-SELECT is_empty($$SELECT FROM wicket_private.strangers WHERE noted_at < now() - interval '1 day'$$,
+SELECT is_empty($$SELECT FROM wicket_private.strangers WHERE noted_until < now()$$,
                 'the next sweep does not look at those who were kept');
 SELECT is(write('public', 'public1'), 'engage', 'a forgotten sender can write again');
 SELECT * FROM finish();

@@ -46,6 +46,24 @@ step approve
 	COMMIT;
 }
 
+session other
+step stand
+{
+	BEGIN;
+	SET LOCAL ROLE wicket_host;
+	SELECT wicket.act_as_user('t:ana');
+	SELECT wicket.approve(id, remember_for => '1 day') FROM wicket.approvals;
+	COMMIT;
+}
+step spend
+{
+	BEGIN;
+	SET LOCAL ROLE wicket_host;
+	SELECT wicket.act_as_agent('a', 's');
+	SELECT d.reason FROM wicket.approvals AS a, wicket.guard_decide(a.action, a.payload, a.id) AS d;
+	COMMIT;
+}
+
 session installer
 step last_permutation { CREATE TABLE is_last (); }
 
@@ -58,6 +76,9 @@ permutation issue ask delete commit remains
 
 # A snapshot that misses them cannot reopen the session.
 permutation issue close repeatable reopen commit end
+
+# Nor can one that misses only a standing approval delete it.
+permutation repeatable remains ask commit stand spend delete end
 
 # An agent that comes second finds its session gone, even if the id is in use again.
 permutation last_permutation begin delete add issue end commit remains
