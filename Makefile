@@ -67,6 +67,9 @@ pg_wicket--%--$(EXTVERSION).sql: pg_wicket--$(EXTVERSION).sql $(wildcard $(root)
 
 $(OBJS): $(call in_rooms,src,*.h) | prepare-build
 
+src/core/objects.o: $(root)/pg_wicket.control
+src/core/objects.o: override CPPFLAGS += -DEXTENSION_VERSION='"$(EXTVERSION)"'
+
 # Checked only when compiling, because "sudo make install" loses PKG_CONFIG_PATH.
 $(OBJS): override CPPFLAGS += $(if $(call sodium,--libs),,$(error \
 	pkg-config did not find $(SODIUM): run scripts/install-deps, or set PKG_CONFIG_PATH))

@@ -7,6 +7,7 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 DO $$
 DECLARE
     undo text := '';
+    lifted jsonb := '[]';
     setting record;
     change record;
 BEGIN
@@ -55,10 +56,11 @@ BEGIN
         BEGIN
             EXECUTE CASE WHEN change.is_granted THEN take ELSE give END;
             undo := CASE WHEN change.is_granted THEN give ELSE take END || undo;
+            lifted := lifted || to_jsonb(change);
         END;
     END LOOP;
 
-    PERFORM set_config('pg_wicket_script.undo', undo, true);
+    PERFORM set_config('pg_wicket_script.undo', undo, true), set_config('pg_wicket_script.lifted', lifted::text, true);
 END
 $$;
 

@@ -34,19 +34,28 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.unmark_stranger IS 'a user whom the application adds is no stranger, even if a message came first';
 
+-- A user's id is a namespace, a colon and a handle; src/agents/channels.c joins them.
+
+CREATE FUNCTION wicket_private.id_namespace(id text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN split_part(id, ':', 1);
+COMMENT ON FUNCTION wicket_private.id_namespace IS 'the part of a user''s id before the first colon';
+
+CREATE FUNCTION wicket_private.id_handle(id text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN substr(id, length(wicket_private.id_namespace(id)) + 2);
+COMMENT ON FUNCTION wicket_private.id_handle IS 'the part of a user''s id after the first colon';
+
 CREATE FUNCTION wicket_private.prepare_user() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.check_id(NEW.id, 'user id');
-    IF NEW.id !~ '^[^:]+:.' THEN
+    IF '' IN (wicket_private.id_namespace(NEW.id), wicket_private.id_handle(NEW.id)) THEN
         RAISE check_violation USING
             MESSAGE = 'user id must have the form <channel>:<handle>',
             HINT = 'Write it like "slack:ana", or use wicket.ensure_user().';
     END IF;
     -- This fires for an insert that ON CONFLICT then skips, too.
     PERFORM wicket_private.unmark_stranger(NEW.id);
-    NEW.kind := coalesce(NEW.kind, split_part(NEW.id, ':', 1));
-    NEW.display_name := nullif(NEW.display_name, '');
+    NEW.kind := coalesce(NEW.kind, wicket_private.id_namespace(NEW.id));
     RETURN NEW;
 END
 $$;
@@ -54,6 +63,18 @@ COMMENT ON FUNCTION wicket_private.prepare_user IS 'trigger: checks a new user''
 
 CREATE TRIGGER prepare BEFORE INSERT ON wicket.users FOR EACH ROW
 EXECUTE FUNCTION wicket_private.prepare_user();
+
+CREATE FUNCTION wicket_private.trim_display_name() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    NEW.display_name := wicket_private.trim_to_null(NEW.display_name);
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.trim_display_name IS 'trigger: a name is stored without the space around it, and a blank one as NULL';
+
+CREATE TRIGGER trim_display_name BEFORE INSERT OR UPDATE OF display_name ON wicket.users FOR EACH ROW
+EXECUTE FUNCTION wicket_private.trim_display_name();
 
 CREATE FUNCTION wicket_private.record_user(user_id text, display_name text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -20,8 +20,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.group_from_subject IS 'trigger: a record whose subject is a group belongs to that group';
 
-CREATE TRIGGER group_of_group BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND starts_with(NEW.event, 'agent_groups.')) EXECUTE FUNCTION wicket_private.group_from_subject();
+CALL wicket_private.on_new_record('group_of_group', 'wicket_private.group_from_subject',
+    $$starts_with(NEW.event, 'agent_groups.')$$);
 
 -- Cascaded deletions are logged after the group is gone, so they take the organisation of its latest audit
 -- row.
@@ -38,9 +38,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.place_audit_row IS 'trigger: notes the organisation of a new row of the audit log';
 
--- A restored row is older than the transaction, and stays as it is.
-CREATE TRIGGER place BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND NEW.agent_group_id IS NOT NULL) EXECUTE FUNCTION wicket_private.place_audit_row();
+CALL wicket_private.on_new_record('place', 'wicket_private.place_audit_row', 'NEW.agent_group_id IS NOT NULL');
 
 CREATE FUNCTION wicket_private.was_created_after(agent_group_id text, at timestamptz) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

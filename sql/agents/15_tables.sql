@@ -153,5 +153,5 @@ CALL wicket_private.stamp_rows('wicket.agent_message_policies');
 CALL wicket_private.fix_columns('wicket.agent_message_policies', 'from_agent_group_id', 'to_agent_group_id', 'created_at');
 CALL wicket_private.audit_changes('wicket.agent_message_policies', 'from_agent_group_id');
 
-CREATE TRIGGER group_of_message_policy BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND starts_with(NEW.event, 'agent_message_policies.')) EXECUTE FUNCTION wicket_private.group_from_subject();
+CALL wicket_private.on_new_record('group_of_message_policy', 'wicket_private.group_from_subject',
+    $$starts_with(NEW.event, 'agent_message_policies.')$$);

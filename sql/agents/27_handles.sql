@@ -74,7 +74,7 @@ COMMENT ON FUNCTION wicket_private.retire_linked_user IS 'disables the user that
 CREATE FUNCTION wicket.link_handle(user_id text, channel_type text, handle text, instance text DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    linked_id constant text := wicket_private.handle_id(channel_type, wicket_private.trim_space(handle), instance);
+    linked_id constant text := wicket_private.handle_id(channel_type, handle, instance);
     holder text;
 BEGIN
     PERFORM wicket_private.require_unbound_host('link a handle');
@@ -113,7 +113,7 @@ BEGIN ATOMIC
     INSERT INTO wicket.linked_handles (id, user_id)
     SELECT handle.id, u.id
     FROM wicket.users AS u, concat(namespace, substr(u.id, length(channel_type) + 1)) AS handle (id)
-    WHERE starts_with(u.id, channel_type || ':') AND NOT EXISTS (SELECT FROM wicket.users WHERE id = handle.id)
+    WHERE wicket_private.id_namespace(u.id) = channel_type AND NOT EXISTS (SELECT FROM wicket.users WHERE id = handle.id)
     ON CONFLICT DO NOTHING;
 END;
 COMMENT ON FUNCTION wicket_private.link_early_users IS 'users that were added before their channel was declared keep their handles';
@@ -131,9 +131,9 @@ CREATE FUNCTION wicket_private.forget_handles_chats() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM wicket.user_dms
-    WHERE user_id = OLD.user_id AND wicket_private.namespace_of_chat(messaging_group_id) = split_part(OLD.id, ':', 1);
+    WHERE user_id = OLD.user_id AND wicket_private.namespace_of_chat(messaging_group_id) = wicket_private.id_namespace(OLD.id);
     DELETE FROM wicket_private.direct_chats
-    WHERE user_id = OLD.user_id AND wicket_private.namespace_of_chat(messaging_group_id) = split_part(OLD.id, ':', 1);
+    WHERE user_id = OLD.user_id AND wicket_private.namespace_of_chat(messaging_group_id) = wicket_private.id_namespace(OLD.id);
     RETURN NULL;
 END
 $$;

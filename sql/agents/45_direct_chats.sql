@@ -52,11 +52,12 @@ $$;
 COMMENT ON FUNCTION wicket_private.remember_direct_chat IS 'notes that the user writes in the chat, which it adds for a user who has a role';
 
 -- user_dms is taken at its word. A chat that routing has seen must be the user's alone.
-CREATE FUNCTION wicket_private.best_dm(user_id text, channel_type text, instance text)
+CREATE FUNCTION wicket_private.best_dm(user_id text, channel_type text, instance text, namespace text DEFAULT NULL)
 RETURNS TABLE (messaging_group_id text, on_channel boolean)
 LANGUAGE sql STABLE ROWS 1
 BEGIN ATOMIC
-    SELECT chat.id, dm.channel_type IS NOT DISTINCT FROM best_dm.channel_type
+    SELECT chat.id, coalesce(chat.channel_type = best_dm.channel_type,
+                             namespace IN (chat.channel_type, wicket_private.namespace_of(chat.channel_type, chat.instance)), false)
     FROM (SELECT d.messaging_group_id, d.channel_type, true, d.resolved_at
           FROM wicket.user_dms AS d WHERE d.user_id = best_dm.user_id
           UNION ALL
@@ -68,7 +69,7 @@ BEGIN ATOMIC
     WHERE (chat.channel_type = best_dm.channel_type AND chat.instance <> best_dm.instance) IS NOT TRUE
     ORDER BY 2 DESC, dm.is_from_host DESC, dm.since DESC, dm.channel_type, chat.id LIMIT 1;
 END;
-COMMENT ON FUNCTION wicket_private.best_dm IS 'the user''s direct chat with the bot, else its latest on another channel';
+COMMENT ON FUNCTION wicket_private.best_dm IS 'the user''s direct chat with the bot or, if none is named, in the namespace; else its latest on another channel';
 
 CREATE FUNCTION wicket_private.is_admission(action text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN action IN ('senders.admit', 'channels.register');
@@ -102,7 +103,7 @@ BEGIN
     RETURN QUERY
     SELECT dm.*
     FROM wicket_private.origin_channel(approval) AS bot,
-         wicket_private.best_dm(user_id, coalesce(bot.channel_type, split_part((approval.actor).user_id, ':', 1)), bot.instance) AS dm;
+         wicket_private.best_dm(user_id, bot.channel_type, bot.instance, wicket_private.id_namespace((approval.actor).user_id)) AS dm;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.approvers_dm IS 'the user''s direct chat, with the bot that was asked if it has one';

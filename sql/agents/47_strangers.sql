@@ -1,16 +1,15 @@
 -- Whoever writes a message becomes a user. One who then leaves no trace is forgotten.
 
+-- The name has been through tidy_name(), so the user stores it as it is.
 CREATE FUNCTION wicket_private.record_sender(sender_id text, sender_name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    given_name constant text := wicket_private.trim_to_null(sender_name);
 BEGIN
     -- The pin waits for a sweep that is removing the sender, who is then added again.
     PERFORM wicket_private.pin('{}', ARRAY[sender_id]);
     IF wicket_private.record_user(sender_id, sender_name) THEN
-        INSERT INTO wicket_private.strangers (user_id, display_name) VALUES (sender_id, given_name);
+        INSERT INTO wicket_private.strangers (user_id, display_name) VALUES (sender_id, sender_name);
     ELSE
-        UPDATE wicket_private.strangers SET noted_until = DEFAULT, display_name = coalesce(given_name, display_name)
+        UPDATE wicket_private.strangers SET noted_until = DEFAULT, display_name = coalesce(sender_name, display_name)
         WHERE user_id = (SELECT user_id FROM wicket_private.strangers WHERE user_id = sender_id FOR NO KEY UPDATE SKIP LOCKED);
     END IF;
 END

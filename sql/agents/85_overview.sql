@@ -6,10 +6,10 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN (SELECT CASE WHEN max(ends_at) <= width THEN string_agg(letter, '' ORDER BY ends_at)
                     ELSE string_agg(letter, '' ORDER BY ends_at) FILTER (WHERE ends_at <= width - 3) || '...' END
         FROM (SELECT letter, sum(CASE WHEN octet_length(letter) > 2 THEN 2 ELSE 1 END) OVER (ORDER BY place) AS ends_at
-              FROM string_to_table(regexp_replace(left(value, width + 1), '[[:cntrl:]]', ' ', 'g'), NULL)
+              FROM string_to_table(left(wicket_private.tidy_name(value), width + 1), NULL)
                    WITH ORDINALITY AS letters (letter, place)) AS measured);
 COMMENT ON FUNCTION wicket_private.clip IS 'the text on one line, cut with an ellipsis if it is wider than this';
-GRANT EXECUTE ON FUNCTION wicket_private.clip TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.clip, wicket_private.tidy_name TO wicket_client;
 
 CREATE VIEW wicket.inbox WITH (security_invoker) AS
 SELECT a.id AS approval_id,

@@ -73,5 +73,4 @@ $$;
 COMMENT ON FUNCTION wicket_private.note_site_group IS 'trigger: a site''s events belong to its group';
 
 -- The name makes it fire before "place", which finds the group's organisation.
-CREATE TRIGGER note_site_group BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND NEW.agent_group_id IS NULL) EXECUTE FUNCTION wicket_private.note_site_group();
+CALL wicket_private.on_new_record('note_site_group', 'wicket_private.note_site_group', 'NEW.agent_group_id IS NULL');

@@ -23,6 +23,8 @@ CALL wicket_private.audit_changes('wicket.code_members', 'code_id', '{display_na
 CALL wicket_private.feeds_cache('wicket.code_members', 'blocked_member', 'id', cached_rows => 'blocked_at IS NOT NULL');
 CALL wicket_private.show_to_site('wicket.code_members');
 GRANT UPDATE (display_name), DELETE ON wicket.code_members TO wicket_client;
+CREATE TRIGGER trim_display_name BEFORE UPDATE OF display_name ON wicket.code_members FOR EACH ROW
+EXECUTE FUNCTION wicket_private.trim_display_name();
 
 -- Every turn updates its member. Only block_member() changes its rights, and records that.
 CREATE OR REPLACE TRIGGER audit_change AFTER INSERT OR DELETE ON wicket.code_members FOR EACH ROW

@@ -53,10 +53,6 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.find_code IS 'the active code whose string has this code_hash(), or NULLs';
 
-CREATE FUNCTION wicket_private.member_key_fits(member_key text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN octet_length(member_key) <= 8192;
-COMMENT ON FUNCTION wicket_private.member_key_fits IS 'is it short enough to be looked up?';
-
 -- The visitor's proof is code_hash, which is checked again here together with
 -- the generation; or embed_id, which the caller has checked. A member key that
 -- is not one of this code's makes a new member, as a browser's stale key should.
@@ -74,7 +70,7 @@ DECLARE
     live record;
     opened wicket.admission;
 BEGIN
-    IF NOT wicket_private.is_valid_id(given_name) OR NOT wicket_private.member_key_fits(member_key) THEN
+    IF NOT wicket_private.is_valid_id(given_name) OR NOT wicket_private.credential_fits(member_key) THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;
 
@@ -88,7 +84,7 @@ BEGIN
     END IF;
 
     SELECT * INTO member FROM wicket.code_members AS m
-    WHERE m.code_id = admit_visitor.code_id AND m.key_hash = wicket_private.secret_hash(kept_key)
+    WHERE m.code_id = admit_visitor.code_id AND m.key_hash = wicket_private.token_hash(kept_key)
     FOR KEY SHARE;
     IF NOT FOUND THEN
         SELECT u.members INTO seats_taken FROM wicket_private.code_usage AS u
@@ -106,10 +102,10 @@ BEGIN
     ELSIF seats_taken >= live.max_members THEN
         RETURN wicket_private.no_visit('full');
     ELSIF member.id IS NULL THEN
-        kept_key := 'wkm_' || wicket_private.random_hex(32);
+        kept_key := wicket_private.new_secret('m');
         UPDATE wicket_private.code_usage AS u SET members = u.members + 1 WHERE u.code_id = admit_visitor.code_id;
         INSERT INTO wicket.code_members (code_id, owner_id, display_name, key_hash)
-        VALUES (code_id, visit.owner_id, given_name, wicket_private.secret_hash(kept_key))
+        VALUES (code_id, visit.owner_id, given_name, wicket_private.token_hash(kept_key))
         RETURNING * INTO member;
     ELSIF given_name IS NOT NULL AND given_name IS DISTINCT FROM member.display_name THEN
         UPDATE wicket.code_members SET display_name = given_name WHERE id = member.id;

@@ -5,7 +5,7 @@
 -- whatever follows an unbounded run here is optional, or ends all such starts.
 -- None has a lookbehind, which would read the text from its start for each match.
 CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
-    ('wicket_token', '(?i)wk[tm]_[0-9a-f]{64}'),
+    ('wicket_token', wicket_private.new_secret_pattern()),
     -- However it is typed, if it has its dash. Not a trace id's span, nor a timestamp in microseconds.
     ('wicket_code', format(
         E'(?i)(?:(?:\\m|_)[0-9a-f]{1,14}|[a-z0-9%1$s]{0,11}[g-z%1$s][0-9a-f]{0,16}) ?[-\\u2010-\\u2015\\u2212\\u30FC\\uFF0D] ?'

@@ -16,7 +16,8 @@ LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_bytes';
 COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text within the limit; raises 54000 otherwise';
 GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
 
--- Months and days vary in length, so '1 month -29 days' can be negative although it compares as a day.
+-- Months and days vary in length, so '1 month -29 days' can be negative although it equals '1 day'.
+-- For the same reason a trigger compares intervals as text, to tell whether one has changed.
 CREATE FUNCTION wicket_private.check_duration(duration interval, what text, longest text DEFAULT '100 years') RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -53,6 +54,19 @@ CREATE FUNCTION wicket_private.random_hex(bytes integer) RETURNS text
 LANGUAGE c STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_random_hex';
 COMMENT ON FUNCTION wicket_private.random_hex IS 'random bytes fit for a secret, in lower-case hex';
 
+CREATE FUNCTION wicket_private.new_secret(letter text) RETURNS text
+LANGUAGE sql PARALLEL SAFE RETURN 'wk' || letter || '_' || wicket_private.random_hex(32);
+COMMENT ON FUNCTION wicket_private.new_secret IS 'a token (t) or a member key (m)';
+
+CREATE FUNCTION wicket_private.new_secret_pattern() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN '(?i)wk[tm]_[0-9a-f]{64}';
+COMMENT ON FUNCTION wicket_private.new_secret_pattern IS 'a regular expression for what new_secret() makes';
+GRANT EXECUTE ON FUNCTION wicket_private.new_secret_pattern TO wicket_admin;
+
+CREATE FUNCTION wicket_private.credential_fits(credential text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_credential_fits';
+COMMENT ON FUNCTION wicket_private.credential_fits IS 'is it short enough to be looked up?';
+
 CREATE FUNCTION wicket_private.secret_hash(secret text) RETURNS bytea
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_secret_hash';
 COMMENT ON FUNCTION wicket_private.secret_hash IS 'the form in which a secret is stored';
@@ -70,6 +84,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.check_list_length IS 'raises 54000 for a list that is too long for a role or a token';
 
+CREATE FUNCTION wicket_private.is_permission_name(name text) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_permission_name';
+COMMENT ON FUNCTION wicket_private.is_permission_name IS 'can a role, an action or a token name this permission?';
+
 CREATE FUNCTION wicket_private.permission_names(typed text[]) RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -83,7 +101,7 @@ BEGIN
 
     names := ARRAY(SELECT DISTINCT name COLLATE "C" FROM unnest(typed) AS one, wicket_private.fold_name(one) AS name
                    WHERE wicket_private.check_id(name, 'permission') ORDER BY 1);
-    IF EXISTS (SELECT FROM unnest(names) AS name WHERE name ~ '[*,]') THEN
+    IF EXISTS (SELECT FROM unnest(names) AS name WHERE NOT wicket_private.is_permission_name(name)) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'a permission must not contain an asterisk or a comma',
             HINT = 'There are no wildcards. Give each permission as an element of its own.';

@@ -67,31 +67,40 @@ END
 $$;
 COMMENT ON PROCEDURE wicket_private.audit_changes IS 'install: audits every change to a table that has stored_at';
 
-CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON wicket.audit_log
-EXECUTE FUNCTION wicket_private.refuse_change(
-    'the audit log is append-only', 'Use wicket.prune_audit() to remove old rows.');
+-- A restored row is older than the transaction, and stays as it is.
+CREATE PROCEDURE wicket_private.on_new_record(trigger_name name, func regproc, condition text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE TRIGGER %I BEFORE INSERT ON wicket.audit_log FOR EACH ROW
+                    WHEN (NEW.at >= now() AND (%s)) EXECUTE FUNCTION %s()', trigger_name, condition, func);
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.on_new_record IS 'install: runs a trigger function on each new audit row that meets the condition';
 
 -- A deletion passes only if this transaction has put it on record.
-CREATE FUNCTION wicket_private.check_audit_pruned() RETURNS trigger
+CREATE FUNCTION wicket_private.keep_append_only() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF NOT EXISTS (
-        SELECT FROM wicket.audit_log AS pruning
+    IF TG_OP = 'DELETE' THEN
+        PERFORM FROM wicket.audit_log AS pruning
         WHERE pruning.at >= now() AND pruning.event = 'audit_log.prune'
           AND pruning.detail ->> 'xid' = pg_current_xact_id()::text
-          AND (pruning.detail ->> 'removed')::bigint = (SELECT count(*) FROM removed))
-    THEN
+          AND (pruning.detail ->> 'removed')::bigint = (SELECT count(*) FROM removed);
+    END IF;
+    IF NOT FOUND THEN
         RAISE integrity_constraint_violation USING
-            MESSAGE = 'the audit log is append-only',
-            HINT = 'Use wicket.prune_audit() to remove old rows.';
+            MESSAGE = 'the audit log is append-only', HINT = 'Use wicket.prune_audit() to remove old rows.',
+            SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME;
     END IF;
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.check_audit_pruned IS 'trigger: only prune_audit deletes from the audit log';
+COMMENT ON FUNCTION wicket_private.keep_append_only IS 'trigger: nothing changes the audit log, and only prune_audit deletes from it';
 
+CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON wicket.audit_log
+EXECUTE FUNCTION wicket_private.keep_append_only();
 CREATE TRIGGER prune_only AFTER DELETE ON wicket.audit_log REFERENCING OLD TABLE AS removed
-EXECUTE FUNCTION wicket_private.check_audit_pruned();
+EXECUTE FUNCTION wicket_private.keep_append_only();
 
 CREATE FUNCTION wicket.prune_audit(before timestamptz) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -105,11 +114,8 @@ BEGIN
         DELETE FROM wicket.audit_log
         WHERE at < before AND (id, at) IN (SELECT id, at FROM wicket.audit_log WHERE at < before FOR UPDATE SKIP LOCKED)
         RETURNING id)
-    INSERT INTO wicket.audit_log (event, detail)
-    SELECT 'audit_log.prune',
-           jsonb_build_object('before', before, 'removed', count(*), 'xid', pg_current_xact_id())
-    FROM removed
-    RETURNING (detail ->> 'removed')::bigint INTO removed_count;
+    SELECT wicket_private.end_pruning('audit_log', before, count(*), jsonb_build_object('xid', pg_current_xact_id()))
+    INTO removed_count FROM removed;
     RETURN removed_count;
 END
 $$;

@@ -12,10 +12,11 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.begin_pruning IS 'raises unless the operator has given a time, and can write';
 
-CREATE FUNCTION wicket_private.end_pruning(table_name text, before timestamptz, removed bigint) RETURNS bigint
+CREATE FUNCTION wicket_private.end_pruning(table_name text, before timestamptz, removed bigint, detail jsonb DEFAULT '{}')
+RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.audit(table_name || '.prune', NULL, jsonb_build_object('before', before, 'removed', removed));
+    PERFORM wicket_private.audit(table_name || '.prune', NULL, jsonb_build_object('before', before, 'removed', removed) || detail);
     RETURN removed;
 END
 $$;

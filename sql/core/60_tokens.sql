@@ -46,7 +46,7 @@ COMMENT ON PROCEDURE wicket_private.tokens_end_with IS 'install: removing a row 
 
 CREATE FUNCTION wicket_private.token_hash(token text) RETURNS bytea
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_token_hash';
-COMMENT ON FUNCTION wicket_private.token_hash IS 'the key under which a token is stored';
+COMMENT ON FUNCTION wicket_private.token_hash IS 'the key under which a token or a member key is stored';
 
 CREATE FUNCTION wicket_private.bound_token_hash() RETURNS bytea
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_token_hash';
@@ -108,7 +108,7 @@ CREATE FUNCTION wicket_private.mint_token(
 RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    token constant text := 'wkt_' || wicket_private.random_hex(32);
+    token constant text := wicket_private.new_secret('t');
 BEGIN
     INSERT INTO wicket_private.tokens (
         hash, kind, user_id, agent_group_id, session_id, owner_id, code_id, expires_at, parent_hash, limits)

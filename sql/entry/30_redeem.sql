@@ -8,10 +8,7 @@ DECLARE
     member wicket.code_members;
     is_wrong boolean;
 BEGIN
-    IF wicket_private.member_key_fits(member_key) THEN
-        SELECT * INTO member FROM wicket.code_members AS m
-        WHERE m.key_hash = wicket_private.secret_hash(wicket_private.trim_space(member_key));
-    END IF;
+    SELECT * INTO member FROM wicket.code_members AS m WHERE m.key_hash = wicket_private.token_hash(member_key);
     is_wrong := guess IS NOT NULL AND member.code_id IS DISTINCT FROM code_id;
     RETURN wicket_private.settle_attempt('member ' || member.id, CASE WHEN is_wrong THEN guess END) AND NOT is_wrong;
 END

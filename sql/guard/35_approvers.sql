@@ -168,5 +168,5 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.group_from_approval IS 'trigger: the record of an answer belongs to its approval''s group';
 
-CREATE TRIGGER group_of_answer BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND starts_with(NEW.event, 'approval_answers.')) EXECUTE FUNCTION wicket_private.group_from_approval();
+CALL wicket_private.on_new_record('group_of_answer', 'wicket_private.group_from_approval',
+    $$starts_with(NEW.event, 'approval_answers.')$$);

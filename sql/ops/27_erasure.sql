@@ -47,7 +47,9 @@ RETURN ARRAY(
         WHERE event = 'messaging_groups.delete' AND subject NOT IN (SELECT id FROM wicket.messaging_groups))
     SELECT c.id FROM chat AS c
     WHERE NOT c.is_group
-      AND (ARRAY[c.platform_id, wicket_private.namespace_of(c.channel_type, c.instance) || ':' || c.platform_id] && ids
+      AND (c.platform_id = ANY (ids)
+           OR (wicket_private.namespace_of(c.channel_type, c.instance), c.platform_id)
+              IN (SELECT wicket_private.id_namespace(id), wicket_private.id_handle(id) FROM unnest(ids) AS id)
            OR c.id IN (SELECT chat_id FROM wicket_private.dm_users WHERE user_id = ANY (ids)
                        UNION SELECT detail #>> '{old,messaging_group_id}' FROM wicket.audit_log
                              WHERE starts_with(event, 'user_dms.') AND subject = ANY (ids))
@@ -100,7 +102,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     id_pattern constant text := wicket_private.mention_pattern(ids);
     name_pattern constant text := wicket_private.mention_pattern(ids || names);
-    addresses constant text[] := ids || ARRAY(SELECT substring(id FROM ':(.+@.+)') FROM unnest(ids) AS id WHERE id ~ ':.+@.+');
+    addresses constant text[] := ids || ARRAY(
+        SELECT handle FROM unnest(ids) AS id, wicket_private.id_handle(id) AS handle WHERE handle ~ '.@.');
     address_pattern constant text := wicket_private.mention_pattern(addresses);
     related uuid[];
 BEGIN
@@ -161,7 +164,7 @@ BEGIN
     PERFORM wicket_private.erase_logged_reasons(ids || requests::text[]);
     PERFORM wicket_private.erase_from_requests(
         ids, ARRAY(SELECT display_name FROM wicket.users WHERE id = ANY (ids) AND display_name IS NOT NULL
-                   UNION SELECT substring(id FROM ':(.*)') FROM unnest(ids) AS id), pseudonym);
+                   UNION SELECT wicket_private.id_handle(id) FROM unnest(ids) AS id), pseudonym);
     PERFORM wicket_private.erase_site(id) FROM unnest(ids) AS id;
     DELETE FROM wicket.users WHERE id = ANY (ids);
     PERFORM wicket_private.rewrite_history(
@@ -195,9 +198,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.refuse_erased_actor IS 'trigger: raises 28000 if the actor was erased during this transaction';
 
-CREATE TRIGGER refuse_erased_actor BEFORE INSERT ON wicket.audit_log FOR EACH ROW
-WHEN (NEW.at >= now() AND (NEW.actor).user_id IS NOT NULL AND NOT wicket_private.user_is_enabled((NEW.actor).user_id))
-EXECUTE FUNCTION wicket_private.refuse_erased_actor();
+CALL wicket_private.on_new_record('refuse_erased_actor', 'wicket_private.refuse_erased_actor',
+    '(NEW.actor).user_id IS NOT NULL AND NOT wicket_private.user_is_enabled((NEW.actor).user_id)');
 
 CREATE FUNCTION wicket.erase_visitor(member_id uuid) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "access/actor_groups.h"
+#include "core/blank.h"
 #include "core/clock.h"
 
 /* A statement seldom asks about more permissions than this. */
@@ -223,6 +224,10 @@ memo_for(const Actor *actor, Bytes name)
 	static int last_reset = 0;
 	int i;
 
+	/* A memo keeps its name, so a long one is first cut to what it means. */
+	if (unlikely(name.length > MAX_ID_BYTES))
+		name = id_fits(trim_space(name)) ? trim_space(name) : NULL_BYTES;
+
 	for (i = 0; i < MEMO_COUNT && memos[i].generation == cache_generation; i++)
 		if (bytes_equal(memos[i].name, name))
 			return &memos[i];
@@ -278,17 +283,14 @@ exists_in_both_views(Bytes group_id)
 bool
 current_actor_holds(const Actor *actor, Bytes permission, Bytes group_id)
 {
+	PermissionMemo *memo = memo_for(actor, permission);
 	const NameEntry *entry;
-	PermissionMemo *memo;
 
-	if (!id_fits(permission))
-		return false;
 	if (actor->kind == ACTOR_OPERATOR)
-		return true;
+		return is_in_future(memo->everywhere_until);
 	if (!id_fits(group_id))
 		return false;
 
-	memo = memo_for(actor, permission);
 	if (is_in_future(memo->everywhere_until))
 		return exists_in_both_views(group_id);
 
@@ -311,9 +313,6 @@ current_actor_groups(const Actor *actor, Bytes permission)
 	PermissionMemo *memo;
 	bool is_everywhere;
 	List *ids = NIL;
-
-	if (!id_fits(permission))
-		return NIL;
 
 	memo = memo_for(actor, permission);
 	is_everywhere = is_in_future(memo->everywhere_until);

@@ -89,11 +89,10 @@ permission_named(Bytes name)
 		return permission;
 
 	name = fold_name(name);
-	if (!id_fits(name))
+	if (!is_permission_name(name))
 		return (Permission){PERMISSION_INVALID};
 	permission.bit = bit_named(name);
-	if (permission.bit == PERMISSION_CUSTOM &&
-		!bytes_are(name, ALL_CUSTOM_PERMISSIONS))
+	if (permission.bit == PERMISSION_CUSTOM)
 		permission.name = name_key(name);
 	return permission;
 }
@@ -123,8 +122,11 @@ permissions_of_array(Datum array)
 	for (int i = 0; i < count; i++)
 	{
 		Permission *permission = palloc(sizeof(Permission));
+		Bytes name = bytes_of_datum(names[i]);
 
-		*permission = permission_named(bytes_of_datum(names[i]));
+		*permission = bytes_are(name, ALL_CUSTOM_PERMISSIONS)
+						  ? (Permission){PERMISSION_CUSTOM}
+						  : permission_named(name);
 		permissions = lappend(permissions, permission);
 	}
 	return permissions;

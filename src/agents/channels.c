@@ -209,7 +209,10 @@ wicket_namespace_of(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text(channel.user_namespace));
 }
 
-/* Reads the arguments (channel_type, handle [, instance]). */
+/*
+ * Reads the arguments (channel_type, handle [, instance]). The handle is not
+ * trimmed, since on a platform "ana " may be someone other than "ana".
+ */
 static Bytes
 handle_from_call(FunctionCallInfo fcinfo, Channel *channel)
 {
@@ -219,6 +222,10 @@ handle_from_call(FunctionCallInfo fcinfo, Channel *channel)
 		PG_NARGS() > 2 ? PG_GETARG_BYTES(2) : NULL_BYTES, PG_GETARG_BYTES(0));
 
 	check_id(handle, "handle");
+	if (trim_space(handle).length < handle.length)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("handle must not start or end with a space"),
+				errhint("Look for a space that was copied with it."));
 	check_id(instance, "instance");
 	channel_get(channel_type, instance, channel);
 	return handle;

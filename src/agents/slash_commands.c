@@ -49,22 +49,10 @@ first_character(const char *at)
 						0);
 }
 
-/* Zero if Unicode lacks the character. */
-static pg_wchar
-first_code_point(const char *at)
-{
-	Bytes utf8 = as_utf8(first_character(at));
-	unsigned char padded[MAX_MULTIBYTE_CHAR_LEN + 1] = {0};
-
-	if (utf8.data != NULL)
-		memcpy(padded, utf8.data, Min(utf8.length, MAX_MULTIBYTE_CHAR_LEN));
-	return utf8_to_unicode(padded);
-}
-
 static bool
 is_at_sign(const char *at)
 {
-	return *at == '@' || first_code_point(at) == 0xFF20;
+	return *at == '@' || code_point(first_character(at)) == 0xFF20;
 }
 
 static bool
@@ -95,7 +83,7 @@ skip_blanks(const char *at)
 static const char *
 skip_punctuation(const char *at)
 {
-	pg_wchar code = first_code_point(at);
+	pg_wchar code = code_point(first_character(at));
 
 	if ((*at != '\0' && strchr(",:;!-", *at) != NULL) || code == 0x2013 ||
 		code == 0x2014 || (code >= 0x2066 && code <= 0x2069) ||

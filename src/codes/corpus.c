@@ -62,7 +62,7 @@ append_aligned(StringInfo value, const void *part, Size size)
 {
 	uint32 offset = MAXALIGN(value->len);
 
-	appendStringInfoSpaces(value, (int) offset - value->len);
+	append_zeros(value, (int) offset - value->len);
 	appendBinaryStringInfo(value, part, (int) size);
 	return offset;
 }
@@ -98,7 +98,7 @@ load_scope(Reader *reader, Bytes snapshot_id, StringInfo value)
 
 	if (!scan_one(&scan, reader, &snapshots_by_id, 1, &key))
 		return false;
-	appendStringInfoSpaces(value, sizeof(scope));
+	append_zeros(value, sizeof(scope));
 	scope.published_only = DatumGetBool(scan_value(&scan, "published_only"));
 	append_grants(value, &scope, column_array(&scan, "corpus_uris"));
 	denied = column_array(&scan, "denied_corpus");

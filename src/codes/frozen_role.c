@@ -15,12 +15,10 @@ const IndexName snapshots_by_id = {PRIVATE_SCHEMA, "snapshots_pkey"};
 static JsonbValue *
 field(const JsonbValue *object, const char *key)
 {
-	JsonbValue *value = NULL;
+	JsonbValue *value = palloc(sizeof(JsonbValue));
 
-	if (object->type == jbvBinary)
-		value = getKeyJsonValueFromContainer(object->val.binary.data, key,
-											 (int) strlen(key), NULL);
-	if (value == NULL)
+	if (object->type != jbvBinary ||
+		!jsonb_find_key(object->val.binary.data, bytes_of_cstring(key), value))
 		elog(ERROR, "snapshot lacks field \"%s\"", key);
 	return value;
 }

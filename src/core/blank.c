@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "catalog/namespace.h"
 #include "utils/formatting.h"
 
 #include "core/blank.h"
+#include "core/utf8.h"
 
 /* Unicode's white space, and its zero-width and direction marks. */
 bool
@@ -32,31 +32,10 @@ character_at(Bytes text, int offset)
 	return (Bytes){start, Min(width, text.length - offset)};
 }
 
-/* Zero if Unicode has no such character, or the encoding no conversion. */
-static pg_wchar
-code_point(Bytes character)
-{
-	unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN * MAX_CONVERSION_GROWTH + 1] = {
-		0};
-	int encoding = GetDatabaseEncoding();
-	Oid conversion;
-
-	if (encoding == PG_UTF8)
-		memcpy(utf8, character.data, character.length);
-	else if (OidIsValid(conversion =
-							FindDefaultConversionProc(encoding, PG_UTF8)))
-		pg_do_encoding_conversion_buf(
-			conversion, encoding, PG_UTF8, (unsigned char *) character.data,
-			character.length, utf8, sizeof(utf8), true);
-	return utf8_to_unicode(utf8);
-}
-
 bool
 is_blank(Bytes character)
 {
-	return is_blank_code_point(IS_HIGHBIT_SET(*character.data)
-								   ? code_point(character)
-								   : (pg_wchar) *character.data);
+	return is_blank_code_point(code_point(character));
 }
 
 /* In a server's encoding, such a byte is never part of another character. */

@@ -60,6 +60,13 @@ has_control_character(Bytes string)
 	return false;
 }
 
+bool
+is_permission_name(Bytes name)
+{
+	return id_is_valid(name) && memchr(name.data, '*', name.length) == NULL &&
+		   memchr(name.data, ',', name.length) == NULL;
+}
+
 void
 check_length(int bytes, int max_bytes, const char *what, const char *hint)
 {
@@ -126,4 +133,11 @@ Datum
 wicket_is_valid_id(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(id_is_valid(PG_GETARG_BYTES(0)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_permission_name);
+Datum
+wicket_is_permission_name(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_permission_name(PG_GETARG_BYTES(0)));
 }

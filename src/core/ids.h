@@ -25,6 +25,9 @@ id_is_valid(Bytes id)
 	return id_fits(id) && !has_control_character(id);
 }
 
+/* Can a role, an action or a token name this permission, once it is folded? */
+extern bool is_permission_name(Bytes name);
+
 /* Raises 54000 past the limit. The hint may be NULL. */
 extern void check_length(int bytes, int max_bytes, const char *what,
 						 const char *hint);

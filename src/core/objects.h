@@ -9,7 +9,6 @@
 #include "access/tupdesc.h"
 #include "utils/relcache.h"
 
-#define EXTENSION_VERSION "0.2.0"
 #define PUBLIC_SCHEMA "wicket"
 #define PRIVATE_SCHEMA "wicket_private"
 

@@ -152,6 +152,13 @@ token_actor(Bytes token)
 	return unknown;
 }
 
+PG_FUNCTION_INFO_V1(wicket_credential_fits);
+Datum
+wicket_credential_fits(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(PG_GETARG_BYTES(0).length <= MAX_CREDENTIAL_BYTES);
+}
+
 PG_FUNCTION_INFO_V1(wicket_token_hash);
 Datum
 wicket_token_hash(PG_FUNCTION_ARGS)

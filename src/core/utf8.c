@@ -38,3 +38,21 @@ as_utf8(Bytes text)
 		return NULL_BYTES;
 	return bytes_of_cstring(utf8);
 }
+
+pg_wchar
+code_point(Bytes character)
+{
+	unsigned char padded[MAX_MULTIBYTE_CHAR_LEN] = {0};
+	Bytes utf8;
+
+	if (!IS_HIGHBIT_SET(*character.data))
+		return (pg_wchar) *character.data;
+	if (GetDatabaseEncoding() == PG_SQL_ASCII ||
+		(utf8 = as_utf8(character)).data == NULL)
+		return 0;
+
+	memcpy(padded, utf8.data, Min(utf8.length, MAX_MULTIBYTE_CHAR_LEN));
+	if (utf8.data != character.data)
+		pfree(unconstify(char *, utf8.data));
+	return utf8_to_unicode(padded);
+}

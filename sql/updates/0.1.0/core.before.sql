@@ -1,11 +1,10 @@
 -- 0.1.0 took on the installer's default privileges. On sequences and private tables they
 -- did not reach pg_init_privs, and so look like the application's own grants.
--- sql/begin.sql has lifted them for now, so they are read from its undo script.
+-- sql/begin.sql has lifted them for now, and left a list.
 DELETE FROM wicket_update.privileges AS c
-USING unnest('{TABLES,SEQUENCES}'::text[]) AS objects
-WHERE c.kind = 'TABLE'
-  AND strpos(current_setting('pg_wicket_script.undo'),
-             format(' GRANT %s ON %s TO %s ', c.privilege, objects, wicket_private.grantee_name(c.grantee))) > 0
+USING jsonb_to_recordset(current_setting('pg_wicket_script.lifted')::jsonb) AS lifted (is_granted boolean, privilege text, grantee text)
+WHERE c.kind = 'TABLE' AND lifted.is_granted AND lifted.grantee = wicket_private.grantee_name(c.grantee)
+  AND lifted.privilege IN (c.privilege || ' ON TABLES', c.privilege || ' ON SEQUENCES')
   AND c.name ~ '^wicket_private[.]|_seq$';
 
 DO $$

@@ -110,6 +110,13 @@ SELECT tests.gives('user t:owner', 'TRUNCATE wicket.agent_group_members', 'ERROR
 SELECT tests.gives('host', $$SELECT wicket.ensure_user('slack', 'U1:x', ' Ana ')$$, 'slack:U1:x');
 SELECT tests.gives('host', $$SELECT wicket.ensure_user('slack', 'U1:x')$$, 'slack:U1:x');
 SELECT results_eq($$SELECT kind, display_name FROM wicket.users WHERE id = 'slack:U1:x'$$, $$VALUES ('slack', 'Ana')$$);
+SELECT tests.gives('operator', $$INSERT INTO wicket.users (id, display_name) VALUES ('slack:bo', ' Bo ') RETURNING display_name$$, 'Bo');
+SELECT tests.gives('operator', $$UPDATE wicket.users SET display_name = ' ' WHERE id = 'slack:bo' RETURNING display_name IS NULL$$, 'true');
+SELECT tests.gives(who, $$SELECT p FROM unnest(ARRAY['x', 'read,write', '*', ' ', E'a\tb', NULL]) AS p WHERE wicket.can(p, 'a')$$, 'x',
+                   who || ' holds no permission that a role could not name')
+FROM unnest('{operator,user t:owner}'::text[]) AS who;
+SELECT tests.gives('user t:owner', $$SELECT wicket.can(rpad('x', 300), 'a'), wicket.can(repeat('x', 300), 'a')$$, 'true|false',
+                   'a permission is measured after it is trimmed');
 SELECT tests.gives('host', $$SELECT wicket.ensure_user('slack:U1', 'x')$$, 'ERROR 22023');
 SELECT tests.gives('host', $$SELECT wicket.create_agent_group('c', 'C', 'c', 'slack:U1:x')$$, 'c');
 SELECT tests.gives('host', $$SELECT * FROM wicket.explain_access('slack:U1:x', 'c')$$, 'true|admin_of_group');

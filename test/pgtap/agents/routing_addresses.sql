@@ -50,10 +50,12 @@ SELECT tests.gives('user t:owner', format($$SELECT wicket.approve_channel(%L, 'a
 SELECT is(route($$'t', 'new', 'owner', 'hi', true, true$$), 'engage|owner', 'the chat that she approved is wired');
 
 -- Linked handles
-SELECT tests.gives('host', $$SELECT wicket.link_handle('t:admin', ' WhatsApp', '2 '), wicket.link_handle('t:admin', 'whatsapp', '2')$$, 'true|false');
+SELECT tests.gives('host', $$SELECT wicket.link_handle('t:admin', ' WhatsApp', '2'), wicket.link_handle('t:admin', 'whatsapp', '2')$$, 'true|false');
 SELECT is(route($$'whatsapp', 'x', '2', 'hi', false, true$$, 'user_id'), 't:admin', 'a linked handle writes as its user');
 SELECT is(wicket.ensure_user('whatsapp', '2'), 't:admin', 'ensure_user follows a link');
 SELECT isnt(disabled_at, NULL, 'the handle''s former user is disabled') FROM wicket.users WHERE id = 'phone:2';
+SELECT tests.gives('host', $$SELECT wicket.link_handle('t:admin', 'whatsapp', '2 ')$$, 'ERROR 22023');
+SELECT tests.gives('host', $$SELECT wicket.ensure_user('whatsapp', ' 2')$$, 'ERROR 22023');
 SELECT tests.gives('host', $$SELECT wicket.link_handle('t:owner', 'whatsapp', '2')$$, 'ERROR 23505');
 SELECT tests.gives('host', $$SELECT wicket.link_handle('t:owner', 't', 'member')$$, 'ERROR 55006');
 INSERT INTO wicket.owners (id, handle) VALUES (wicket.ensure_user('t', 'site'), 'site');
@@ -64,6 +66,9 @@ SELECT tests.gives('user t:admin', $$SELECT wicket.link_handle('t:owner', 't', '
 SELECT route($$'whatsapp', '2', '2', 'hi'$$);
 INSERT INTO wicket.user_dms (user_id, channel_type, messaging_group_id)
 SELECT 't:admin', 'WhatsApp', id FROM wicket.messaging_groups WHERE platform_id = '2' ON CONFLICT DO NOTHING;
+SELECT ok(on_requesters_channel, 'a request from no chat goes to a channel of its user''s namespace')
+FROM wicket_private.approvers_dm(
+    jsonb_populate_record(NULL::wicket.approvals, '{"action": "x", "actor": {"kind": "user", "user_id": "phone:1"}}'), 't:admin');
 SELECT tests.gives('host', $$DELETE FROM wicket.linked_handles WHERE id = 'phone:2' RETURNING user_id$$, 't:admin');
 SELECT is(route($$'whatsapp', 'x', '2', 'hi', false, true$$, 'user_id'), 'phone:2', 'an unlinked handle loses the user''s rights at once');
 SELECT is_empty($$SELECT FROM wicket_private.best_dm('t:admin', 'whatsapp', 'whatsapp')$$, 'an unlinked handle gets no more of the user''s cards');
