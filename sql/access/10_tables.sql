@@ -66,9 +66,7 @@ CREATE TABLE wicket.user_roles (
     stored_at timestamptz NOT NULL,
     role_id uuid REFERENCES wicket.role_definitions,
     CONSTRAINT user_roles_grant_key UNIQUE NULLS NOT DISTINCT (user_id, agent_group_id, role) INCLUDE (expires_at),
-    CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
-    CONSTRAINT owner_never_expires CHECK (role <> 'owner' OR expires_at IS NULL),
-    CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)
+    CONSTRAINT owner_never_expires CHECK (role <> 'owner' OR expires_at IS NULL)
 );
 COMMENT ON TABLE wicket.user_roles IS 'users'' roles, other than member; a NULL agent_group_id is global';
 CREATE INDEX user_roles_agent_group_id_idx ON wicket.user_roles (agent_group_id);
@@ -96,9 +94,7 @@ CREATE TABLE wicket.agent_roles (
     granted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     role_id uuid REFERENCES wicket.role_definitions,
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
-    CONSTRAINT agent_roles_grant_key UNIQUE NULLS NOT DISTINCT (agent_id, agent_group_id, role),
-    CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
-    CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)
+    CONSTRAINT agent_roles_grant_key UNIQUE NULLS NOT DISTINCT (agent_id, agent_group_id, role)
 );
 COMMENT ON TABLE wicket.agent_roles IS 'agents'' roles; a NULL agent_group_id is global';
 CREATE INDEX agent_roles_agent_group_id_idx ON wicket.agent_roles (agent_group_id);
@@ -136,7 +132,7 @@ CREATE INDEX team_members_agent_group_id_idx ON wicket.team_members (agent_group
 
 CREATE TABLE wicket.team_roles (
     team_id text REFERENCES wicket.teams ON DELETE CASCADE,
-    role text CONSTRAINT owner_is_global CHECK (role <> 'owner'),
+    role text,
     agent_group_id text REFERENCES wicket.agent_groups ON DELETE CASCADE,
     granted_by text,
     expires_at timestamptz,
@@ -166,6 +162,11 @@ BEGIN
         CALL wicket_private.fix_columns(grants.tbl, VARIADIC grants.fixed || ARRAY[grants.grantee, 'agent_group_id']);
         CALL wicket_private.feeds_cache(grants.tbl, grants.cache_kind, grants.grantee);
         CALL wicket_private.audit_changes(grants.tbl, grants.grantee);
+        CONTINUE WHEN 'role' <> ALL (grants.fixed);
+        EXECUTE format($sql$ALTER TABLE %s
+            DROP CONSTRAINT IF EXISTS owner_is_global, DROP CONSTRAINT IF EXISTS org_admin_has_a_group,
+            ADD CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
+            ADD CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)$sql$, grants.tbl);
     END LOOP;
 END
 $$;
@@ -179,6 +180,39 @@ SELECT NULL, NULL, role, role_id, agent_group_id, expires_at FROM wicket.agent_r
 UNION ALL
 SELECT NULL, team_id, role, role_id, agent_group_id, expires_at FROM wicket.team_roles;
 COMMENT ON VIEW wicket_private.role_grants IS 'every grant of a role; role_id is NULL for a built-in one';
+
+CREATE VIEW wicket_private.user_grants WITH (security_invoker) AS
+SELECT user_id, role, NULL AS team_id, agent_group_id, expires_at FROM wicket.user_roles
+UNION ALL
+SELECT user_id, 'member', NULL, agent_group_id, expires_at FROM wicket.agent_group_members
+UNION ALL
+SELECT user_id, NULL, team_id, agent_group_id, expires_at FROM wicket.team_members;
+COMMENT ON VIEW wicket_private.user_grants IS 'each user''s own roles and teams, expired or not';
+
+-- These are the writes that can change a user's rights. grant_event is INSERT for a trigger that
+-- follows gains, and DELETE for losses; an UPDATE can be either. The trigger's arguments name the
+-- columns with the user and the group that the row concerns, and '' is any.
+CREATE PROCEDURE wicket_private.on_rights_change(trigger_name name, timing text, grant_event text, callback regproc)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    source record;
+BEGIN
+    FOR source IN
+        SELECT * FROM (VALUES
+            ('wicket.user_roles', grant_event || ' OR UPDATE', 'user_id', 'agent_group_id'),
+            ('wicket.agent_group_members', grant_event || ' OR UPDATE', 'user_id', 'agent_group_id'),
+            ('wicket.team_members', grant_event || ' OR UPDATE', 'user_id', 'agent_group_id'),
+            ('wicket.team_roles', grant_event || ' OR UPDATE', '', 'agent_group_id'),
+            ('wicket.users', 'UPDATE OF disabled_at', 'id', ''),
+            ('wicket.role_definitions', 'UPDATE OF permissions', '', 'agent_group_id'),
+            ('wicket.agent_groups', 'UPDATE OF parent_id', '', 'id')) AS listed (tbl, events, user_column, group_column)
+    LOOP
+        EXECUTE format('CREATE TRIGGER %I %s %s ON %s FOR EACH ROW EXECUTE FUNCTION %s(%L, %L)',
+                       trigger_name, timing, source.events, source.tbl, callback, source.user_column, source.group_column);
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.on_rights_change IS 'install: puts a row trigger on each table that a user''s rights rest on';
 
 -- A token must not come back to life when its id is used again.
 ALTER TABLE wicket_private.tokens

@@ -53,6 +53,10 @@ LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_delegation_allows'
 COMMENT ON FUNCTION wicket_private.delegation_allows IS
     'do the current actor''s token and user leave it the permission? For a right that comes from no grant';
 
+CREATE FUNCTION wicket_private.user_allows(permission text, agent_group_id text) RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_allows';
+COMMENT ON FUNCTION wicket_private.user_allows IS 'delegation_allows(), the token aside';
+
 CREATE FUNCTION wicket_private.manages_everything() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_manages_everything';
 COMMENT ON FUNCTION wicket_private.manages_everything IS 'is the current actor the operator, the host, or a global manager?';
@@ -80,6 +84,7 @@ GRANT EXECUTE ON FUNCTION
     wicket_private.holds_globally,
     wicket_private.is_among,
     wicket_private.lowest_id_if,
-    wicket_private.manages_everything
+    wicket_private.manages_everything,
+    wicket_private.user_allows
 TO wicket_client;
 

@@ -6,6 +6,14 @@ CREATE FUNCTION wicket_private.as_user(user_id text) RETURNS wicket.actor
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ROW('user', user_id, NULL, NULL, NULL, NULL)::wicket.actor;
 COMMENT ON FUNCTION wicket_private.as_user IS 'a user as an actor';
 
+CREATE FUNCTION wicket_private.outlasts(expires_at timestamptz, term timestamptz) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN coalesce(expires_at, 'infinity') > term;
+COMMENT ON FUNCTION wicket_private.outlasts IS 'is a grant still in force when the term ends? A NULL expiry never comes';
+
+CREATE FUNCTION wicket_private.is_unexpired(expires_at timestamptz) RETURNS boolean
+LANGUAGE sql PARALLEL SAFE RETURN wicket_private.outlasts(expires_at, clock_timestamp());
+COMMENT ON FUNCTION wicket_private.is_unexpired IS 'by the clock, since a statement''s time stands still in a procedure';
+
 CREATE FUNCTION wicket_private.user_is_enabled(user_id text) RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_is_enabled';
 COMMENT ON FUNCTION wicket_private.user_is_enabled IS 'does the user exist, and is it not disabled?';
@@ -13,6 +21,10 @@ COMMENT ON FUNCTION wicket_private.user_is_enabled IS 'does the user exist, and 
 CREATE FUNCTION wicket_private.actor_holds(actor wicket.actor, permission text, agent_group_id text) RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_actor_holds';
 COMMENT ON FUNCTION wicket_private.actor_holds IS 'does the actor hold the permission in the group?';
+
+CREATE FUNCTION wicket_private.actor_manages(actor wicket.actor, agent_group_id text) RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_actor_manages';
+COMMENT ON FUNCTION wicket_private.actor_manages IS 'does the actor run the group or, for NULL, stand above every one?';
 
 CREATE FUNCTION wicket_private.may_grant_until(actor wicket.actor, permissions text[], agent_group_id text) RETURNS timestamptz
 LANGUAGE c STABLE PARALLEL SAFE COST 10 AS 'MODULE_PATHNAME', 'wicket_may_grant_until';
@@ -22,12 +34,16 @@ COMMENT ON FUNCTION wicket_private.may_grant_until IS
 CREATE FUNCTION wicket_private.may_manage(agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.holds('manage', agent_group_id) OR wicket_private.manages_everything();
-COMMENT ON FUNCTION wicket_private.may_manage IS 'does the current actor run the group or, for NULL, stand above every one?';
+COMMENT ON FUNCTION wicket_private.may_manage IS 'actor_manages() for the current actor, as the policy "managers" judges it';
 
 CREATE FUNCTION wicket_private.organisation_of(agent_group_id text) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (wicket_private.ancestry(agent_group_id))[cardinality(wicket_private.ancestry(agent_group_id))];
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_organisation_of';
 COMMENT ON FUNCTION wicket_private.organisation_of IS 'the root of a group''s tree; NULL for an unknown group';
+
+CREATE FUNCTION wicket_private.in_same_organisation(one_group_id text, other_group_id text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN wicket_private.organisation_of(one_group_id) = wicket_private.organisation_of(other_group_id);
+COMMENT ON FUNCTION wicket_private.in_same_organisation IS 'are two groups in one tree? NULL if either is unknown';
 
 CREATE FUNCTION wicket_private.built_in_permissions(role text) RETURNS text[]
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_built_in_permissions';
@@ -85,7 +101,7 @@ BEGIN
          FROM wicket.team_roles AS r,
               wicket_private.may_grant_role_until(actor, r.role, r.agent_group_id) AS own_term
          WHERE r.team_id = ANY (ARRAY(SELECT wicket_private.team_ancestry(may_change_team_until.team_id)))
-           AND coalesce(r.expires_at, 'infinity') > greatest(own_term, clock_timestamp())));
+           AND wicket_private.is_unexpired(r.expires_at) AND wicket_private.outlasts(r.expires_at, own_term)));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.may_change_team_until IS
@@ -101,7 +117,7 @@ COMMENT ON FUNCTION wicket_private.may_change_team IS 'may the actor change who 
 
 CREATE FUNCTION wicket_private.may_remove_user(remover wicket.actor, removed text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN ((remover).kind = 'host' OR wicket_private.actor_holds(remover, 'manage', NULL))
+RETURN wicket_private.actor_manages(remover, NULL)
    AND NOT EXISTS (SELECT FROM wicket_private.role_grants AS g
                    WHERE g.user_id = removed AND NOT wicket_private.may_revoke(remover, g.role, g.agent_group_id))
    AND NOT EXISTS (SELECT FROM wicket.team_members AS m
@@ -110,7 +126,7 @@ COMMENT ON FUNCTION wicket_private.may_remove_user IS 'may the actor delete, dis
 
 -- The operator needs no check, and an agent's change was checked against its approver's rights.
 CREATE FUNCTION wicket_private.is_user_or_host() RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE RETURN (wicket_private.responsible_actor()).kind IN ('user', 'host');
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_user_or_host';
 COMMENT ON FUNCTION wicket_private.is_user_or_host IS 'is a user or the host bound, even one that has just been cut off?';
 
 CREATE FUNCTION wicket_private.require_right(own_term timestamptz, action text, is_global boolean DEFAULT false) RETURNS void
@@ -132,7 +148,7 @@ COMMENT ON FUNCTION wicket_private.require_right IS 'raises 42501 unless own_ter
 CREATE FUNCTION wicket_private.check_term(own_term timestamptz, expires_at timestamptz) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF own_term > clock_timestamp() AND coalesce(expires_at, 'infinity') > own_term THEN
+    IF own_term > clock_timestamp() AND wicket_private.outlasts(expires_at, own_term) THEN
         RAISE check_violation USING
             MESSAGE = 'a grant cannot outlast the role of the user who makes it',
             HINT = format('Set expires_at to %s or earlier.', own_term);
@@ -141,6 +157,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.check_term IS 'raises if a grant would outlast the right to make it';
 
-GRANT EXECUTE ON FUNCTION wicket_private.may_manage, wicket_private.may_revoke, wicket_private.may_change_team
+GRANT EXECUTE ON FUNCTION
+    wicket_private.is_unexpired, wicket_private.outlasts, wicket_private.is_user_or_host,
+    wicket_private.may_manage, wicket_private.may_revoke, wicket_private.may_change_team
 TO wicket_client;
 

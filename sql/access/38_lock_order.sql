@@ -51,9 +51,7 @@ COMMENT ON FUNCTION wicket_private.pin_groups_users IS 'trigger: deleting a grou
 
 CREATE TRIGGER pin_grantees BEFORE DELETE ON wicket.agent_groups FOR EACH ROW
 EXECUTE FUNCTION wicket_private.pin_groups_users(
-    'SELECT user_id FROM wicket.agent_group_members WHERE agent_group_id = $1
-     UNION ALL SELECT user_id FROM wicket.user_roles WHERE agent_group_id = $1
-     UNION ALL SELECT user_id FROM wicket.team_members WHERE agent_group_id = $1
+    'SELECT user_id FROM wicket_private.user_grants WHERE agent_group_id = $1
      UNION ALL SELECT user_id FROM wicket_private.tokens WHERE agent_group_id = $1');
 
 CREATE FUNCTION wicket_private.lock_user_deletions() RETURNS void

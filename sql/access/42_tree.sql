@@ -85,7 +85,7 @@ BEGIN
     FROM (SELECT * FROM tie WHERE home = ANY (agent_group_ids)
           UNION ALL
           SELECT * FROM tie WHERE other = ANY (agent_group_ids)) AS touched
-    WHERE wicket_private.organisation_of(home) <> wicket_private.organisation_of(other)
+    WHERE NOT wicket_private.in_same_organisation(home, other)
     LIMIT 1;
     IF FOUND THEN
         RAISE restrict_violation USING
@@ -175,21 +175,26 @@ EXECUTE FUNCTION wicket_private.lock_for_deletion('id');
 CREATE TRIGGER check_children AFTER DELETE ON wicket.agent_groups FOR EACH ROW
 EXECUTE FUNCTION wicket_private.check_has_no_children('group');
 
+CREATE FUNCTION wicket_private.may_change_group(manager wicket.actor, agent_group_id text, changes jsonb) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN changes - 'name' = '{}' OR (
+    wicket_private.actor_manages(manager, (wicket_private.ancestry(agent_group_id))[2])
+    AND (NOT changes ? 'parent_id' OR wicket_private.actor_manages(manager, changes ->> 'parent_id')));
+COMMENT ON FUNCTION wicket_private.may_change_group IS 'may one of the group''s managers give these columns these values?';
+
 -- A move hands the group to everyone with a role above its new place, so the mover
 -- must be able to grant each of those roles in it.
 CREATE FUNCTION wicket_private.may_move(mover wicket.actor, agent_group_id text, new_parent_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (mover).kind = 'host' OR (
-    wicket_private.actor_holds(mover, 'manage', (wicket_private.ancestry(agent_group_id))[2])
-    AND wicket_private.actor_holds(mover, 'manage', new_parent_id)
-    AND NOT EXISTS (
-        SELECT FROM (SELECT g.role, g.agent_group_id AS granted_in, max(coalesce(g.expires_at, 'infinity')) AS term
-                     FROM wicket_private.role_grants AS g
-                     WHERE g.agent_group_id = ANY (wicket_private.ancestry(new_parent_id))
-                       AND g.agent_group_id <> ALL (wicket_private.ancestry(may_move.agent_group_id))
-                     GROUP BY 1, 2) AS gained
-        WHERE term > greatest(statement_timestamp(), wicket_private.may_grant_until(
-                                  mover, wicket_private.permissions_of(role, granted_in), agent_group_id))));
+RETURN wicket_private.may_change_group(mover, agent_group_id, jsonb_build_object('parent_id', new_parent_id))
+   AND NOT EXISTS (
+       SELECT FROM (SELECT g.role, g.agent_group_id AS granted_in, max(coalesce(g.expires_at, 'infinity')) AS expires_at
+                    FROM wicket_private.role_grants AS g
+                    WHERE g.agent_group_id = ANY (wicket_private.ancestry(new_parent_id))
+                      AND g.agent_group_id <> ALL (wicket_private.ancestry(may_move.agent_group_id))
+                    GROUP BY 1, 2) AS gained
+       WHERE wicket_private.is_unexpired(expires_at) AND wicket_private.outlasts(expires_at, wicket_private.may_grant_until(
+                 mover, wicket_private.permissions_of(role, granted_in), agent_group_id)));
 COMMENT ON FUNCTION wicket_private.may_move IS 'may the actor put the group under that parent, or for NULL make it an organisation?';
 
 CREATE FUNCTION wicket_private.may_delete_group(actor wicket.actor, agent_group_id text) RETURNS boolean
@@ -213,8 +218,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     is_checked constant boolean := TG_OP = 'UPDATE' AND wicket_private.is_user_or_host();
 BEGIN
-    IF is_checked AND to_jsonb(NEW) - 'name' <> to_jsonb(OLD) - 'name'
-       AND NOT (wicket_private.may_manage(OLD.parent_id) AND wicket_private.may_manage(NEW.parent_id))
+    IF is_checked AND NOT wicket_private.may_change_group(wicket.current_actor(), OLD.id, (
+        SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(to_jsonb(NEW)) WHERE value <> to_jsonb(OLD) -> key))
     THEN
         PERFORM wicket_private.refuse(
             'change this group', 'Its own managers change only its name. The rest takes "manage" in its parent, old and new.');

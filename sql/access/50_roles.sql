@@ -69,9 +69,9 @@ DECLARE
     dropped constant wicket.role_definitions :=
         wicket_private.begin_definition_change(wicket_private.role_name(name), agent_group_id);
 BEGIN
-    DELETE FROM wicket.user_roles WHERE role_id = dropped.id AND expires_at <= clock_timestamp();
-    DELETE FROM wicket.team_roles WHERE role_id = dropped.id AND expires_at <= clock_timestamp();
-    DELETE FROM wicket.agent_roles WHERE role_id = dropped.id AND expires_at <= clock_timestamp();
+    DELETE FROM wicket.user_roles WHERE role_id = dropped.id AND NOT wicket_private.is_unexpired(expires_at);
+    DELETE FROM wicket.team_roles WHERE role_id = dropped.id AND NOT wicket_private.is_unexpired(expires_at);
+    DELETE FROM wicket.agent_roles WHERE role_id = dropped.id AND NOT wicket_private.is_unexpired(expires_at);
     DELETE FROM wicket.role_definitions WHERE id = dropped.id;
     RETURN FOUND;
 EXCEPTION WHEN foreign_key_violation THEN

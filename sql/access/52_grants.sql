@@ -2,64 +2,62 @@
 -- up, so that a refusal tells nothing of what exists. A grant checks it again after
 -- writing: the trigger that bounds its expiry passes over a right that has run out.
 
--- The operator's granted_by stays as given, so that an import keeps its history.
-CREATE FUNCTION wicket_private.prepare_role_grant() RETURNS trigger
+CREATE FUNCTION wicket_private.set_role_id() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF TG_OP = 'INSERT' AND wicket_private.built_in_permissions(NEW.role) IS NOT NULL THEN
-        NEW.role_id := NULL;
-    ELSIF TG_OP = 'INSERT' THEN
+    NEW.role_id := NULL;
+    IF wicket_private.built_in_permissions(NEW.role) IS NULL THEN
         PERFORM wicket_private.lock_organisations(NEW.agent_group_id);
         NEW.role_id := (wicket_private.find_role(NEW.role, NEW.agent_group_id)).id;
-        IF NEW.role_id IS NULL THEN
-            PERFORM wicket_private.report_unknown_role(NEW.role, '23514');
-        END IF;
-    END IF;
-
-    IF wicket_private.is_user_or_host() THEN
-        PERFORM wicket_private.check_term(
-            wicket_private.may_grant_role_until(wicket.current_actor(), NEW.role, NEW.agent_group_id),
-            NEW.expires_at);
-        NEW.granted_by := wicket_private.bound_user();
-        NEW.granted_at := coalesce(OLD.granted_at, clock_timestamp());
+        PERFORM wicket_private.report_unknown_role(NEW.role, '23514') WHERE NEW.role_id IS NULL;
     END IF;
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.prepare_role_grant IS
-    'trigger: finds a grant''s role, and signs it as the bound user, within that user''s own term';
+COMMENT ON FUNCTION wicket_private.set_role_id IS 'trigger: notes the definition that a new grant''s role stands for';
 
-CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.user_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.prepare_role_grant();
-CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.agent_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.prepare_role_grant();
-CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.team_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.prepare_role_grant();
+CREATE TRIGGER set_role_id BEFORE INSERT ON wicket.user_roles FOR EACH ROW EXECUTE FUNCTION wicket_private.set_role_id();
+CREATE TRIGGER set_role_id BEFORE INSERT ON wicket.agent_roles FOR EACH ROW EXECUTE FUNCTION wicket_private.set_role_id();
+CREATE TRIGGER set_role_id BEFORE INSERT ON wicket.team_roles FOR EACH ROW EXECUTE FUNCTION wicket_private.set_role_id();
 
-CREATE FUNCTION wicket_private.sign_member() RETURNS trigger
+-- Arguments: the columns for who granted it, and when. The term of a team's member is the team's
+-- to check, in begin_team_change().
+CREATE FUNCTION wicket_private.sign_grant() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.check_term(
-        wicket_private.may_grant_role_until(wicket.current_actor(), 'member', NEW.agent_group_id),
-        NEW.expires_at);
-    NEW.added_by := wicket_private.bound_user();
-    NEW.added_at := coalesce(OLD.added_at, clock_timestamp());
-    RETURN NEW;
+    IF TG_TABLE_NAME <> 'team_members' THEN
+        PERFORM wicket_private.check_term(
+            wicket_private.may_grant_role_until(wicket.current_actor(), coalesce(to_jsonb(NEW) ->> 'role', 'member'), NEW.agent_group_id),
+            NEW.expires_at);
+    END IF;
+    RETURN jsonb_populate_record(NEW, jsonb_build_object(
+        TG_ARGV[0], wicket_private.bound_user(), TG_ARGV[1], coalesce(to_jsonb(OLD) -> TG_ARGV[1], to_jsonb(clock_timestamp()))));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.sign_member IS 'trigger: a member is added by the bound user, within its own term';
+COMMENT ON FUNCTION wicket_private.sign_grant IS 'trigger: a grant is made by the bound user, now, and within that user''s own term';
 
-CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.agent_group_members FOR EACH ROW
-WHEN (wicket_private.is_user_or_host()) EXECUTE FUNCTION wicket_private.sign_member();
-GRANT EXECUTE ON FUNCTION wicket_private.is_user_or_host, wicket_private.responsible_actor TO wicket_client;
+-- The operator's granted_by stays as given, so that an import keeps its history.
+DO $$
+DECLARE
+    tbl regclass;
+    verb text;
+BEGIN
+    FOR tbl, verb IN VALUES
+        ('wicket.user_roles', 'granted'), ('wicket.agent_roles', 'granted'), ('wicket.team_roles', 'granted'),
+        ('wicket.agent_group_members', 'added'), ('wicket.team_members', 'added')
+    LOOP
+        EXECUTE format('CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON %s FOR EACH ROW WHEN (wicket_private.is_user_or_host())
+                        EXECUTE FUNCTION wicket_private.sign_grant(%L, %L)', tbl, verb || '_by', verb || '_at');
+    END LOOP;
+END
+$$;
 
 CREATE FUNCTION wicket_private.report_unknown_role(role text, error_code text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE USING ERRCODE = error_code,
         MESSAGE = format('there is no role %s here', wicket_private.quote_input(role)),
-        HINT = 'The built-in roles are owner, org_admin, admin, member, viewer and auditor. '
-               'Make another with wicket.define_role(), for this group or one above it.';
+        HINT = 'Name a built-in role, such as member, or make one with wicket.define_role(), for this group or one above it.';
 END
 $$;
 COMMENT ON FUNCTION wicket_private.report_unknown_role IS 'raises for a name that is no role''s in a group';
@@ -90,13 +88,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.end_role_change IS 'checks the actor''s right once more, and returns has_changed';
 
-CREATE FUNCTION wicket_private.check_scope(role text, agent_group_id text, global boolean) RETURNS void
+CREATE FUNCTION wicket_private.check_scope(role text, agent_group_id text, global boolean, global_syntax text DEFAULT 'global => true')
+RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF agent_group_id IS NULL AND role <> 'owner' AND global IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('role "%s" needs a group', role),
-            HINT = 'Name the group, or pass global => true to grant the role in every group.';
+            HINT = format('Name the group, or pass %s to grant the role in every group.', global_syntax);
     ELSIF agent_group_id IS NOT NULL AND global THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'a global role cannot have a group',
@@ -185,7 +184,7 @@ CREATE FUNCTION wicket_private.check_agent_organisation() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT wicket_private.may_manage(NEW.agent_id)
-       AND (wicket_private.organisation_of(NEW.agent_id) = wicket_private.organisation_of(NEW.agent_group_id)) IS NOT TRUE
+       AND wicket_private.in_same_organisation(NEW.agent_id, NEW.agent_group_id) IS NOT TRUE
     THEN
         RAISE no_data_found USING
             MESSAGE = format('there is no agent "%s" in this organisation', NEW.agent_id),

@@ -6,8 +6,7 @@ BEGIN
     PERFORM FROM wicket.teams WHERE id = team_id FOR KEY SHARE;
     PERFORM wicket_private.lock_organisations(agent_group_id);
     IF NOT EXISTS (SELECT FROM wicket.teams AS t
-                   WHERE t.id = team_id AND wicket_private.organisation_of(t.agent_group_id)
-                                            = wicket_private.organisation_of(require_team_in.agent_group_id))
+                   WHERE t.id = team_id AND wicket_private.in_same_organisation(t.agent_group_id, require_team_in.agent_group_id))
     THEN
         RAISE no_data_found USING
             MESSAGE = format('there is no team "%s" in this organisation', team_id),
@@ -77,22 +76,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.begin_team_change IS 'checks the actor''s right and term; pins and returns the team''s group';
 
-CREATE FUNCTION wicket_private.sign_team_member() RETURNS trigger
+CREATE FUNCTION wicket_private.set_members_group() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     NEW.agent_group_id := wicket_private.begin_team_change(NEW.team_id, NEW.expires_at);
-    IF wicket_private.is_user_or_host() THEN
-        NEW.added_by := wicket_private.bound_user();
-        NEW.added_at := coalesce(OLD.added_at, clock_timestamp());
-    END IF;
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.sign_team_member IS
-    'trigger: a team''s member is added by the bound user, within its own rights and term';
+COMMENT ON FUNCTION wicket_private.set_members_group IS
+    'trigger: a team''s member is added within the actor''s rights and term, and takes the team''s group';
 
-CREATE TRIGGER sign BEFORE INSERT OR UPDATE ON wicket.team_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.sign_team_member();
+CREATE TRIGGER set_group BEFORE INSERT OR UPDATE ON wicket.team_members FOR EACH ROW
+EXECUTE FUNCTION wicket_private.set_members_group();
 
 CREATE FUNCTION wicket.add_team_member(user_id text, team_id text, expires_at timestamptz DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

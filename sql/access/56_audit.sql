@@ -49,11 +49,21 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.was_created_after IS 'did the id then belong to an earlier group, whose record is not this one''s?';
-GRANT EXECUTE ON FUNCTION wicket_private.was_created_after, wicket_private.organisation_of TO wicket_client;
+
+-- An id can be used again, so the caller says whether each still names the group that the record is of.
+-- Those two arguments are used once each, or the planner would not inline this and find the indexes.
+CREATE FUNCTION wicket_private.may_audit(
+    agent_group_id text, organisation_id text, is_same_group boolean, is_same_organisation boolean)
+RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (wicket_private.holds('audit', organisation_id)
+        OR (wicket_private.holds('audit', agent_group_id) AND wicket_private.organisation_of(agent_group_id) = organisation_id
+            AND is_same_group))
+   AND is_same_organisation;
+COMMENT ON FUNCTION wicket_private.may_audit IS 'does the current actor audit a record''s organisation, or its group while that is there?';
+GRANT EXECUTE ON FUNCTION wicket_private.was_created_after, wicket_private.organisation_of, wicket_private.may_audit TO wicket_client;
 
 CREATE POLICY auditors_read ON wicket.audit_log FOR SELECT
 USING (at >= CASE WHEN wicket_private.holds_globally('audit') THEN timestamptz '-infinity' END
-       OR (wicket_private.holds('audit', organisation_id) AND NOT wicket_private.was_created_after(organisation_id, at))
-       OR (wicket_private.holds('audit', agent_group_id) AND NOT wicket_private.was_created_after(agent_group_id, at)
-           AND wicket_private.organisation_of(agent_group_id) = organisation_id));
-
+       OR wicket_private.may_audit(agent_group_id, organisation_id, NOT wicket_private.was_created_after(agent_group_id, at),
+                                   NOT wicket_private.was_created_after(organisation_id, at)));

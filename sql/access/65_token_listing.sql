@@ -7,12 +7,12 @@ BEGIN ATOMIC
     SELECT wicket_private.token_id(t.hash), wicket_private.token_id(t.parent_hash), holder, t.limits, t.created_at, t.expires_at
     FROM wicket_private.tokens AS t,
          LATERAL (SELECT ROW(t.kind, t.user_id, t.agent_group_id, t.session_id, NULL, NULL)::wicket.actor) AS h (holder)
-    WHERE t.kind IN ('user', 'agent') AND wicket_private.token_chain(t.hash) IS NOT NULL AND wicket_private.actor_is_valid(holder)
+    WHERE wicket_private.issues_tokens(t.kind) AND wicket_private.token_chain(t.hash) IS NOT NULL AND wicket_private.actor_is_valid(holder)
       AND (wicket_private.is_operator() OR wicket_private.is_unbound_host()
            OR wicket_private.holds('manage', t.agent_group_id)
            OR wicket_private.bound_token_hash() = ANY (wicket_private.token_chain(t.hash))
            OR (t.user_id = wicket_private.bound_user() AND NOT wicket_private.is_limited()
-               AND t.limits -> 'own_rights' IS NULL)
+               AND NOT wicket_private.adds_own_rights(t.limits, wicket_private.bound_limits()))
            OR (holder = wicket.current_actor() AND wicket_private.bound_limits() -> 'token' IS NULL
                AND wicket_private.is_no_wider(t.limits, wicket_private.bound_limits())));
 END;
@@ -23,11 +23,15 @@ CREATE FUNCTION wicket_private.limit_names(limit_set jsonb) RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN ARRAY(SELECT name FROM jsonb_object_keys(limit_set) AS name ORDER BY name);
 COMMENT ON FUNCTION wicket_private.limit_names IS 'one of a token''s limits as an array';
 
-CREATE FUNCTION wicket_private.covered_groups(sets jsonb) RETURNS text[]
-LANGUAGE sql STABLE STRICT PARALLEL SAFE
-RETURN ARRAY(SELECT DISTINCT id FROM jsonb_array_elements(sets) AS listed, jsonb_object_keys(listed) AS id
-             WHERE true = ALL (SELECT one ?| (wicket_private.ancestry(id) || id) FROM jsonb_array_elements(sets) AS one)
-             ORDER BY id);
+CREATE FUNCTION wicket_private.limits_cover_group(limits jsonb, agent_group_id text) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_limits_cover_group';
+COMMENT ON FUNCTION wicket_private.limits_cover_group IS 'do a token''s limits leave it the group, which need not exist?';
+
+CREATE FUNCTION wicket_private.covered_groups(limits jsonb) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN limits ? 'groups' THEN ARRAY(
+    SELECT DISTINCT id FROM jsonb_array_elements(limits -> 'groups') AS listed, jsonb_object_keys(listed) AS id
+    WHERE wicket_private.limits_cover_group(limits, id) ORDER BY id) END;
 COMMENT ON FUNCTION wicket_private.covered_groups IS 'the groups named in a chain of tokens that each of its lists covers';
 
 CREATE VIEW wicket.tokens WITH (security_invoker) AS
@@ -35,12 +39,14 @@ SELECT id, parent_id, (actor).kind, (actor).user_id, (actor).agent_group_id, (ac
        (limits ? 'own_rights') IS TRUE AS own_rights,
        wicket_private.limit_names(limits -> 'permissions') AS permissions,
        wicket_private.limit_names(limits -> 'actions') AS actions,
-       wicket_private.covered_groups(limits -> 'groups') AS agent_group_ids,
+       wicket_private.covered_groups(limits) AS agent_group_ids,
        created_at, expires_at
 FROM wicket_private.visible_tokens();
 COMMENT ON VIEW wicket.tokens IS 'the live tokens of users and agents, without their secrets';
 GRANT SELECT ON wicket.tokens TO wicket_client;
-GRANT EXECUTE ON FUNCTION wicket_private.visible_tokens, wicket_private.limit_names, wicket_private.covered_groups TO wicket_client;
+GRANT EXECUTE ON FUNCTION
+    wicket_private.visible_tokens, wicket_private.limit_names, wicket_private.limits_cover_group, wicket_private.covered_groups
+TO wicket_client;
 
 CREATE FUNCTION wicket.end_token(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

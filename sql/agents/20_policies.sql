@@ -20,16 +20,13 @@ BEGIN
         ('wicket.agent_destinations', 'agent_group_id', 'agent_group_id', false),
         ('wicket.agent_message_policies', 'from_agent_group_id', 'from_agent_group_id', false)
     LOOP
-        EXECUTE format('CREATE POLICY global_managers ON %s
-                        USING (%I >= wicket_private.lowest_id_if(wicket_private.manages_everything()))', tbl, key_column);
+        CALL wicket_private.admit_managers(tbl, NULL, key_column);
         IF group_column IS NOT NULL THEN
             EXECUTE format($policy$CREATE POLICY managers_read ON %s FOR SELECT
                                    USING (wicket_private.holds('manage', %I))$policy$, tbl, group_column);
         END IF;
         IF is_kept_by_host THEN
-            CALL wicket_private.kept_by_host(tbl);
-            EXECUTE format('ALTER POLICY host ON %s
-                            USING (%I >= wicket_private.lowest_id_if(wicket_private.is_unbound_host()))', tbl, key_column);
+            CALL wicket_private.kept_by_host(tbl, key_column);
         END IF;
     END LOOP;
 END
@@ -45,7 +42,7 @@ CALL wicket_private.run_by_managers('wicket.messaging_group_agents', 'agent_grou
 -- A chat belongs to those who manage an agent in it. One with no agent is no organisation's yet.
 CREATE FUNCTION wicket_private.may_wire(actor wicket.actor, chat_id text, agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN (actor).kind = 'host' OR wicket_private.actor_holds(actor, 'manage', NULL) OR (
+RETURN wicket_private.actor_manages(actor, NULL) OR (
     wicket_private.actor_holds(actor, 'manage', agent_group_id)
     AND EXISTS (SELECT FROM wicket.messaging_group_agents AS w
                 WHERE w.messaging_group_id = chat_id AND wicket_private.actor_holds(actor, 'manage', w.agent_group_id)));

@@ -13,11 +13,10 @@ CALL wicket_private.register_table('wicket.linked_handles');
 CALL wicket_private.stamp_rows('wicket.linked_handles');
 CALL wicket_private.feeds_cache('wicket.linked_handles', 'linked_handle', 'id');
 CALL wicket_private.audit_changes('wicket.linked_handles', 'user_id');
-CALL wicket_private.kept_by_host('wicket.linked_handles');
 
-GRANT SELECT ON wicket.linked_handles TO wicket_client;
+CALL wicket_private.show_to_host_and_global_managers('wicket.linked_handles');
+CALL wicket_private.kept_by_host('wicket.linked_handles', 'id');
 GRANT DELETE ON wicket.linked_handles TO wicket_host;
-CREATE POLICY global_managers_read ON wicket.linked_handles FOR SELECT USING ((SELECT wicket_private.manages_everything()));
 
 CREATE FUNCTION wicket_private.handle_id(channel_type text, handle text, instance text) RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_handle_id';
@@ -30,11 +29,8 @@ CALL wicket_private.set_hook('user_of_handle', 'wicket_private.user_of_handle');
 
 CREATE FUNCTION wicket_private.holds_any_grant(user_id text) RETURNS boolean
 LANGUAGE sql
-RETURN EXISTS (
-    SELECT FROM (SELECT r.user_id, r.expires_at FROM wicket.user_roles AS r
-                 UNION ALL SELECT m.user_id, m.expires_at FROM wicket.agent_group_members AS m
-                 UNION ALL SELECT t.user_id, t.expires_at FROM wicket.team_members AS t) AS held
-    WHERE held.user_id = holds_any_grant.user_id AND coalesce(held.expires_at, 'infinity') > clock_timestamp());
+RETURN EXISTS (SELECT FROM wicket_private.user_grants AS g
+               WHERE g.user_id = holds_any_grant.user_id AND wicket_private.is_unexpired(g.expires_at));
 COMMENT ON FUNCTION wicket_private.holds_any_grant IS 'has the user a role, a membership or a team, anywhere?';
 
 CREATE FUNCTION wicket_private.deletion_would_fail(user_id text) RETURNS boolean

@@ -36,8 +36,8 @@ BEGIN
     END IF;
     INSERT INTO wicket.messaging_groups (channel_type, platform_id, instance)
     SELECT channel_type, platform_id, instance
-    WHERE EXISTS (SELECT FROM wicket.user_roles WHERE user_id = sender_id)
-       OR EXISTS (SELECT FROM wicket.team_members WHERE user_id = sender_id)
+    WHERE EXISTS (SELECT FROM wicket_private.user_grants
+                  WHERE user_id = sender_id AND role IS DISTINCT FROM 'member' AND wicket_private.is_unexpired(expires_at))
        OR EXISTS (SELECT FROM wicket_private.prompts WHERE user_id = sender_id)
     ON CONFLICT DO NOTHING;
 

@@ -31,8 +31,7 @@ BEGIN
     -- A request that was settled in another way has none, and grants nothing.
     IF wicket_private.has_quorum(approval)
        AND NOT EXISTS (SELECT FROM wicket.agent_group_members
-                       WHERE user_id = sender_id AND agent_group_id = group_id
-                         AND coalesce(expires_at, 'infinity') > clock_timestamp())
+                       WHERE user_id = sender_id AND agent_group_id = group_id AND wicket_private.is_unexpired(expires_at))
     THEN
         PERFORM wicket.add_member(sender_id, group_id, nullif(
             wicket_private.may_grant_role_until(wicket.current_actor(), 'member', group_id),

@@ -1,6 +1,10 @@
 -- A hold is settled once what it asks for has been done in another way. One that
 -- is locked is being answered, by someone who may in turn wait for the caller.
 
+CREATE FUNCTION wicket_private.may_reach(user_id text, agent_group_id text) RETURNS boolean
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_may_reach';
+COMMENT ON FUNCTION wicket_private.may_reach IS 'does routing let the user reach the agent, whatever the chat''s policy?';
+
 CREATE FUNCTION wicket_private.settle_senders(sender_ids text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -16,7 +20,7 @@ BEGIN
         SELECT a.id FROM wicket.approvals AS a
         WHERE a.actor_user_id = ANY (sender_ids) AND a.action = 'senders.admit'
           AND a.status = 'pending' AND a.expires_at > clock_timestamp()
-          AND wicket_private.actor_holds(a.actor, 'read', a.agent_group_id)
+          AND wicket_private.may_reach(a.actor_user_id, a.agent_group_id)
           -- on_resolved must not recurse. If it is adding this sender now, trigger settle_other_holds runs
           -- after it.
           AND NOT EXISTS (SELECT FROM wicket.approvals AS resolving
@@ -28,11 +32,11 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.settle_senders IS 'approves the requests of those senders who would now be let in';
 
--- Argument: the column that names the user, if there is one.
+-- The first argument is the column that names the user, or '' for any user.
 CREATE FUNCTION wicket_private.settle_admitted_senders() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF TG_NARGS = 0 THEN
+    IF TG_ARGV[0] = '' THEN
         PERFORM wicket_private.settle_senders(ARRAY(SELECT user_id FROM wicket.pending_sender_approvals));
     ELSE
         PERFORM wicket_private.settle_senders(ARRAY[to_jsonb(NEW) ->> TG_ARGV[0]]);
@@ -42,14 +46,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.settle_admitted_senders IS 'trigger: a grant may have let a held sender in';
 
-CREATE TRIGGER settle_holds AFTER INSERT OR UPDATE ON wicket.agent_group_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.settle_admitted_senders('user_id');
-CREATE TRIGGER settle_holds AFTER INSERT OR UPDATE ON wicket.user_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.settle_admitted_senders('user_id');
-CREATE TRIGGER settle_holds AFTER INSERT OR UPDATE ON wicket.team_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.settle_admitted_senders('user_id');
-CREATE TRIGGER settle_holds AFTER INSERT OR UPDATE ON wicket.team_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.settle_admitted_senders();
+CALL wicket_private.on_rights_change('settle_holds', 'AFTER', 'INSERT', 'wicket_private.settle_admitted_senders');
 
 -- The name makes it fire after announce_step.
 CREATE TRIGGER settle_other_holds AFTER UPDATE ON wicket.approvals FOR EACH ROW

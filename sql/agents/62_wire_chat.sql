@@ -28,7 +28,7 @@ BEGIN
     SELECT c.id INTO chat_id FROM wicket.messaging_groups AS c
     WHERE (c.platform_id, c.channel_type, c.instance) = (platform_id, channel_type, instance);
 
-    IF wirer.kind = 'agent' OR NOT wicket_private.may_wire(wirer, chat_id, agent_group_id) THEN
+    IF NOT wicket_private.may_wire(wirer, chat_id, agent_group_id) THEN
         PERFORM wicket_private.refuse('wire this chat',
             'That takes a user with "manage" in the group and in an agent that is already in the chat, or globally.');
     ELSIF num_nonnulls(is_group, name, unknown_sender_policy) > 0 AND NOT wicket_private.manages_everything() THEN

@@ -49,14 +49,7 @@ RETURN CASE WHEN wicket_private.scope_of(wicket.current_actor()) = 'group' THEN 
 COMMENT ON FUNCTION wicket_private.scoped_group IS 'the current actor''s group if it is an agent with group scope, else NULL';
 
 CREATE FUNCTION wicket_private.sees_other_users() RETURNS boolean
-LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    actor constant wicket.actor := wicket.current_actor();
-BEGIN
-    RETURN actor.user_id IS NULL OR wicket_private.bound_limits() -> 'own_rights' IS NOT NULL
-        OR wicket_private.actor_holds(wicket_private.as_user(actor.user_id), 'manage', actor.agent_group_id);
-END
-$$;
+LANGUAGE sql STABLE PARALLEL SAFE RETURN wicket_private.user_allows('manage', (wicket.current_actor()).agent_group_id);
 COMMENT ON FUNCTION wicket_private.sees_other_users IS 'false for an agent whose user may not see the group''s destinations, other members and sessions';
 
 CREATE FUNCTION wicket.in_cli_scope(agent_group_id text) RETURNS boolean

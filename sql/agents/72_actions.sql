@@ -23,6 +23,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.decide_send IS 'decides a2a.send';
 
+-- The last test is not delegation's. It asks who prompted the agent, and so holds under own_rights too:
+-- a stranger in a public chat must not have an agent made with no approval.
 CREATE FUNCTION wicket_private.decide_new_agent(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE
 RETURN CASE

@@ -71,6 +71,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.decide_command IS 'decides commands.run';
 
 -- The guard asks again when the grant is spent, so the right must last until then.
+-- A policy cannot be asked about a user who is not bound, so this calls what each table's policies and
+-- triggers call, with the column that its admit_managers() names.
 CREATE FUNCTION wicket_private.may_approve_command(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -90,31 +92,29 @@ BEGIN
     IF command.handler IS NULL AND command.resource IN ('members', 'user-roles') THEN
         RETURN wicket_private.may_revoke(approving, coalesce(args ->> 'role', 'member'), group_id)
            AND (command.verb = 'delete'
-                OR coalesce((args ->> 'expires_at')::timestamptz, 'infinity') <= wicket_private.may_grant_role_until(
-                       approving, coalesce(args ->> 'role', 'member'), group_id));
+                OR NOT wicket_private.outlasts((args ->> 'expires_at')::timestamptz, wicket_private.may_grant_role_until(
+                       approving, coalesce(args ->> 'role', 'member'), group_id)));
     END IF;
 
     RETURN CASE
         WHEN command.handler IS NOT NULL THEN
-            wicket_private.actor_holds(approving, 'manage', CASE WHEN resource.in_group_scope THEN group_id END)
+            wicket_private.actor_manages(approving, CASE WHEN resource.in_group_scope THEN group_id END)
         WHEN command.name = 'users-delete' OR (command.name = 'users-update' AND args ? 'disabled_at') THEN
             wicket_private.may_remove_user(approving, args ->> 'id')
-        WHEN command.name = 'groups-update' AND args - 'id' - 'name' = '{}' THEN
-            wicket_private.actor_holds(approving, 'manage', group_id)
         WHEN command.name = 'groups-update' AND args ? 'parent_id' THEN
             wicket_private.may_move(approving, group_id, args ->> 'parent_id')
         WHEN command.name = 'groups-update' THEN
-            wicket_private.actor_holds(approving, 'manage', (wicket_private.ancestry(group_id))[2])
+            wicket_private.actor_manages(approving, group_id) AND wicket_private.may_change_group(approving, group_id, args - 'id')
         WHEN command.name = 'groups-create' THEN
-            wicket_private.actor_holds(approving, 'manage', args ->> 'parent_id')
+            wicket_private.actor_manages(approving, args ->> 'parent_id')
         WHEN command.name = 'groups-delete' THEN
             wicket_private.may_delete_group(approving, group_id)
         WHEN command.name = 'wirings-create' THEN
             wicket_private.may_wire(approving, args ->> 'messaging_group_id', group_id)
         WHEN command.resource = 'wirings' THEN
-            wicket_private.actor_holds(
-                approving, 'manage', (SELECT w.agent_group_id FROM wicket.messaging_group_agents AS w WHERE w.id = args ->> 'id'))
-        ELSE wicket_private.actor_holds(approving, 'manage', NULL) END;
+            wicket_private.actor_manages(
+                approving, (SELECT w.agent_group_id FROM wicket.messaging_group_agents AS w WHERE w.id = args ->> 'id'))
+        ELSE wicket_private.actor_manages(approving, NULL) END;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.may_approve_command IS 'could the user make the change directly, and is it about another?';

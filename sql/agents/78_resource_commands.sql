@@ -89,11 +89,8 @@ BEGIN
         END IF;
         args := typed || (args - 'id');
     ELSIF resource.name = 'user-roles' AND command.verb <> 'list' THEN
-        IF command.verb = 'create' AND args ->> 'role' <> 'owner' AND NOT args ? 'agent_group_id' THEN
-            RAISE invalid_parameter_value USING
-                MESSAGE = format('role "%s" needs a group', args ->> 'role'),
-                HINT = 'Name the group, or pass "agent_group_id": null to grant the role in every group.';
-        END IF;
+        PERFORM wicket_private.check_scope(args ->> 'role', NULL, args ? 'agent_group_id', '"agent_group_id": null')
+        WHERE command.verb = 'create';
         args := '{"agent_group_id": null}' || args;
     END IF;
 

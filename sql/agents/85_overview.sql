@@ -42,13 +42,10 @@ SELECT wicket_private.clip(u.id, 32) AS user_id,
         FROM wicket.linked_handles AS h WHERE h.user_id = u.id) AS handles,
        (SELECT string_agg(wicket_private.clip(concat_ws(' of ', held.role, coalesce(g.name, held.agent_group_id)), 26), E'\n'
                           ORDER BY held.agent_group_id NULLS FIRST, held.role)
-        FROM (SELECT role, agent_group_id, expires_at FROM wicket.user_roles WHERE user_id = u.id
-              UNION ALL
-              SELECT 'member', agent_group_id, expires_at FROM wicket.agent_group_members WHERE user_id = u.id
-              UNION ALL
-              SELECT 'in team ' || team_id, NULL, expires_at FROM wicket.team_members WHERE user_id = u.id) AS held
-        LEFT JOIN wicket.agent_groups AS g ON g.id = held.agent_group_id
-        WHERE coalesce(held.expires_at, 'infinity') > statement_timestamp()) AS roles,
+        FROM (SELECT coalesce(role, 'in team ' || team_id), CASE WHEN team_id IS NULL THEN agent_group_id END
+              FROM wicket_private.user_grants WHERE user_id = u.id AND wicket_private.is_unexpired(expires_at)
+             ) AS held (role, agent_group_id)
+        LEFT JOIN wicket.agent_groups AS g ON g.id = held.agent_group_id) AS roles,
        u.disabled_at IS NOT NULL AS is_disabled
 FROM wicket.users AS u
 ORDER BY u.id;

@@ -118,7 +118,7 @@ CREATE TABLE wicket.connectors (
 COMMENT ON TABLE wicket.connectors IS 'the outside services that each owner has connected';
 CALL wicket_private.register_tenant_table('wicket.connectors', 'owner_id', '{name}');
 CALL wicket_private.feeds_cache('wicket.connectors', 'owner', 'owner_id', '{connected}');
-CALL wicket_private.kept_by_host('wicket.connectors');
+CALL wicket_private.kept_by_host('wicket.connectors', 'owner_id');
 
 CREATE TABLE wicket.prompts (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),

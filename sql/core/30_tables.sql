@@ -31,15 +31,6 @@ END
 $$;
 COMMENT ON PROCEDURE wicket_private.needs_an_actor IS 'install: these writes, and no others, raise for an unbound host';
 
-CREATE PROCEDURE wicket_private.kept_by_host(tbl regclass)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    EXECUTE format('CREATE POLICY host ON %1$s USING ((SELECT wicket_private.is_unbound_host()));
-                    DROP TRIGGER needs_an_actor ON %1$s', tbl);
-END
-$$;
-COMMENT ON PROCEDURE wicket_private.kept_by_host IS 'install: an unbound host reads and writes the table';
-
 CREATE FUNCTION wicket_private.skip_row() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_skip_row';
 COMMENT ON FUNCTION wicket_private.skip_row IS 'trigger: discards a change that logical replication brings';

@@ -95,9 +95,13 @@ RETURN nullif(coalesce(limits, '{}') || jsonb_strip_nulls(jsonb_build_object(
     'groups', coalesce(limits -> 'groups', '[]') || wicket_private.limit_set(agent_group_ids, 'agent group id'))), '{}');
 COMMENT ON FUNCTION wicket_private.narrow_limits IS 'what is left of some limits under further ones';
 
+CREATE FUNCTION wicket_private.adds_own_rights(limits jsonb, than jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN limits -> 'own_rights' IS NOT NULL AND than -> 'own_rights' IS NULL;
+COMMENT ON FUNCTION wicket_private.adds_own_rights IS 'do the first limits free an agent of its user, where the second do not?';
+
 CREATE FUNCTION wicket_private.is_no_wider(limits jsonb, than jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (limits -> 'own_rights' IS NULL OR than -> 'own_rights' IS NOT NULL)
+RETURN NOT wicket_private.adds_own_rights(limits, than)
    AND NOT EXISTS (SELECT FROM unnest('{permissions,actions}'::text[]) AS list
                    WHERE than ? list AND (than -> list @> (limits -> list)) IS NOT TRUE)
    AND NOT EXISTS (SELECT jsonb_array_elements(than -> 'groups') EXCEPT SELECT jsonb_array_elements(limits -> 'groups'));
@@ -119,6 +123,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.mint_token IS 'stores a new token for any actor and returns it';
 
+CREATE FUNCTION wicket_private.issues_tokens(actor_kind text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN actor_kind IN ('user', 'agent');
+COMMENT ON FUNCTION wicket_private.issues_tokens IS 'do such actors issue, list and end tokens of their own?';
+
 CREATE FUNCTION wicket.issue_token(
     expires_in interval DEFAULT '1 hour', permissions text[] DEFAULT NULL, actions text[] DEFAULT NULL,
     agent_group_ids text[] DEFAULT NULL)
@@ -130,7 +138,7 @@ DECLARE
 BEGIN
     IF actor.kind = 'visitor' THEN
         PERFORM wicket_private.refuse('issue a token for a visitor', 'A visitor has its session''s token.');
-    ELSIF actor.kind NOT IN ('user', 'agent') THEN
+    ELSIF NOT wicket_private.issues_tokens(actor.kind) THEN
         RAISE invalid_authorization_specification USING
             MESSAGE = 'no user or agent is bound',
             HINT = 'Call wicket.act_as_user() or wicket.act_as_agent() first, in the same transaction.';
@@ -155,7 +163,7 @@ DECLARE
 BEGIN
     DELETE FROM wicket_private.tokens WHERE hash = revoked
     RETURNING kind, user_id, agent_group_id, session_id, owner_id, code_id INTO holder;
-    IF holder.kind IN ('user', 'agent') THEN
+    IF wicket_private.issues_tokens(holder.kind) THEN
         EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('token_revoked')) USING holder, wicket_private.token_id(revoked);
     END IF;
     RETURN holder.kind IS NOT NULL;
@@ -178,7 +186,7 @@ COMMENT ON FUNCTION wicket.act_as_token IS 'binds the token''s actor until the t
 GRANT EXECUTE ON FUNCTION wicket.issue_token TO wicket_host;
 GRANT EXECUTE ON FUNCTION
     wicket.act_as_token, wicket.revoke_token, wicket_private.bound_limits, wicket_private.bound_token_hash,
-    wicket_private.is_limited
+    wicket_private.is_limited, wicket_private.adds_own_rights
 TO wicket_client;
 
 CREATE FUNCTION wicket_private.prune_tokens(max_rows integer DEFAULT NULL) RETURNS bigint

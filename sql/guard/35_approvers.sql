@@ -134,7 +134,7 @@ CREATE FUNCTION wicket_private.is_own_request(approval wicket.approvals) RETURNS
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN NOT (approval).is_orphaned AND wicket_private.limits_cover_request((approval).action, (approval).agent_group_id)
    AND ((approval).actor = wicket.current_actor() OR ((approval).actor).user_id = wicket_private.bound_user()) IS TRUE
-   AND ((approval).limits -> 'own_rights' IS NULL OR wicket_private.bound_limits() -> 'own_rights' IS NOT NULL);
+   AND NOT wicket_private.adds_own_rights((approval).limits, wicket_private.bound_limits());
 COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf?';
 GRANT EXECUTE ON FUNCTION wicket_private.limits_cover_request, wicket_private.is_own_request TO wicket_client;
 

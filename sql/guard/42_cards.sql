@@ -159,24 +159,27 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.try_pass_on_cards IS 'passes on the cards, unless that would wait for a lock';
 
--- Argument: the column that names the user.
+-- The arguments are those of on_rights_change().
 CREATE FUNCTION wicket_private.pass_on_users_cards() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     holder constant text := to_jsonb(OLD) ->> TG_ARGV[0];
+    group_id constant text := to_jsonb(OLD) ->> TG_ARGV[1];
 BEGIN
-    PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts WHERE user_id = holder;
+    IF holder IS NOT NULL THEN
+        PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts WHERE user_id = holder;
+    ELSE
+        PERFORM wicket_private.pass_on_cards(a.id)
+        FROM wicket_private.prompts AS p JOIN wicket.approvals AS a ON a.id = p.approval_id
+        WHERE (group_id IS NULL OR wicket_private.in_same_organisation(a.agent_group_id, group_id))
+          AND NOT wicket_private.prompt_is_live(a.id, p.kind, p.user_id);
+    END IF;
     RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.pass_on_users_cards IS 'trigger: a user who has lost a right may have cards to give up';
 
-CREATE TRIGGER pass_on_cards AFTER UPDATE ON wicket.users FOR EACH ROW
-WHEN (OLD.disabled_at IS NULL AND NEW.disabled_at IS NOT NULL) EXECUTE FUNCTION wicket_private.pass_on_users_cards('id');
-CREATE TRIGGER pass_on_cards AFTER UPDATE OR DELETE ON wicket.user_roles FOR EACH ROW
-EXECUTE FUNCTION wicket_private.pass_on_users_cards('user_id');
-CREATE TRIGGER pass_on_cards AFTER UPDATE OR DELETE ON wicket.team_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.pass_on_users_cards('user_id');
+CALL wicket_private.on_rights_change('pass_on_cards', 'AFTER', 'DELETE', 'wicket_private.pass_on_users_cards');
 
 CREATE FUNCTION wicket_private.pass_on_lost_card() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -149,7 +149,7 @@ END;
 COMMENT ON FUNCTION wicket_private.prune_standing_approvals IS 'removes expired standing approvals, and returns how many';
 
 -- An approver's right can expire with no write, but only a write can restore it, so this runs before each
--- such write. The arguments name the columns with the user and the group that the write concerns; '' is any.
+-- such write. The arguments are those of on_rights_change().
 CREATE FUNCTION wicket_private.delete_lapsed_standing() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -163,7 +163,7 @@ BEGIN
     IF candidates <> '{}' THEN
         DELETE FROM wicket_private.standing_approvals AS s
         WHERE s.id = ANY (candidates)
-          AND (group_id IS NULL OR wicket_private.organisation_of(s.agent_group_id) = wicket_private.organisation_of(group_id))
+          AND (group_id IS NULL OR wicket_private.in_same_organisation(s.agent_group_id, group_id))
           AND NOT wicket_private.standing_is_valid(s);
     END IF;
     RETURN NEW;
@@ -172,26 +172,9 @@ $$;
 COMMENT ON FUNCTION wicket_private.delete_lapsed_standing IS
     'trigger: removes the standing approvals that have lost their approver, before a write that could restore its right';
 
-DO $$
-DECLARE
-    source record;
-BEGIN
-    FOR source IN
-        SELECT * FROM (VALUES
-            ('wicket.users', 'UPDATE OF disabled_at', 'id', ''),
-            ('wicket.user_roles', 'INSERT OR UPDATE', 'user_id', 'agent_group_id'),
-            ('wicket.team_members', 'INSERT OR UPDATE', 'user_id', 'agent_group_id'),
-            ('wicket.team_roles', 'INSERT OR UPDATE', '', 'agent_group_id'),
-            ('wicket.role_definitions', 'UPDATE', '', 'agent_group_id'),
-            ('wicket.agent_groups', 'UPDATE OF parent_id', '', 'id'),
-            ('wicket.actions', 'UPDATE OF may_answer', '', '')) AS listed (tbl, events, user_column, group_column)
-    LOOP
-        EXECUTE format('CREATE TRIGGER standing_approvals BEFORE %s ON %s FOR EACH ROW
-                        EXECUTE FUNCTION wicket_private.delete_lapsed_standing(%L, %L)',
-                       source.events, source.tbl, source.user_column, source.group_column);
-    END LOOP;
-END
-$$;
+CALL wicket_private.on_rights_change('standing_approvals', 'BEFORE', 'INSERT', 'wicket_private.delete_lapsed_standing');
+CREATE TRIGGER standing_approvals BEFORE UPDATE OF may_answer ON wicket.actions FOR EACH ROW
+EXECUTE FUNCTION wicket_private.delete_lapsed_standing('', '');
 
 CREATE FUNCTION wicket.revoke_standing_approval(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

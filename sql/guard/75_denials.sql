@@ -13,7 +13,7 @@ CREATE FUNCTION wicket_private.if_reason_code(reason text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN reason ~ '^[a-z_]+$' THEN reason END;
 COMMENT ON FUNCTION wicket_private.if_reason_code IS 'the reason, or NULL if it is free text, which may tell of a person';
 
--- The rights are those to the audit log. Its policy dates a group by the log itself,
+-- The audit log's policy dates a group by the log itself,
 -- but a denial can outlast a pruning of the log, so here stored_at does that.
 -- An erasure cannot reach a standby's memory, nor undo a change to ours, so a user who
 -- is gone is left out here instead.
@@ -30,8 +30,7 @@ BEGIN ATOMIC
     LEFT JOIN wicket.users AS u ON u.id = coalesce((d.actor).user_id, (d.actor).owner_id) AND u.stored_at <= d.at,
     LATERAL (SELECT u.id IS NULL AND coalesce((d.actor).user_id, (d.actor).owner_id) IS NOT NULL) AS person (is_gone)
     WHERE (SELECT wicket_private.is_operator() OR wicket_private.holds_globally('audit'))
-       OR wicket_private.holds('audit', o.id)
-       OR (wicket_private.holds('audit', g.id) AND wicket_private.organisation_of(g.id) = o.id)
+       OR wicket_private.may_audit(d.agent_group_id, d.organisation_id, g.id IS NOT NULL, o.id IS NOT NULL)
     ORDER BY d.at;
 END;
 COMMENT ON FUNCTION wicket_private.visible_denials IS 'the denials that the current actor may audit, oldest first';

@@ -86,6 +86,14 @@ append_names(List **names, const NameMap *map, const NameMap *unless_in,
 	return true;
 }
 
+/* Asks about a group that no grant or token names, and so about every group. */
+static TimestampTz
+everywhere_until(const Actor *actor, const Permission *permission, View view)
+{
+	return permission_until(actor, permission, &(Ancestry){1, {GLOBAL_KEY}},
+							view);
+}
+
 bool
 list_candidate_groups(const Actor *actor, const Permission *permission,
 					  int64 limit, List **groups)
@@ -96,8 +104,8 @@ list_candidate_groups(const Actor *actor, const Permission *permission,
 	*groups = NIL;
 	report_grants(grants_of_actor(actor, VIEW_LATEST), NULL, VIEW_LATEST,
 				  add_granted_group, &granted_groups);
-	if (granted_groups.is_global || actor->kind == ACTOR_HOST ||
-		actor->kind == ACTOR_OPERATOR)
+	if (granted_groups.is_global ||
+		is_in_future(everywhere_until(actor, permission, VIEW_LATEST)))
 		return append_names(groups, all_groups(), NULL, limit);
 
 	if (actor->kind == ACTOR_AGENT)
@@ -120,14 +128,6 @@ list_candidate_groups(const Actor *actor, const Permission *permission,
 			return false;
 	}
 	return true;
-}
-
-static TimestampTz
-everywhere_until(const Actor *actor, const Permission *permission, View view)
-{
-	if (actor->kind == ACTOR_HOST)
-		return permission->bit == PERMISSION_MANAGE ? FOREVER : NEVER;
-	return permission_until(actor, permission, &(Ancestry){0}, view);
 }
 
 uint32
@@ -154,6 +154,7 @@ estimate_group_count(const Actor *actor, const Permission *permission)
 	return Max(count, MAX_GROUPS_TO_ESTIMATE);
 }
 
+/* A NULL group asks about every group that exists. */
 static TimestampTz
 until_in_view(const Actor *actor, const Permission *permission, Bytes group_id,
 			  View view)
@@ -167,29 +168,27 @@ until_in_view(const Actor *actor, const Permission *permission, Bytes group_id,
 			   : NEVER;
 }
 
-/* A NULL group asks about every group that exists. */
-static TimestampTz
-until_in_both_views(const Actor *actor, const Permission *permission,
-					Bytes group_id)
+static pg_attribute_always_inline TimestampTz
+until_in_both_views(UntilInView until, const Actor *actor,
+					const Permission *permission, Bytes id)
 {
-	TimestampTz latest =
-		until_in_view(actor, permission, group_id, VIEW_LATEST);
+	TimestampTz latest = until(actor, permission, id, VIEW_LATEST);
 	TimestampTz at_snapshot;
 
 	if (latest == NEVER || !IsolationUsesXactSnapshot())
 		return latest;
-	at_snapshot = until_in_view(actor, permission, group_id, VIEW_AT_SNAPSHOT);
+	at_snapshot = until(actor, permission, id, VIEW_AT_SNAPSHOT);
 	return Min(latest, at_snapshot);
 }
 
-static pg_noinline TimestampTz
-until_with_retry(const Actor *actor, const Permission *permission,
-				 Bytes group_id)
+pg_noinline TimestampTz
+policy_until(UntilInView callback, const Actor *actor,
+			 const Permission *permission, Bytes id)
 {
 	TimestampTz until;
 
 	do
-		until = until_in_both_views(actor, permission, group_id);
+		until = until_in_both_views(callback, actor, permission, id);
 	while (cache_needs_retry());
 	return until;
 }
@@ -213,7 +212,7 @@ reset_memo(PermissionMemo *memo, const Actor *actor, Bytes name)
 	MemoryContextSwitchTo(caller);
 
 	memo->everywhere_until =
-		until_with_retry(actor, &memo->permission, NULL_BYTES);
+		policy_until(until_in_view, actor, &memo->permission, NULL_BYTES);
 	memo->generation = cache_generation;
 }
 
@@ -257,8 +256,8 @@ list_groups(PermissionMemo *memo, const Actor *actor, int64 limit)
 		foreach(cell, is_complete ? candidates : NIL)
 		{
 			Bytes id = ((NameKey *) lfirst(cell))->name;
-			TimestampTz until =
-				until_in_both_views(actor, &memo->permission, id);
+			TimestampTz until = until_in_both_views(until_in_view, actor,
+													&memo->permission, id);
 
 			CHECK_FOR_INTERRUPTS();
 			if (until != NEVER)
@@ -298,7 +297,7 @@ current_actor_holds(const Actor *actor, Bytes permission, Bytes group_id)
 		list_groups(memo, actor, memo->checks);
 	if (memo->groups == NULL)
 		return is_in_future(
-			until_with_retry(actor, &memo->permission, group_id));
+			policy_until(until_in_view, actor, &memo->permission, group_id));
 
 	entry = name_map_find(memo->groups, name_key(group_id));
 	return entry != NULL &&

@@ -25,11 +25,23 @@ extern bool list_candidate_groups(const Actor *actor,
 extern uint32 estimate_group_count(const Actor *actor,
 								   const Permission *permission);
 
+/* Until when the actor holds the permission in what the id names. */
+typedef TimestampTz (*UntilInView)(const Actor *actor,
+								   const Permission *permission, Bytes id,
+								   View view);
+
 /*
- * The check that a policy makes. Pass what actor_current() or actor_require()
- * has just returned. Under REPEATABLE READ the snapshot's grants must allow it
- * too, so that a newer grant never shows the snapshot's rows. An unknown
- * group, or NULL, allows only the operator.
+ * The callback's answer, for a policy. Under REPEATABLE READ the snapshot's
+ * grants must allow it too, so that a newer grant never shows the snapshot's
+ * rows. Needs a refreshed cache.
+ */
+extern TimestampTz policy_until(UntilInView callback, const Actor *actor,
+								const Permission *permission, Bytes id);
+
+/*
+ * The check that a policy by group makes. Pass what actor_current() or
+ * actor_require() has just returned. An unknown group, or NULL, allows only the
+ * operator.
  */
 extern bool current_actor_holds(const Actor *actor, Bytes permission,
 								Bytes group_id);

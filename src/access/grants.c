@@ -171,9 +171,9 @@ agent_grants(Bytes agent_id, View view)
 }
 
 bool
-user_is_enabled(Bytes user_id)
+user_is_enabled(Bytes user_id, View view)
 {
-	const Grantee *user = user_grants(user_id, VIEW_LATEST);
+	const Grantee *user = user_grants(user_id, view);
 
 	return user != NULL && !user->is_disabled;
 }
@@ -329,7 +329,7 @@ granted_until(const Grantee *grantee, const Permission *permission,
 static TimestampTz
 check_user(const Actor *actor)
 {
-	return user_is_enabled(actor->user_id) ? FOREVER : NEVER;
+	return user_is_enabled(actor->user_id, VIEW_LATEST) ? FOREVER : NEVER;
 }
 
 static TimestampTz

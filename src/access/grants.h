@@ -48,7 +48,7 @@ extern void grants_init(void);
 /* NULL for an unknown user. */
 extern const Grantee *user_grants(Bytes user_id, View view);
 extern const Grantee *agent_grants(Bytes agent_id, View view);
-extern bool user_is_enabled(Bytes user_id);
+extern bool user_is_enabled(Bytes user_id, View view);
 
 /*
  * Reports the grants that apply at the ancestry's first group, or with no

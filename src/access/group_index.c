@@ -141,7 +141,8 @@ permission_argument(const List *arguments)
 {
 	if (list_length(arguments) > 1)
 		return linitial(arguments);
-	return (Expr *) make_typed_const(TEXTOID, CStringGetTextDatum("read"));
+	return (Expr *) make_typed_const(TEXTOID,
+									 CStringGetTextDatum(IMPLIED_PERMISSION));
 }
 
 static uint32

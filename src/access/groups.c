@@ -167,6 +167,16 @@ group_ancestry(Bytes group_id, View view, Ancestry *ancestry)
 	return true;
 }
 
+Bytes
+organisation_of(Bytes group_id)
+{
+	Ancestry ancestry;
+
+	return group_ancestry(group_id, VIEW_LATEST, &ancestry)
+			   ? ancestry.groups[ancestry.depth - 1].name
+			   : NULL_BYTES;
+}
+
 bool
 group_exists(Bytes group_id, View view)
 {

@@ -24,6 +24,9 @@ extern void groups_init(void);
 /* False, with an empty ancestry, for an unknown group or NULL. */
 extern bool group_ancestry(Bytes group_id, View view, Ancestry *ancestry);
 
+/* The root of a group's tree; NULL for an unknown group. */
+extern Bytes organisation_of(Bytes group_id);
+
 extern bool group_exists(Bytes group_id, View view);
 
 /* The latest children of a group, and all groups. Neither map has values. */

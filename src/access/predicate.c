@@ -81,7 +81,7 @@ key_of_group_id(Datum id_datum, Oid type, Datum *key)
 	return bytes_equal(id, group_id_of_key(*key, type, buffer));
 }
 
-/* Arguments: the permission and the key. With the key alone, it is "read". */
+/* Arguments: the permission and the key. The first may be left out. */
 static pg_attribute_always_inline bool
 check_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
 {
@@ -89,17 +89,25 @@ check_row(const Actor *actor, FunctionCallInfo fcinfo, Oid type)
 	char buffer[KEY_TEXT_SIZE];
 
 	return current_actor_holds(
-		actor, PG_NARGS() > 1 ? PG_GETARG_BYTES(0) : bytes_of_cstring("read"),
+		actor,
+		PG_NARGS() > 1 ? PG_GETARG_BYTES(0)
+					   : bytes_of_cstring(IMPLIED_PERMISSION),
 		key->isnull ? NULL_BYTES : group_id_of_key(key->value, type, buffer));
 }
 
 /* The host may manage groups, but has no access to the application's rows. */
+static inline bool
+reaches_rows(const Actor *actor)
+{
+	return actor->kind != ACTOR_HOST;
+}
+
 static pg_attribute_always_inline Datum
 check_protected_row(FunctionCallInfo fcinfo, Oid type)
 {
 	const Actor *actor = actor_require();
 
-	PG_RETURN_BOOL(actor->kind != ACTOR_HOST && check_row(actor, fcinfo, type));
+	PG_RETURN_BOOL(reaches_rows(actor) && check_row(actor, fcinfo, type));
 }
 
 PG_FUNCTION_INFO_V1(wicket_can);
@@ -141,37 +149,30 @@ wicket_reads_shared_rows(PG_FUNCTION_ARGS)
 }
 
 /*
- * For the extension's own tables, whose other policies admit the operator, an
- * unbound host and agents. So it is false for them, and does not raise.
+ * Those whom the extension's own tables admit by their rights, and whose writes
+ * its triggers therefore check. Other policies admit the operator, an unbound
+ * host and agents, so holds() is false for them, and does not raise.
  */
-static inline const Actor *
-user_or_host(void)
+static inline bool
+is_user_or_host(const Actor *actor)
 {
-	const Actor *actor = actor_current();
+	return actor->kind == ACTOR_USER || actor->kind == ACTOR_HOST;
+}
 
-	return actor->kind == ACTOR_USER || actor->kind == ACTOR_HOST ? actor
-																  : NULL;
+PG_FUNCTION_INFO_V1(wicket_is_user_or_host);
+Datum
+wicket_is_user_or_host(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_user_or_host(actor_responsible()));
 }
 
 PG_FUNCTION_INFO_V1(wicket_holds);
 Datum
 wicket_holds(PG_FUNCTION_ARGS)
 {
-	const Actor *actor = user_or_host();
-
-	PG_RETURN_BOOL(actor != NULL && check_row(actor, fcinfo, TEXTOID));
-}
-
-/* Does the actor manage every group, and the users and organisations too? */
-PG_FUNCTION_INFO_V1(wicket_manages_everything);
-Datum
-wicket_manages_everything(PG_FUNCTION_ARGS)
-{
 	const Actor *actor = actor_current();
 
-	PG_RETURN_BOOL(
-		actor->kind == ACTOR_HOST ||
-		holds(actor, BUILT_IN_PERMISSION(PERMISSION_MANAGE), NULL_BYTES));
+	PG_RETURN_BOOL(is_user_or_host(actor) && check_row(actor, fcinfo, TEXTOID));
 }
 
 static Datum
@@ -197,7 +198,7 @@ wicket_permitted_keys(PG_FUNCTION_ARGS)
 {
 	const Actor *actor = actor_for_bound_plan();
 
-	return array_of_keys(actor->kind != ACTOR_HOST
+	return array_of_keys(reaches_rows(actor)
 							 ? current_actor_groups(actor, PG_GETARG_BYTES(0))
 							 : NIL,
 						 get_fn_expr_argtype(fcinfo->flinfo, 1));
@@ -208,9 +209,10 @@ PG_FUNCTION_INFO_V1(wicket_held_groups);
 Datum
 wicket_held_groups(PG_FUNCTION_ARGS)
 {
-	const Actor *actor = user_or_host();
+	const Actor *actor = actor_current();
 
-	return array_of_keys(
-		actor != NULL ? current_actor_groups(actor, PG_GETARG_BYTES(0)) : NIL,
-		TEXTOID);
+	return array_of_keys(is_user_or_host(actor)
+							 ? current_actor_groups(actor, PG_GETARG_BYTES(0))
+							 : NIL,
+						 TEXTOID);
 }

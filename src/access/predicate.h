@@ -7,6 +7,9 @@
 
 #include "fmgr.h"
 
+/* What a predicate asks when it is given only a group. */
+#define IMPLIED_PERMISSION "read"
+
 extern PGDLLEXPORT Datum wicket_can(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum wicket_can_uuid(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum wicket_can_int4(PG_FUNCTION_ARGS);

@@ -20,6 +20,10 @@
 #define OWN_GROUP_PERMISSIONS (PERMISSION_READ | PERMISSION_WRITE)
 #define AGENT_PERMISSIONS (OWN_GROUP_PERMISSIONS | PERMISSION_CUSTOM)
 
+typedef TimestampTz (*RightUntil)(const Actor *actor,
+								  const Permission *permission,
+								  const Ancestry *ancestry, View view);
+
 typedef struct BestReason
 {
 	const Permission *permission;
@@ -72,20 +76,26 @@ limits_allow(const Actor *actor, const Permission *permission,
 			limits_allow_group(actor, ancestry->groups, ancestry->depth));
 }
 
-/*
- * Applies the limits of the actor's token, and the rights of an agent's user.
- */
+/* Applies the rights of an agent's user. */
 static inline TimestampTz
-delegated_until(const Actor *actor, const Permission *permission,
-				const Ancestry *ancestry, View view)
+user_until(const Actor *actor, const Permission *permission,
+		   const Ancestry *ancestry, View view)
 {
-	if (!limits_allow(actor, permission, ancestry))
-		return NEVER;
 	if (actor->kind != ACTOR_AGENT || actor->user_id.data == NULL ||
 		keeps_own_rights(actor))
 		return FOREVER;
 	return granted_until(user_grants(actor->user_id, view), permission,
 						 ancestry, view);
+}
+
+/* Applies those, and the limits of the actor's token. */
+static inline TimestampTz
+delegated_until(const Actor *actor, const Permission *permission,
+				const Ancestry *ancestry, View view)
+{
+	return limits_allow(actor, permission, ancestry)
+			   ? user_until(actor, permission, ancestry, view)
+			   : NEVER;
 }
 
 TimestampTz
@@ -100,8 +110,10 @@ permission_until(const Actor *actor, const Permission *permission,
 	return Min(own, delegated);
 }
 
-bool
-holds(const Actor *actor, const Permission *permission, Bytes group_id)
+/* Does one of the functions above allow it now, by the latest grants? */
+static pg_attribute_always_inline bool
+allows_now(RightUntil right_until, const Actor *actor,
+		   const Permission *permission, Bytes group_id)
 {
 	Ancestry ancestry;
 	TimestampTz until;
@@ -110,9 +122,15 @@ holds(const Actor *actor, const Permission *permission, Bytes group_id)
 	do
 	{
 		(void) group_ancestry(group_id, VIEW_LATEST, &ancestry);
-		until = permission_until(actor, permission, &ancestry, VIEW_LATEST);
+		until = right_until(actor, permission, &ancestry, VIEW_LATEST);
 	} while (cache_needs_retry());
 	return is_in_future(until);
+}
+
+bool
+holds(const Actor *actor, const Permission *permission, Bytes group_id)
+{
+	return allows_now(permission_until, actor, permission, group_id);
 }
 
 /*
@@ -214,16 +232,62 @@ Datum
 wicket_delegation_allows(PG_FUNCTION_ARGS)
 {
 	Permission permission = permission_named(PG_GETARG_BYTES(0));
-	const Actor *actor = actor_current();
-	Ancestry ancestry;
-	TimestampTz until;
 
-	do
-	{
-		(void) group_ancestry(PG_GETARG_BYTES(1), VIEW_LATEST, &ancestry);
-		until = delegated_until(actor, &permission, &ancestry, VIEW_LATEST);
-	} while (cache_needs_retry());
-	PG_RETURN_BOOL(is_in_future(until));
+	PG_RETURN_BOOL(allows_now(delegated_until, actor_current(), &permission,
+							  PG_GETARG_BYTES(1)));
+}
+
+/* Arguments: the permission and the group. */
+PG_FUNCTION_INFO_V1(wicket_user_allows);
+Datum
+wicket_user_allows(PG_FUNCTION_ARGS)
+{
+	Permission permission = permission_named(PG_GETARG_BYTES(0));
+
+	PG_RETURN_BOOL(allows_now(user_until, actor_current(), &permission,
+							  PG_GETARG_BYTES(1)));
+}
+
+/* Arguments: the limits and the group. */
+PG_FUNCTION_INFO_V1(wicket_limits_cover_group);
+Datum
+wicket_limits_cover_group(PG_FUNCTION_ARGS)
+{
+	Actor actor = {.limits = limits_of_datum(fcinfo->args[0])};
+	Bytes group_id = PG_GETARG_BYTES(1);
+	Ancestry ancestry;
+
+	cache_refresh();
+	if (!group_ancestry(group_id, VIEW_LATEST, &ancestry))
+		ancestry = (Ancestry){1, {name_key(group_id)}};
+	PG_RETURN_BOOL(limits_allow_group(&actor, ancestry.groups, ancestry.depth));
+}
+
+/*
+ * The host holds "manage" only in groups, so that it grants no global role. Yet
+ * it stands above them all, as a global manager does, to run the users and the
+ * organisations.
+ */
+static bool
+manages(const Actor *actor, Bytes group_id)
+{
+	return actor->kind == ACTOR_HOST ||
+		   holds(actor, BUILT_IN_PERMISSION(PERMISSION_MANAGE), group_id);
+}
+
+/* Arguments: the actor and the group. */
+PG_FUNCTION_INFO_V1(wicket_actor_manages);
+Datum
+wicket_actor_manages(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(manages(actor_argument(fcinfo), PG_GETARG_BYTES(1)));
+}
+
+PG_FUNCTION_INFO_V1(wicket_manages_everything);
+Datum
+wicket_manages_everything(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(manages(actor_current(), NULL_BYTES));
 }
 
 PG_FUNCTION_INFO_V1(wicket_holds_globally);
@@ -311,7 +375,7 @@ Datum
 wicket_user_is_enabled(PG_FUNCTION_ARGS)
 {
 	cache_refresh();
-	PG_RETURN_BOOL(user_is_enabled(PG_GETARG_BYTES(0)));
+	PG_RETURN_BOOL(user_is_enabled(PG_GETARG_BYTES(0), VIEW_LATEST));
 }
 
 PG_FUNCTION_INFO_V1(wicket_group_ancestry);
@@ -331,4 +395,17 @@ wicket_group_ancestry(PG_FUNCTION_ARGS)
 		ids[i] = bytes_to_datum(ancestry.groups[i].name);
 	PG_RETURN_ARRAYTYPE_P(
 		construct_array(ids, ancestry.depth, TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+PG_FUNCTION_INFO_V1(wicket_organisation_of);
+Datum
+wicket_organisation_of(PG_FUNCTION_ARGS)
+{
+	Bytes organisation;
+
+	cache_refresh();
+	organisation = organisation_of(PG_GETARG_BYTES(0));
+	if (organisation.data == NULL)
+		PG_RETURN_NULL();
+	return bytes_to_datum(organisation);
 }

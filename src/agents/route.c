@@ -271,7 +271,7 @@ screen_message(Routing *routing, Route *route)
 	routing->chat = find_chat(&routing->message);
 	route->last_step = "sender";
 	cache_refresh();
-	if (sender.data != NULL && !user_is_enabled(sender))
+	if (sender.data != NULL && !user_is_enabled(sender, VIEW_LATEST))
 	{
 		route->verdict = verdict_of(OUTCOME_DROP, "user_disabled");
 		return false;
@@ -388,12 +388,26 @@ decide_for_stranger(const Routing *routing, const Wiring *wiring)
 		.is_indirect = true});
 }
 
+static AccessReason
+access_to_agent(Bytes user_id, Bytes agent_group_id)
+{
+	return explain_access(user_id, agent_group_id,
+						  BUILT_IN_PERMISSION(PERMISSION_READ));
+}
+
+PG_FUNCTION_INFO_V1(wicket_may_reach);
+Datum
+wicket_may_reach(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(
+		access_allows(access_to_agent(PG_GETARG_BYTES(0), PG_GETARG_BYTES(1))));
+}
+
 static Verdict
 judge_sender(const Routing *routing, const Wiring *wiring)
 {
 	AccessReason access =
-		explain_access(routing->message.user_id, wiring->agent_group_id,
-					   BUILT_IN_PERMISSION(PERMISSION_READ));
+		access_to_agent(routing->message.user_id, wiring->agent_group_id);
 	Decision decision;
 
 	if (access_allows(access))

@@ -145,7 +145,9 @@ capability_catalog(void)
 const Owner *
 enabled_owner(Bytes owner_id)
 {
-	return user_is_enabled(owner_id) ? cache_get(&owner_kind, owner_id) : NULL;
+	return user_is_enabled(owner_id, VIEW_LATEST)
+			   ? cache_get(&owner_kind, owner_id)
+			   : NULL;
 }
 
 PG_FUNCTION_INFO_V1(wicket_owner_epoch);

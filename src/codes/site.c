@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -65,13 +64,10 @@ static TimestampTz
 owner_until(const Actor *actor, const Permission *permission, Bytes owner_id,
 			const Ancestry *ancestry, View view)
 {
-	const Grantee *user;
-
 	if (actor->kind != ACTOR_USER || !bytes_equal(actor->user_id, owner_id) ||
 		!limits_allow(actor, permission, ancestry))
 		return NEVER;
-	user = user_grants(owner_id, view);
-	return user != NULL && !user->is_disabled ? FOREVER : NEVER;
+	return user_is_enabled(owner_id, view) ? FOREVER : NEVER;
 }
 
 static TimestampTz
@@ -93,27 +89,6 @@ until_in_view(const Actor *actor, const Permission *permission, Bytes owner_id,
 	return Max(as_owner, in_group);
 }
 
-/* A newer grant must not show the rows of an older snapshot. */
-static pg_noinline TimestampTz
-until_in_both_views(const Actor *actor, const Permission *permission,
-					Bytes owner_id)
-{
-	TimestampTz until;
-
-	do
-	{
-		until = until_in_view(actor, permission, owner_id, VIEW_LATEST);
-		if (until != NEVER && IsolationUsesXactSnapshot())
-		{
-			TimestampTz at_snapshot =
-				until_in_view(actor, permission, owner_id, VIEW_AT_SNAPSHOT);
-
-			until = Min(until, at_snapshot);
-		}
-	} while (cache_needs_retry());
-	return until;
-}
-
 bool
 holds_in_site(const Actor *actor, PermissionBit permission, Bytes owner_id)
 {
@@ -133,8 +108,8 @@ holds_in_site(const Actor *actor, PermissionBit permission, Bytes owner_id)
 	if (last.generation != cache_generation || last.permission != permission ||
 		!bytes_equal(owner_id, (Bytes){last.id, last.id_length}))
 	{
-		last.until = until_in_both_views(actor, BUILT_IN_PERMISSION(permission),
-										 owner_id);
+		last.until = policy_until(until_in_view, actor,
+								  BUILT_IN_PERMISSION(permission), owner_id);
 		last.generation = cache_generation;
 		last.permission = permission;
 		last.id_length = owner_id.length;

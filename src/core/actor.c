@@ -182,6 +182,12 @@ actor_current(void)
 }
 
 const Actor *
+actor_responsible(void)
+{
+	return bound != NULL ? bound : actor_current();
+}
+
+const Actor *
 actor_require(void)
 {
 	const Actor *actor = actor_current();
@@ -386,7 +392,7 @@ PG_FUNCTION_INFO_V1(wicket_responsible_actor);
 Datum
 wicket_responsible_actor(PG_FUNCTION_ARGS)
 {
-	return actor_to_datum(bound != NULL ? bound : actor_current());
+	return actor_to_datum(actor_responsible());
 }
 
 PG_FUNCTION_INFO_V1(wicket_require_actor);

@@ -41,6 +41,9 @@ extern const Actor *actor_current(void);
  */
 extern const Actor *actor_require(void);
 
+/* The bound actor even if it has been cut off, and else the current one. */
+extern const Actor *actor_responsible(void);
+
 /* Is there a binding, valid or not? */
 extern bool actor_is_bound(void);
 

@@ -85,11 +85,11 @@ subject_of(Subject per, const Actor *actor, const Ancestry *ancestry)
 		case PER_TOKEN:
 			return root_token_id(actor);
 		case PER_GROUP:
+			return ancestry->depth > 0 ? ancestry->groups[0].name : NULL_BYTES;
 		case PER_ORGANISATION:
-			if (ancestry->depth > 0)
-				return ancestry
-					->groups[per == PER_GROUP ? 0 : ancestry->depth - 1]
-					.name;
+			return ancestry->depth > 0
+					   ? organisation_of(ancestry->groups[0].name)
+					   : NULL_BYTES;
 	}
 	return NULL_BYTES;
 }

@@ -229,17 +229,6 @@ get_field(const Field *field)
 	return field->length < 0 ? NULL_BYTES : (Bytes){field->data, field->length};
 }
 
-static Bytes
-organisation_of(Bytes group_id)
-{
-	Ancestry ancestry;
-
-	cache_refresh();
-	if (!group_ancestry(group_id, VIEW_LATEST, &ancestry))
-		return NULL_BYTES;
-	return ancestry.groups[ancestry.depth - 1].name;
-}
-
 static uint64
 queue_key(const Denial *denial)
 {
@@ -271,6 +260,7 @@ record_denial(const Actor *actor, Bytes action, Bytes reason, Bytes group_id)
 	set_field(&denial.action, action);
 	set_field(&denial.reason, reason);
 	set_field(&denial.group_id, group_id);
+	cache_refresh();
 	set_field(&denial.organisation_id,
 			  organisation_of(get_field(&denial.group_id)));
 

@@ -13,8 +13,7 @@ ALTER TABLE wicket.agent_groups
 ALTER TABLE wicket.user_roles
     ADD COLUMN role_id uuid,
     DROP CONSTRAINT role_is_owner_or_admin,
-    ADD CONSTRAINT members_are_kept_apart CHECK (role <> 'member'),
-    ADD CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL);
+    ADD CONSTRAINT members_are_kept_apart CHECK (role <> 'member');
 
 
 CALL wicket_update.retire('wicket.act_as_agent(text, text, text)');

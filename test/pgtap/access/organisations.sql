@@ -99,6 +99,29 @@ INSERT INTO steps (who, statement, expected, description) VALUES
 
 SELECT format('SELECT tests.gives(%L, %L, %L, %L)', who, statement, expected, description) FROM steps ORDER BY n \gexec
 
+SELECT wicket.create_agent_group('once', 'O'), wicket.create_agent_group('kept', 'K', parent_id => 'once'),
+       wicket.grant_role('t:bob', 'auditor', 'kept') \gset
+UPDATE wicket.agent_groups SET parent_id = NULL WHERE id = 'kept';
+DELETE FROM wicket.agent_groups WHERE id = 'once';
+SELECT wicket.create_agent_group('once', 'O') \gset
+UPDATE wicket.agent_groups SET parent_id = 'once' WHERE id = 'kept';
+SELECT wicket.add_member('t:eve', 'kept') \gset
+SELECT tests.gives('user t:bob', $$SELECT event FROM wicket.audit_log WHERE organisation_id = 'once'$$, 'agent_group_members.insert',
+                   'a group''s auditor reads no record from an earlier organisation of the same id');
+SET enable_seqscan = off;
+SELECT matches(tests.run('user t:bob', 'EXPLAIN TABLE wicket.audit_log'), 'Index Cond: .organisation_id = ANY.*Index Cond: .agent_group_id = ANY',
+               'an auditor finds its records by index');
+RESET enable_seqscan;
+
+SELECT wicket.ensure_user('t', 'brief') \gset
+DO $$
+BEGIN
+    PERFORM wicket.grant_role('t:brief', 'viewer', 'acme', expires_at => clock_timestamp());
+    CREATE TABLE listed AS SELECT roles FROM wicket.people WHERE user_id = 't:brief';
+END
+$$;
+SELECT is(roles, NULL, 'a role that has expired since the statement began is not listed') FROM listed;
+
 -- Grants that a superuser copies back give nothing without their user or group.
 CREATE TABLE saved AS SELECT * FROM wicket.user_roles WHERE user_id IN ('t:gil', 't:eve');
 DELETE FROM wicket.users WHERE id = 't:gil';

@@ -36,6 +36,11 @@ INSERT INTO wicket.container_configs (agent_group_id, cli_scope) VALUES ('a', 'g
 SELECT decides('agent a', 'agents.create', '{"name": "x"}', 'allow|global_scope|NULL');
 SELECT decides('agent a - t:admin', 'agents.create', '{"name": "x"}', 'allow|global_scope|NULL');
 SELECT decides('agent a - t:member', 'agents.create', '{"name": "x"}', 'hold|new_agent|NULL');
+BEGIN;
+SET LOCAL ROLE wicket_host;
+SELECT wicket.act_as_agent('a', on_behalf_of => 't:stranger', own_rights => true) \gset
+SELECT is((wicket.guard_check('agents.create', '{"name": "x"}')).effect, 'hold', 'an agent that serves a stranger on its own rights makes no agent unasked');
+COMMIT;
 SELECT decides('agent a - t:admin_b', 'agents.create', '{"name": "x"}', 'deny|not_permitted|NULL');
 SELECT decides('agent a', 'self_mod.install_packages', '{"apt": ["jq"]}', 'hold|self_modification|NULL');
 SELECT decides('agent a', 'self_mod.add_mcp_server', '{"name": "x"}', 'hold|self_modification|NULL');

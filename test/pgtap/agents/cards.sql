@@ -69,6 +69,18 @@ SELECT is(wicket.approval_status(held(sender)) || replays(sender), 'spent1', how
 FROM (VALUES ('cy', 'add_member'), ('di', 'grant_role'), ('ed', 'add_team_member'), ('gus', 'grant_team_role')) AS settled (sender, how);
 SELECT is_empty($$SELECT FROM wicket.agent_group_members WHERE user_id IN ('t:di', 't:ed')$$, 'settling a hold grants nothing more');
 
+SELECT wicket.define_role('guest', '{x}'), wicket.create_agent_group('above', 'U') \gset
+SELECT say('kit', 'room'), wicket.grant_role('t:kit', 'guest', 'a') \gset
+SELECT say('lou', 'room'), wicket.add_member('t:lou', 'above') \gset
+SELECT wicket.define_role('guest', '{read}') \gset
+SELECT is(wicket.approval_status(held('kit')) || replays('kit'), 'spent1', 'adding read to a held sender''s role settles the hold');
+UPDATE wicket.agent_groups SET parent_id = 'above' WHERE id = 'a';
+SELECT is(wicket.approval_status(held('lou')) || replays('lou'), 'spent1', 'moving the agent below a held sender''s group settles the hold');
+UPDATE wicket.agent_groups SET parent_id = NULL WHERE id = 'a';
+
+SELECT wicket.grant_role(wicket.ensure_user('t', 'past'), 'admin', 'a', expires_at => '2000-01-01'), say('past', 'dm past', '/start') \gset
+SELECT is_empty($$SELECT FROM wicket.messaging_groups WHERE platform_id = 'dm past'$$, '/start makes no chat for a user whose role has expired');
+
 SELECT say('hal', 'room'), say('hal', 'hall') AS other \gset
 SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', held('hal')), 'approved', 'a sender who waits in two chats is approved in one');
 SELECT is(replays('hal'), 2::bigint, 'one approval settles the sender''s holds in both chats');

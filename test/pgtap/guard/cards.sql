@@ -58,12 +58,17 @@ FROM (VALUES ($$SELECT wicket.disable_user('t:admin')$$, 'card_closed t:admin pe
 
 SELECT wicket.create_team('leads', 'a'), wicket.add_team_member('t:member', 'leads'), wicket.grant_team_role('leads', 'admin', 'a'),
        wicket.revoke_role('t:admin', 'admin', 'a') \gset
-SELECT is(after_loss($$SELECT wicket.revoke_team_role('leads', 'admin', 'a')$$, false), 'approval_card t:global',
-          'claiming passes on a card whose user has lost the right in any way');
+SELECT is(after_loss($$SELECT wicket.grant_team_role('leads', 'admin', 'a', clock_timestamp() + '100 ms'), pg_sleep(0.1)$$, false), 'approval_card t:global',
+          'claiming passes on a card whose user''s role has expired');
 SELECT is(deliver(), 'approval_card t:member', 'a card can pass to the member of a team');
 SELECT approvals FROM wicket.sweep() \gset
 SELECT is(deliver(), '', 'the sweep does not repeat a delivered card');
-SELECT wicket.revoke_team_role('leads', 'admin', 'a') \gset
+SELECT is(after_loss($$SELECT wicket.revoke_team_role('leads', 'admin', 'a')$$, false), 'card_closed t:member pending, approval_card t:global',
+          'revoking a team''s role passes on a delivered card at once');
+SELECT wicket.define_role('judge', '{approve}'), wicket.grant_team_role('leads', 'judge', 'a'), wicket.revoke_team_role('leads', 'admin', 'a') \gset
+SELECT is(after_loss($$SELECT wicket.define_role('judge', '{read}')$$, false), 'card_closed t:member pending, approval_card t:global',
+          'taking approve out of a role passes on a delivered card at once');
+SELECT wicket.grant_team_role('leads', 'judge', 'a', clock_timestamp() + '100 ms'), pg_sleep(0.1) \gset
 SELECT approvals FROM wicket.sweep() \gset
 SELECT is(deliver(), 'card_closed t:member pending, approval_card t:global', 'the sweep passes on a delivered card');
 SELECT wicket.cancel_approval(:'id'), wicket.grant_role('t:admin', 'admin', 'a'), deliver() \gset
