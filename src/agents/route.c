@@ -536,7 +536,7 @@ count_refusals(const Routing *routing, List *routes)
 	}
 }
 
-/* ---- Step 4: delivery, and the result ---- */
+/* ---- Step 4: delivery ---- */
 
 /* NULL_BYTES if the agent or the chat has been deleted meanwhile. */
 static Bytes
@@ -619,6 +619,8 @@ route_to_wirings(const Routing *routing, List *wirings)
 		deliver(routing, lfirst(cell));
 	return routes;
 }
+
+/* ---- The whole way, and the result ---- */
 
 static List *
 route_from_sender(Routing *routing, Route *only_route)

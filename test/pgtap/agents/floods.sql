@@ -47,4 +47,7 @@ SELECT is_empty($$SELECT FROM wicket.users WHERE id ~ '^t:s70[12]'$$, 'those who
 SELECT wicket.declare_channel('sms', false, '{"dm": {"unknownSenderPolicy": "decline_notify"}}');
 SELECT tests.gives('host', $$SELECT outcome FROM wicket.route_message('sms', '1', '1', 'hi')$$, 'decline',
                    'a message that no one would be asked about needs no room');
+
+ALTER TABLE wicket.notices ADD CHECK (kind <> 'sender_declined') NOT VALID;
+SELECT tests.gives('host', $$SELECT wicket.route_message('sms', '2', '2', 'hi')$$, 'ERROR 23514', 'an error while routing someone new reaches the host');
 SELECT * FROM finish();

@@ -118,6 +118,11 @@ my ($member, $visit) = split /\|/, sql("SELECT member_id, id FROM wicket_private
 my $order = run_as("act_as_token('$token')",
 	q{SELECT wicket.take_turn(); SELECT approval_id FROM wicket.guard_decide('f.order', '{"cents": 500, "to": "Yorick"}')});
 run_as("act_as_user('f:tenant')", "SELECT wicket.approve('$order')");
+sql(qq{SELECT wicket.route_message('f', 'D-twin', 'twin', 'hi');
+       INSERT INTO wicket.sessions (id, agent_group_id, messaging_group_id)
+       SELECT '$visit', 'one', id FROM wicket.messaging_groups WHERE platform_id = 'D-twin'});
+operator("SELECT wicket.erase_user('f:twin')");
+is(sql("SELECT status FROM wicket.approvals WHERE id = '$order'"), 'approved', 'an erased agent session takes no request of a visit with its id');
 sql("UPDATE wicket_private.visitor_sessions SET ends_at = now() - interval '2 days' WHERE id = '$visit'; SELECT wicket.sweep()");
 
 like(error_of($node, as_actor("act_as_user('f:signer')", "SELECT wicket.erase_visitor('$member')")), qr/^P0002/, 'another site cannot erase a visitor');
