@@ -122,7 +122,7 @@ BEGIN
                 WHERE c.id = chat_id AND ((c.channel_type, c.instance) = (bot.channel_type, bot.instance)) IS NOT FALSE
                   AND NOT EXISTS (SELECT FROM wicket.messaging_group_agents AS w
                                   WHERE w.messaging_group_id = chat_id
-                                    AND w.agent_group_id IS DISTINCT FROM coalesce(approval.actor_group_id, approval.agent_group_id))));
+                                    AND w.agent_group_id IS DISTINCT FROM wicket_private.agent_of(approval))));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.is_prompts_chat IS 'is this the chat in which the rejecter was asked for its reason?';
@@ -134,8 +134,8 @@ DECLARE
     awaiting uuid;
 BEGIN
     SELECT a.id INTO awaiting FROM wicket.approvals AS a
-    WHERE a.rejected_by = sender_id AND a.status = 'awaiting_reason' AND a.expires_at > clock_timestamp()
-      AND given IS NOT NULL AND wicket_private.is_prompts_chat(a, chat_id)
+    WHERE a.rejected_by = sender_id AND a.status = 'awaiting_reason' AND given IS NOT NULL
+      AND wicket_private.prompt_is_live(a.id, 'reason_prompt', sender_id) AND wicket_private.is_prompts_chat(a, chat_id)
     ORDER BY a.expires_at DESC LIMIT 1;
     PERFORM wicket_private.lock_approval(awaiting);
     UPDATE wicket.approvals SET status = 'rejected', reason = given WHERE id = awaiting AND status = 'awaiting_reason'

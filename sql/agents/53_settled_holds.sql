@@ -19,7 +19,7 @@ BEGIN
     WHERE id = ANY (ARRAY(
         SELECT a.id FROM wicket.approvals AS a
         WHERE a.actor_user_id = ANY (sender_ids) AND a.action = 'senders.admit'
-          AND a.status = 'pending' AND a.expires_at > clock_timestamp()
+          AND wicket_private.is_pending_at(a.status, a.expires_at, clock_timestamp())
           AND wicket_private.may_reach(a.actor_user_id, a.agent_group_id)
           -- on_resolved must not recurse. If it is adding this sender now, trigger settle_other_holds runs
           -- after it.
@@ -61,7 +61,7 @@ BEGIN
     SELECT a.id INTO request_id
     FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id
     WHERE h.messaging_group_id = NEW.messaging_group_id AND h.wiring_id IS NULL
-      AND a.status = 'pending' AND a.expires_at > clock_timestamp() AND wicket_private.try_pin_parties(a)
+      AND wicket_private.is_pending_at(a.status, a.expires_at, clock_timestamp()) AND wicket_private.try_pin_parties(a)
     FOR NO KEY UPDATE OF a SKIP LOCKED;
     IF FOUND THEN
         UPDATE wicket_private.held_messages SET chosen_agent_group_id = NEW.agent_group_id WHERE approval_id = request_id;

@@ -4,7 +4,7 @@
 CREATE VIEW wicket_private.waiting_senders AS
 SELECT h.approval_id, h.messaging_group_id, a.actor_user_id AS sender_id
 FROM wicket_private.held_messages AS h JOIN wicket.approvals AS a ON a.id = h.approval_id
-WHERE wicket_private.is_open(a.status) AND a.expires_at > statement_timestamp();
+WHERE wicket_private.is_open_at(a.status, a.expires_at, clock_timestamp());
 COMMENT ON VIEW wicket_private.waiting_senders IS 'who is held in which chat';
 
 CREATE FUNCTION wicket_private.count_fyi(user_id text, topic text, max_daily integer) RETURNS boolean

@@ -71,8 +71,8 @@ BEGIN
     IF NOT wicket_private.pin_route(payload ->> 'agent_group_id', sender_id, payload ->> 'messaging_group_id', wiring_id) THEN
         RETURN ROW('drop', 'deleted', NULL)::wicket_private.verdict;
     END IF;
-    IF 'rejected' IN (SELECT wicket_private.recent_rejections(wicket_private.draft_approval(
-           wicket_private.as_user(sender_id), NULL, 'senders.admit', payload, NULL, NULL, NULL)))
+    IF wicket_private.was_just_rejected(wicket_private.draft_approval(
+           wicket_private.as_user(sender_id), NULL, 'senders.admit', payload, NULL, NULL, NULL))
     THEN
         RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
     END IF;

@@ -38,19 +38,18 @@ RETURNS jsonb
 LANGUAGE sql STABLE
 RETURN CASE WHEN (command).verb IN ('create', 'update') AND (resource).signer_column IS NOT NULL
     THEN jsonb_build_object((resource).signer_column, (
-        SELECT answer.user_id
-        FROM wicket.approval_answers AS answer JOIN wicket.approvals AS a ON a.id = answer.approval_id
-        WHERE a.id = grant_id AND NOT answer.is_orphaned AND wicket_private.may_answer(a, answer.user_id)
-        ORDER BY answer.at LIMIT 1))
+        SELECT answer.user_id FROM wicket.approvals AS a, wicket_private.counted_answers(a) AS answer
+        WHERE a.id = grant_id ORDER BY answer.at LIMIT 1))
     ELSE '{}' END;
 COMMENT ON FUNCTION wicket_private.granter_argument IS 'the argument that records the approver as the granter of a role or membership';
 
-CREATE FUNCTION wicket_private.command_error(code text, message text, hint text DEFAULT NULL, approval_id uuid DEFAULT NULL)
+CREATE FUNCTION wicket_private.command_error(
+    code text, message text, hint text DEFAULT NULL, approval_id uuid DEFAULT NULL, more jsonb DEFAULT '{}')
 RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN jsonb_build_object('ok', false, 'error', jsonb_build_object(
+RETURN jsonb_build_object('ok', false, 'error', more || jsonb_build_object(
     'code', code, 'message', message, 'hint', nullif(hint, ''), 'approval_id', approval_id));
-COMMENT ON FUNCTION wicket_private.command_error IS 'the reply to a command that did not run';
+COMMENT ON FUNCTION wicket_private.command_error IS 'the reply to a command, or a model''s statement, that did not run';
 
 CREATE FUNCTION wicket_private.guard_command(
     actor wicket.actor, name text, args jsonb, old_values jsonb, grant_id uuid, check_only boolean)

@@ -18,9 +18,18 @@ CREATE FUNCTION wicket_private.max_amount_digits() RETURNS integer
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_amount_digits';
 COMMENT ON FUNCTION wicket_private.max_amount_digits IS 'how many digits an amount may have on each side of the point';
 
-CREATE FUNCTION wicket_private.is_valid_up_to(up_to numeric) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN up_to >= 0 AND up_to < 10::numeric ^ wicket_private.max_amount_digits();
-COMMENT ON FUNCTION wicket_private.is_valid_up_to IS 'can it be the limit of a budget or a standing approval?';
+CREATE FUNCTION wicket_private.check_up_to(up_to numeric) RETURNS void
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    digits constant integer := wicket_private.max_amount_digits();
+BEGIN
+    IF (up_to >= 0 AND up_to < 10::numeric ^ digits AND scale(up_to) <= digits) IS NOT TRUE THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'up_to must be a number of 0 or more', HINT = format('It may have %s digits on each side of the point.', digits);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.check_up_to IS 'raises unless it can be the limit of a budget or a standing approval';
 
 CREATE FUNCTION wicket_private.counter_used(counter_id uuid, subject text, period interval DEFAULT NULL) RETURNS numeric
 LANGUAGE c STABLE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'wicket_counter_used';

@@ -59,6 +59,10 @@ LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_callback_owner';
 COMMENT ON FUNCTION wicket_private.callback_owner IS
     'who owns the function; raises unless it can serve as an action''s decide, may_answer or on_resolved';
 
+CREATE FUNCTION wicket_private.callback_is_usable(kind text, qualified_name text, owner_name text) RETURNS boolean
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_callback_is_usable';
+COMMENT ON FUNCTION wicket_private.callback_is_usable IS 'false if the function was dropped, made unfit or given another owner';
+
 -- An owner is looked up only for a function that is named anew, so that a change
 -- to another column does not adopt a function that took the old one's place.
 -- Likewise a term is checked only if it is new, so that a stored action can still change.

@@ -29,6 +29,10 @@ RETURN wicket_private.is_operator()
     OR (agent_group_id IS NOT NULL AND wicket_private.bound_user() IS NOT NULL AND wicket_private.may_manage(agent_group_id));
 COMMENT ON FUNCTION wicket_private.may_change_budget IS 'is the current actor the operator, or a user who manages the group?';
 
+CREATE FUNCTION wicket_private.budget_subjects() RETURNS text[]
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_budget_subjects';
+COMMENT ON FUNCTION wicket_private.budget_subjects IS 'what a budget''s "per" can be';
+
 CREATE FUNCTION wicket.define_budget(
     name text, action text, up_to numeric, per text, period interval,
     when_exceeded text DEFAULT 'hold', agent_group_id text DEFAULT NULL)
@@ -38,10 +42,8 @@ DECLARE
     subject constant text := replace(wicket_private.fold_name(per), 'organization', 'organisation');
     outcome constant text := wicket_private.fold_name(when_exceeded);
     problem constant text := CASE
-        WHEN (wicket_private.is_valid_up_to(up_to) AND scale(up_to) <= wicket_private.max_amount_digits()) IS NOT TRUE
-            THEN format('up_to must be a number of 0 or more, with at most %s digits', wicket_private.max_amount_digits())
-        WHEN (subject IN ('agent', 'user', 'session', 'token', 'group', 'organisation')) IS NOT TRUE
-            THEN 'per must be agent, user, session, token, group or organisation'
+        WHEN (subject = ANY (wicket_private.budget_subjects())) IS NOT TRUE
+            THEN 'per must be one of ' || array_to_string(wicket_private.budget_subjects(), ', ')
         WHEN (outcome IN ('hold', 'deny')) IS NOT TRUE THEN 'when_exceeded must be hold or deny' END;
     earlier wicket.budgets;
 BEGIN
@@ -57,7 +59,7 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = problem, HINT = 'For example: up_to => 100000, per => ''agent'', period => ''1 day''.';
     END IF;
-    PERFORM wicket_private.check_duration(period, 'period'), wicket_private.require_action(action);
+    PERFORM wicket_private.check_up_to(up_to), wicket_private.check_duration(period, 'period'), wicket_private.require_action(action);
     PERFORM wicket_private.require_agent_group(agent_group_id) WHERE agent_group_id IS NOT NULL;
 
     -- What was used stays counted, unless it was of another action, subject or group.

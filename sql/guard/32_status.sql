@@ -8,6 +8,15 @@ CREATE FUNCTION wicket_private.is_live(status text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason', 'approved');
 COMMENT ON FUNCTION wicket_private.is_live IS 'is the approval open, or approved and unspent?';
 
+-- These two say what status_now() would at that time, in a form that the indexes can answer.
+CREATE FUNCTION wicket_private.is_open_at(status text, expires_at timestamptz, at timestamptz) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN wicket_private.is_open(status) AND expires_at > at;
+COMMENT ON FUNCTION wicket_private.is_open_at IS 'is the approval open, and unexpired at that time?';
+
+CREATE FUNCTION wicket_private.is_pending_at(status text, expires_at timestamptz, at timestamptz) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status = 'pending' AND wicket_private.is_open_at(status, expires_at, at);
+COMMENT ON FUNCTION wicket_private.is_pending_at IS 'can the approval be answered at that time?';
+
 CREATE FUNCTION wicket_private.status_now(status text, expires_at timestamptz) RETURNS text
 LANGUAGE sql PARALLEL SAFE
 RETURN CASE WHEN expires_at > clock_timestamp() OR NOT wicket_private.is_live(status) THEN status
@@ -29,12 +38,12 @@ COMMENT ON FUNCTION wicket.approval_status IS 'an approval''s status at this mom
 CREATE VIEW wicket.pending_approvals WITH (security_invoker) AS
 SELECT id, action, actor, payload, agent_group_id, approver_user_id, status, reason, created_at, expires_at, quorum
 FROM wicket.approvals
-WHERE wicket_private.is_open(status) AND expires_at > clock_timestamp();
+WHERE wicket_private.is_open_at(status, expires_at, clock_timestamp());
 COMMENT ON VIEW wicket.pending_approvals IS 'the approvals that are waiting for a person';
 
 GRANT SELECT ON wicket.pending_approvals TO wicket_client;
 GRANT EXECUTE ON FUNCTION
-    wicket.approval_status, wicket_private.is_open, wicket_private.is_live, wicket_private.status_now
+    wicket.approval_status, wicket_private.is_open, wicket_private.is_open_at, wicket_private.is_live, wicket_private.status_now
 TO wicket_client;
 
 CREATE FUNCTION wicket_private.session_has_ended(actor wicket.actor) RETURNS boolean

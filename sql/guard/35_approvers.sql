@@ -7,14 +7,14 @@ DECLARE
     global_distance constant integer := cardinality(wicket_private.ancestry(agent_group_id));
 BEGIN
     RETURN QUERY
-    WITH holder AS (SELECT * FROM wicket_private.holders('approve', agent_group_id))
-    SELECT nearest.user_id, nearest.reason,
-           row_number() OVER (ORDER BY nearest.distance, nearest.reason = 'owner', nearest.granted_at, nearest.user_id),
+    WITH holder AS (
+        SELECT h.*, row_number() OVER (ORDER BY h.distance, h.reason = 'owner', h.granted_at, h.user_id) AS place
+        FROM wicket_private.holders('approve', agent_group_id) AS h)
+    SELECT DISTINCT ON (nearest.user_id) nearest.user_id, nearest.reason, nearest.place,
            CASE WHEN EXISTS (SELECT FROM holder AS h, wicket.explain_grants(h.user_id, agent_group_id) AS held
                              WHERE h.reason = 'role' AND held.role = 'org_admin')
                 THEN nullif(nearest.distance, global_distance) ELSE 0 END
-    FROM (SELECT DISTINCT ON (h.user_id) h.* FROM holder AS h
-          ORDER BY h.user_id, h.distance, h.reason = 'owner', h.granted_at) AS nearest;
+    FROM holder AS nearest ORDER BY nearest.user_id, nearest.place;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.group_approvers IS
@@ -94,28 +94,34 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.approvers_of IS 'everyone who may answer the approval, in order';
 
+CREATE FUNCTION wicket_private.counted_answers(approval wicket.approvals) RETURNS TABLE (user_id text, at timestamptz)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT a.user_id, a.at FROM wicket.approval_answers AS a
+    WHERE a.approval_id = (approval).id AND a.answer = 'approve' AND NOT a.is_orphaned AND wicket_private.may_answer(approval, a.user_id);
+END;
+COMMENT ON FUNCTION wicket_private.counted_answers IS 'those who approved, and still may';
+
 CREATE FUNCTION wicket_private.has_quorum(approval wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN approval.quorum <= (
-        SELECT count(*) FILTER (WHERE wicket_private.may_answer(approval, a.user_id))
-        FROM wicket.approval_answers AS a
-        WHERE a.approval_id = approval.id AND a.answer = 'approve' AND NOT a.is_orphaned);
+    RETURN approval.quorum <= (SELECT count(*) FROM wicket_private.counted_answers(approval));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approved still approve?';
 
+CREATE FUNCTION wicket_private.is_for_bound_user(approval wicket.approvals) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN wicket_private.delegation_allows('approve', (approval).agent_group_id) AND wicket_private.may_answer(approval, wicket_private.bound_user());
+COMMENT ON FUNCTION wicket_private.is_for_bound_user IS 'may the bound user answer, within its token''s limits?';
+
 CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    approval wicket.approvals;
 BEGIN
-    SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id;
-    RETURN FOUND AND wicket_private.delegation_allows('approve', approval.agent_group_id)
-       AND wicket_private.may_answer(approval, wicket_private.bound_user());
+    RETURN (SELECT wicket_private.is_for_bound_user(a) FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'may_answer, for the policy on approvals';
+COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'is_for_bound_user() by id, for any caller';
 GRANT EXECUTE ON FUNCTION wicket_private.bound_user_may_answer, wicket_private.is_for_group TO wicket_client;
 
 CREATE INDEX approvals_actor_idx ON wicket.approvals (actor);
@@ -128,15 +134,18 @@ ALTER TABLE wicket.approvals
 
 CREATE FUNCTION wicket_private.limits_cover_request(action text, agent_group_id text) RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_limits_cover_request';
-COMMENT ON FUNCTION wicket_private.limits_cover_request IS 'would the current actor''s token let it ask for this?';
+COMMENT ON FUNCTION wicket_private.limits_cover_request IS 'would the current actor''s token let it ask the guard for this?';
 
+-- The extension also asks for what a token could not, such as sql.write. So a token has what was asked within its limits.
 CREATE FUNCTION wicket_private.is_own_request(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN NOT (approval).is_orphaned AND wicket_private.limits_cover_request((approval).action, (approval).agent_group_id)
+RETURN NOT (approval).is_orphaned
+   AND (wicket_private.limits_cover_request((approval).action, (approval).agent_group_id)
+        OR wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits()))
    AND ((approval).actor = wicket.current_actor() OR ((approval).actor).user_id = wicket_private.bound_user()) IS TRUE
    AND NOT wicket_private.adds_own_rights((approval).limits, wicket_private.bound_limits());
 COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf?';
-GRANT EXECUTE ON FUNCTION wicket_private.limits_cover_request, wicket_private.is_own_request TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.limits_cover_request, wicket_private.is_no_wider, wicket_private.is_own_request TO wicket_client;
 
 CREATE POLICY requester_reads ON wicket.approvals FOR SELECT
 USING ((actor = (SELECT wicket.current_actor()) OR actor_user_id = (SELECT wicket_private.bound_user()))

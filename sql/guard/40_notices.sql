@@ -22,8 +22,12 @@ CALL wicket_private.stamp_rows('wicket.notices');
 GRANT SELECT ON wicket.notices TO wicket_host;
 CREATE POLICY host_reads ON wicket.notices FOR SELECT USING ((SELECT wicket_private.is_unbound_host()));
 
+CREATE FUNCTION wicket_private.status_prompted_in(kind text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE kind WHEN 'approval_card' THEN 'pending' WHEN 'reason_prompt' THEN 'awaiting_reason' END;
+COMMENT ON FUNCTION wicket_private.status_prompted_in IS 'the status in which a notice of this kind can be answered, if any';
+
 CREATE FUNCTION wicket_private.is_prompt(kind text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN kind IN ('approval_card', 'reason_prompt');
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN wicket_private.status_prompted_in(kind) IS NOT NULL;
 COMMENT ON FUNCTION wicket_private.is_prompt IS 'does a notice of this kind ask its user for an answer?';
 
 CREATE TABLE wicket_private.delivered_prompts (

@@ -43,8 +43,7 @@ DECLARE
 BEGIN
     SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id;
     RETURN FOUND
-       AND wicket_private.status_now(approval.status, approval.expires_at)
-           = CASE kind WHEN 'approval_card' THEN 'pending' ELSE 'awaiting_reason' END
+       AND wicket_private.status_now(approval.status, approval.expires_at) = wicket_private.status_prompted_in(kind)
        AND wicket_private.may_answer(approval, user_id);
 END
 $$;
@@ -140,7 +139,7 @@ BEGIN
     END IF;
     PERFORM wicket_private.withdraw_prompts(approval, p.user_id) FROM wicket_private.prompts AS p
     WHERE p.approval_id = approval.id AND NOT wicket_private.prompt_is_live(approval.id, p.kind, p.user_id);
-    IF wicket_private.status_now(approval.status, approval.expires_at) = 'pending' THEN
+    IF wicket_private.is_pending_at(approval.status, approval.expires_at, clock_timestamp()) THEN
         PERFORM wicket_private.send_cards(approval);
     END IF;
 END
@@ -206,7 +205,7 @@ DECLARE
     pending_id uuid;
 BEGIN
     FOR pending_id IN
-        SELECT id FROM wicket.approvals WHERE status = 'pending' AND expires_at > started_at ORDER BY random() LIMIT 5000
+        SELECT id FROM wicket.approvals WHERE wicket_private.is_pending_at(status, expires_at, started_at) ORDER BY random() LIMIT 5000
     LOOP
         PERFORM wicket_private.try_pass_on_cards(a.id) FROM wicket.approvals AS a
         WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;

@@ -1,5 +1,9 @@
 -- A step of an approval writes rows that refer to its groups, its requester and those who were asked.
 
+CREATE FUNCTION wicket_private.groups_of(approval wicket.approvals) RETURNS text[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ARRAY[(approval).agent_group_id, (approval).actor_group_id];
+COMMENT ON FUNCTION wicket_private.groups_of IS 'the groups that an approval names';
+
 CREATE FUNCTION wicket_private.parties_to(approval wicket.approvals) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
@@ -15,7 +19,7 @@ DECLARE
     approval wicket.approvals;
 BEGIN
     -- If one of them is gone, its deletion has ended the approval or passed on the card.
-    PERFORM wicket_private.pin(ARRAY[a.agent_group_id, a.actor_group_id], wicket_private.parties_to(a))
+    PERFORM wicket_private.pin(wicket_private.groups_of(a), wicket_private.parties_to(a))
     FROM wicket.approvals AS a WHERE a.id = approval_id;
     EXECUTE format('SELECT %s($1)', wicket_private.hook('pin_subject')) USING approval_id;
     SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id FOR NO KEY UPDATE;
@@ -28,7 +32,7 @@ COMMENT ON FUNCTION wicket_private.lock_approval IS 'pins an approval''s groups 
 CREATE FUNCTION wicket_private.try_pin_parties(approval wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql COST 1000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN wicket_private.try_pin(ARRAY[approval.agent_group_id, approval.actor_group_id], wicket_private.parties_to(approval));
+    RETURN wicket_private.try_pin(wicket_private.groups_of(approval), wicket_private.parties_to(approval));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.try_pin_parties IS 'the condition for taking an approval with SKIP LOCKED';

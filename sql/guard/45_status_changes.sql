@@ -53,6 +53,10 @@ LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_run_on_resolved';
 COMMENT ON FUNCTION wicket_private.run_on_resolved IS
     'calls the action''s on_resolved; a failure is raised if must_succeed, else logged, and gives false';
 
+CREATE FUNCTION wicket_private.agent_of(approval wicket.approvals) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN coalesce((approval).actor_group_id, (approval).agent_group_id);
+COMMENT ON FUNCTION wicket_private.agent_of IS 'the agent that asked, or else the one that was asked about';
+
 CREATE FUNCTION wicket_private.announce_step() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -68,7 +72,7 @@ BEGIN
     ELSIF wicket_private.is_open(OLD.status) THEN
         INSERT INTO wicket.notices (kind, user_id, agent_group_id, session_id, approval_id, body)
         VALUES ('approval_resolved', (SELECT id FROM wicket.users WHERE id = NEW.actor_user_id),
-                coalesce(NEW.actor_group_id, NEW.agent_group_id), (NEW.actor).session_id, NEW.id,
+                wicket_private.agent_of(NEW), (NEW.actor).session_id, NEW.id,
                 wicket_private.notice_body(NEW, 'approval_resolved', jsonb_build_object(
                     'action', NEW.action, 'actor', NEW.actor, 'status', NEW.status,
                     'reason', CASE WHEN NEW.status = 'rejected' THEN NEW.reason END)));

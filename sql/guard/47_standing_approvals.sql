@@ -1,6 +1,6 @@
 -- A standing approval covers the same actor's later requests too.
 
--- max_uses and up_to are the limits of two counters, which have those names.
+-- max_uses and up_to are the limits of two counters. Each has its column's name, by which C charges it and the view reads it.
 CREATE TABLE wicket_private.standing_approvals (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     approval_id uuid NOT NULL REFERENCES wicket.approvals ON DELETE CASCADE,
@@ -31,8 +31,12 @@ CREATE TRIGGER delete_counters AFTER DELETE ON wicket_private.standing_approvals
 EXECUTE FUNCTION wicket_private.delete_counters();
 
 CREATE FUNCTION wicket_private.standing_may_lift(hold_reason text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (hold_reason IN ('over_budget', 'tainted')) IS NOT TRUE;
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_standing_may_lift';
 COMMENT ON FUNCTION wicket_private.standing_may_lift IS 'can a standing approval lift a hold with this reason?';
+
+CREATE FUNCTION wicket_private.operation_of(payload jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN payload -> '_op';
+COMMENT ON FUNCTION wicket_private.operation_of IS 'what is done to a guarded row, unless it is inserted';
 
 CREATE FUNCTION wicket_private.standing_is_valid(standing wicket_private.standing_approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -47,7 +51,7 @@ CREATE FUNCTION wicket_private.standing_covers(standing wicket_private.standing_
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN request.quorum = 1 AND wicket_private.standing_may_lift(request.hold_reason)
-       AND request.payload @> standing.matching AND request.payload -> '_op' IS NOT DISTINCT FROM standing.operation
+       AND request.payload @> standing.matching AND wicket_private.operation_of(request.payload) IS NOT DISTINCT FROM standing.operation
        AND wicket_private.standing_is_valid(standing) AND wicket_private.may_answer(request, standing.approved_by);
 END
 $$;
@@ -77,8 +81,8 @@ BEGIN
     -- One that is locked is being answered already.
     FOR request IN
         SELECT * FROM wicket.approvals AS a
-        WHERE a.actor = standing.actor AND a.action = standing.action AND a.status = 'pending'
-          AND a.expires_at > clock_timestamp() AND wicket_private.standing_covers(standing, a) AND wicket_private.try_pin_parties(a)
+        WHERE a.actor = standing.actor AND a.action = standing.action AND wicket_private.is_pending_at(a.status, a.expires_at, clock_timestamp())
+          AND wicket_private.standing_covers(standing, a) AND wicket_private.try_pin_parties(a)
         ORDER BY a.created_at FOR NO KEY UPDATE SKIP LOCKED
     LOOP
         IF wicket_private.use_standing_approval(standing, request.payload, amount_key) THEN
@@ -100,12 +104,11 @@ DECLARE
         WHEN approval.quorum > 1 THEN 'an approval that takes several people cannot stand'
         WHEN NOT approval.payload @> matching THEN 'matching must be part of the approved payload'
         WHEN max_uses < 1 THEN 'max_uses must be at least 1'
-        WHEN NOT wicket_private.is_valid_up_to(up_to)
-            THEN format('up_to must be a number of 0 or more, with at most %s digits', wicket_private.max_amount_digits())
         WHEN up_to IS NOT NULL AND (SELECT a.amount_key FROM wicket.actions AS a WHERE a.name = approval.action) IS NULL
             THEN 'up_to needs an action that has an amount_key' END;
 BEGIN
     PERFORM wicket_private.check_duration(remember_for, 'remember_for', '30 days');
+    PERFORM wicket_private.check_up_to(coalesce(up_to, 0));
     IF problem IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = problem, HINT = 'Leave remember_for out to approve this request alone.';
     ELSIF wicket_private.bound_limits() ? 'groups' THEN
@@ -117,7 +120,8 @@ BEGIN
     INSERT INTO wicket_private.standing_approvals (
         approval_id, action, actor, agent_group_id, approved_by, matching, operation, max_uses, up_to, expires_at)
     VALUES (approval.id, approval.action, approval.actor, approval.agent_group_id, wicket_private.bound_user(),
-            coalesce(matching, approval.payload), approval.payload -> '_op', max_uses, up_to, clock_timestamp() + remember_for)
+            coalesce(matching, approval.payload), wicket_private.operation_of(approval.payload), max_uses, up_to,
+            clock_timestamp() + remember_for)
     RETURNING * INTO standing;
     PERFORM wicket_private.settle_open_requests(standing);
 END

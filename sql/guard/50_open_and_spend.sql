@@ -1,6 +1,10 @@
 -- What src/guard/approvals.c calls to find, spend and open approvals. A draft is the
 -- row that a request would become.
 
+CREATE FUNCTION wicket_private.person_behind(actor wicket.actor) RETURNS text
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_person_behind';
+COMMENT ON FUNCTION wicket_private.person_behind IS 'the actor''s user, or the site owner whom it visits';
+
 CREATE FUNCTION wicket_private.draft_approval(
     actor wicket.actor, limits jsonb, action text, payload jsonb, agent_group_id text, reason text, approver_user_id text)
 RETURNS wicket.approvals
@@ -19,7 +23,7 @@ BEGIN
     draft.reason := reason;
     draft.hold_reason := reason;
     draft.created_at := clock_timestamp();
-    draft.actor_user_id := coalesce(actor.user_id, actor.owner_id);
+    draft.actor_user_id := wicket_private.person_behind(actor);
     draft.actor_group_id := actor.agent_group_id;
     draft.is_orphaned := false;
     SELECT a.quorum, draft.created_at + a.expires_in INTO draft.quorum, draft.expires_at
@@ -29,10 +33,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.draft_approval IS 'the approval that a held request would open';
 
--- A value is read as its column's type with no precision or length, so that nothing is rounded.
+-- A value is read under the pinned settings, as its column's type with no precision or length, so that nothing is rounded.
 -- Equal values must also print alike, padding aside: two boxes of one area are equal, as are a month and 30 days.
 CREATE FUNCTION wicket_private.is_respelling(asked jsonb, stored jsonb, types jsonb) RETURNS boolean
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO, MDY' AS $$
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     differing record;
     is_same boolean;
@@ -80,13 +84,13 @@ COMMENT ON FUNCTION wicket_private.is_same_request IS
 
 CREATE FUNCTION wicket_private.is_still_valid(approval wicket.approvals, draft wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    status constant text := wicket_private.status_now(approval.status, approval.expires_at);
 BEGIN
-    RETURN approval.expires_at > clock_timestamp()
-       AND approval.approver_user_id IS NOT DISTINCT FROM draft.approver_user_id
+    RETURN approval.approver_user_id IS NOT DISTINCT FROM draft.approver_user_id
        AND approval.quorum >= draft.quorum
        AND (approval.standing_approval_id IS NULL OR wicket_private.standing_may_lift(draft.hold_reason))
-       AND (wicket_private.is_open(approval.status)
-            OR (approval.status = 'approved' AND wicket_private.has_quorum(approval)));
+       AND (wicket_private.is_open(status) OR (status = 'approved' AND wicket_private.has_quorum(approval)));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.is_still_valid IS 'is the approval open or a valid grant, on the terms that hold now?';
@@ -116,7 +120,7 @@ COMMENT ON FUNCTION wicket_private.live_approvals_for IS
 CREATE FUNCTION wicket_private.is_spendable(approval wicket.approvals, draft wicket.approvals, is_held boolean) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN approval.status = 'approved' AND approval.expires_at > clock_timestamp()
+    RETURN wicket_private.status_now(approval.status, approval.expires_at) = 'approved'
        AND (NOT is_held OR wicket_private.is_still_valid(approval, draft));
 END
 $$;
@@ -164,32 +168,23 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.mark_spent IS 'spends a grant that the caller has locked';
 
-CREATE FUNCTION wicket_private.rejection_period(action text) RETURNS interval
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE action WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END;
-COMMENT ON FUNCTION wicket_private.rejection_period IS 'for how long a rejection keeps its requester from asking again';
-
-CREATE FUNCTION wicket_private.recent_rejections(draft wicket.approvals) RETURNS SETOF text
-LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    payload_hash constant bigint := jsonb_hash_extended(draft.payload, 0);
-BEGIN
-    RETURN QUERY
-    SELECT wicket_private.status_now(a.status, a.expires_at) FROM wicket.approvals AS a
-    WHERE a.actor = draft.actor AND jsonb_hash_extended(coalesce(a.original_payload, a.payload), 0) = payload_hash
-      AND a.rejected_by IS NOT NULL
-      AND coalesce(a.resolved_at, a.expires_at) > draft.created_at - wicket_private.rejection_period(draft.action)
-      AND coalesce(a.original_payload, a.payload) = draft.payload
-      AND a.action = draft.action AND NOT a.is_orphaned;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.recent_rejections IS
-    'the status of each approval of the same request that someone has rejected within the rejection period';
+CREATE FUNCTION wicket_private.rejection_blocks(approval wicket.approvals, at timestamptz) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (approval).rejected_by IS NOT NULL AND coalesce((approval).resolved_at, (approval).expires_at)
+    > at - CASE (approval).action WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END;
+COMMENT ON FUNCTION wicket_private.rejection_blocks IS 'was it rejected too lately for its requester to ask again at that time?';
 
 -- A rejection counts even if the requester cancelled while its reason was awaited.
 CREATE FUNCTION wicket_private.was_just_rejected(draft wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    payload_hash constant bigint := jsonb_hash_extended(draft.payload, 0);
 BEGIN
-    RETURN EXISTS (SELECT FROM wicket_private.recent_rejections(draft) AS status WHERE status <> 'awaiting_reason');
+    RETURN EXISTS (
+        SELECT FROM wicket.approvals AS a
+        WHERE a.actor = draft.actor AND jsonb_hash_extended(coalesce(a.original_payload, a.payload), 0) = payload_hash
+          AND coalesce(a.original_payload, a.payload) = draft.payload AND a.action = draft.action AND NOT a.is_orphaned
+          AND wicket_private.rejection_blocks(a, draft.created_at) AND NOT wicket_private.is_open_at(a.status, a.expires_at, draft.created_at));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.was_just_rejected IS 'was the same request rejected too lately to ask again?';
@@ -211,7 +206,7 @@ BEGIN
     WHERE wicket_private.is_still_valid(a, draft) AND wicket_private.is_no_wider(a.limits, draft.limits);
     IF NOT FOUND AND max_open <= (
         SELECT count(*) FROM wicket.approvals AS a
-        WHERE a.actor = draft.actor AND wicket_private.is_open(a.status) AND a.expires_at > asked_at)
+        WHERE a.actor = draft.actor AND wicket_private.is_open_at(a.status, a.expires_at, asked_at))
     THEN
         RETURN wicket.deny('too_many_pending');
     END IF;
@@ -234,7 +229,7 @@ DECLARE
     verdict wicket.decision;
     superseded uuid;
 BEGIN
-    IF NOT wicket_private.pin(ARRAY[draft.agent_group_id, draft.actor_group_id], wicket_private.parties_to(draft)) THEN
+    IF NOT wicket_private.pin(wicket_private.groups_of(draft), wicket_private.parties_to(draft)) THEN
         RETURN wicket.deny('no_approver');
     END IF;
     EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('pin_session')) USING (draft.actor).kind::text, (draft.actor).session_id;

@@ -52,9 +52,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     draft constant wicket.approvals := wicket_private.redraft(approval, edited);
 BEGIN
-    IF NOT (wicket_private.delegation_allows('approve', draft.agent_group_id)
-            AND wicket_private.may_answer(draft, wicket_private.bound_user()))
-    THEN
+    IF NOT wicket_private.is_for_bound_user(draft) THEN
         PERFORM wicket_private.refuse('make this edit', 'The edited request would be for someone else to answer.');
     END IF;
 
@@ -89,6 +87,10 @@ BEGIN
             MESSAGE = 'the request has already been approved on other terms', HINT = 'Read it in wicket.approvals.';
     ELSIF approval.status <> 'pending' THEN
         RETURN approval.status;
+    ELSIF payload IS NULL AND approval.edited_by IS NOT NULL THEN
+        -- The approver may have seen only an earlier payload.
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'the request has been edited', HINT = 'Pass the payload that you approve to wicket.approve().';
     ELSIF payload <> approval.payload THEN
         approval := wicket_private.edit_approval(approval, payload);
     END IF;

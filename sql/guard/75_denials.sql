@@ -27,8 +27,8 @@ BEGIN ATOMIC
     FROM wicket_private.recorded_denials() AS d
     LEFT JOIN wicket.agent_groups AS g ON g.id = d.agent_group_id AND g.stored_at <= d.at
     LEFT JOIN wicket.agent_groups AS o ON o.id = d.organisation_id AND o.stored_at <= d.at
-    LEFT JOIN wicket.users AS u ON u.id = coalesce((d.actor).user_id, (d.actor).owner_id) AND u.stored_at <= d.at,
-    LATERAL (SELECT u.id IS NULL AND coalesce((d.actor).user_id, (d.actor).owner_id) IS NOT NULL) AS person (is_gone)
+    LEFT JOIN wicket.users AS u ON u.id = wicket_private.person_behind(d.actor) AND u.stored_at <= d.at,
+    LATERAL (SELECT u.id IS NULL AND wicket_private.person_behind(d.actor) IS NOT NULL) AS person (is_gone)
     WHERE (SELECT wicket_private.is_operator() OR wicket_private.holds_globally('audit'))
        OR wicket_private.may_audit(d.agent_group_id, d.organisation_id, g.id IS NOT NULL, o.id IS NOT NULL)
     ORDER BY d.at;

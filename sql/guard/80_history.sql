@@ -26,13 +26,12 @@ BEGIN
         SELECT a.id FROM wicket.approvals AS a
         WHERE NOT wicket_private.is_live(a.status)
           AND CASE a.status WHEN 'expired' THEN a.expires_at ELSE coalesce(a.spent_at, a.resolved_at) END < before
-          AND NOT ((a.status = 'rejected' OR a.rejected_by IS NOT NULL)
-                   AND a.resolved_at > clock_timestamp() - wicket_private.rejection_period(a.action))
+          AND NOT wicket_private.rejection_blocks(a, clock_timestamp())
           AND NOT EXISTS (SELECT FROM wicket.notices AS n WHERE n.approval_id = a.id AND n.kind = 'replay_message')
           AND NOT EXISTS (SELECT FROM wicket_private.standing_approvals AS s
                           WHERE s.approval_id = a.id AND s.expires_at > clock_timestamp())
           AND wicket_private.try_pin(
-              ARRAY[a.agent_group_id, a.actor_group_id],
+              wicket_private.groups_of(a),
               wicket_private.parties_to(a) || ARRAY(SELECT live_user_id FROM wicket.approval_answers WHERE approval_id = a.id
                                                     UNION ALL SELECT user_id FROM wicket.notices WHERE approval_id = a.id))
         FOR UPDATE OF a SKIP LOCKED);

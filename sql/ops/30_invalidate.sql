@@ -10,6 +10,7 @@ BEGIN
 
     -- First, as an action's on_resolved may do anything.
     approvals := wicket_private.end_all_approvals();
+    DELETE FROM wicket_private.standing_approvals;
 
     DELETE FROM wicket_private.tokens;
     GET DIAGNOSTICS tokens = ROW_COUNT;
@@ -40,6 +41,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.refuse_ended_token IS 'trigger: raises 28000 if the bound token has ended by now';
 
 CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket.approvals
+EXECUTE FUNCTION wicket_private.refuse_ended_token();
+CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket_private.standing_approvals
 EXECUTE FUNCTION wicket_private.refuse_ended_token();
 CREATE TRIGGER refuse_ended_token BEFORE INSERT ON wicket.owner_keypairs
 EXECUTE FUNCTION wicket_private.refuse_ended_token();

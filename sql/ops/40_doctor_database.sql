@@ -47,22 +47,6 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.diagnose_libsodium IS 'doctor: what libsodium cannot do on this machine';
 
-CREATE FUNCTION wicket_private.action_function_is_gone(kind text, qualified_name text, owner_name text) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN wicket_private.callback_owner(kind, qualified_name) <> owner_name;
-EXCEPTION
-    WHEN invalid_parameter_value THEN
-        RETURN true;
-    WHEN insufficient_privilege THEN
-        -- It exists, but this operator could not have named it.
-        RETURN NOT EXISTS (SELECT FROM pg_proc
-                           WHERE format('%s.%I', pronamespace::regnamespace, proname) = qualified_name
-                             AND pg_get_userbyid(proowner) = owner_name);
-END
-$$;
-COMMENT ON FUNCTION wicket_private.action_function_is_gone IS 'was the function dropped, made unfit or given another owner?';
-
 CREATE FUNCTION wicket_private.diagnose_rows() RETURNS SETOF wicket_private.finding
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -70,12 +54,15 @@ BEGIN
     SELECT 'warning', 'no user is an owner', 'wicket.user_roles', 'Call wicket.grant_role(user_id, ''owner'').'
     WHERE NOT wicket_private.has_enabled_owner()
     UNION ALL
-    SELECT 'error', format('the action''s %s function is gone', f.kind), a.name,
-           format('Create %s again, owned by %I, or name another with wicket.define_action().', f.func, f.owner_name)
-    FROM wicket.actions AS a,
-         LATERAL (VALUES ('decide', a.decide, a.decide_owner), ('may_answer', a.may_answer, a.may_answer_owner),
-                         ('on_resolved', a.on_resolved, a.on_resolved_owner)) AS f (kind, func, owner_name)
-    WHERE wicket_private.action_function_is_gone(f.kind, f.func, f.owner_name)
+    SELECT 'error', format('the %s''s %s function is gone', f.what, f.kind), f.name,
+           format('Create %s again, owned by %I, or name another with wicket.define_%s().', f.func, f.owner_name, f.what)
+    FROM (SELECT 'action', a.name, one.*
+          FROM wicket.actions AS a,
+               LATERAL (VALUES ('decide', a.decide, a.decide_owner), ('may_answer', a.may_answer, a.may_answer_owner),
+                               ('on_resolved', a.on_resolved, a.on_resolved_owner)) AS one
+          UNION ALL
+          SELECT 'command', name, 'handler', handler, handler_owner FROM wicket.commands) AS f (what, name, kind, func, owner_name)
+    WHERE NOT wicket_private.callback_is_usable(f.kind, f.func, f.owner_name)
     UNION ALL
     SELECT DISTINCT 'warning', 'the code grants what its role no longer does', code_id::text,
            'See wicket.code_drift. Narrow the code with wicket.narrow_code(), or revoke it and issue a new one.'

@@ -9,6 +9,10 @@ CREATE FUNCTION wicket_private.run_sql_admits(kind text, object oid) RETURNS boo
 LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_run_sql_admits';
 COMMENT ON FUNCTION wicket_private.run_sql_admits IS 'may a statement use this function, operator''s function, type or relation?';
 
+CREATE FUNCTION wicket_private.refuse_statement(message text, hint text) RETURNS void
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_refuse_statement';
+COMMENT ON FUNCTION wicket_private.refuse_statement IS 'raises the error that run_sql replies to with "refused"';
+
 CREATE FUNCTION wicket_private.measured_support(internal) RETURNS internal
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_measured_support';
 COMMENT ON FUNCTION wicket_private.measured_support IS 'removes measured() from a constant, and from an index''s key';

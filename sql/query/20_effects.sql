@@ -26,6 +26,14 @@ LANGUAGE sql IMMUTABLE
 RETURN ARRAY(SELECT image -> key FROM unnest(keys) AS key);
 COMMENT ON FUNCTION wicket_private.values_of IS 'the values of some of a row''s columns';
 
+CREATE FUNCTION wicket_private.generated_id() RETURNS jsonb
+LANGUAGE sql IMMUTABLE RETURN '{"generated": "id"}'::jsonb;
+COMMENT ON FUNCTION wicket_private.generated_id IS 'what stands for an id that differs from run to run';
+
+CREATE FUNCTION wicket_private.generated_time() RETURNS jsonb
+LANGUAGE sql IMMUTABLE RETURN '{"generated": "now"}'::jsonb;
+COMMENT ON FUNCTION wicket_private.generated_time IS 'what stands for a time from the clock';
+
 -- A value that stands for a generated id or time is read as NULL.
 CREATE FUNCTION wicket_private.policies_show(user_id text, tbl regclass, images jsonb, except_policy name) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -42,7 +50,7 @@ BEGIN
                   WHERE CASE role WHEN 0 THEN true ELSE pg_has_role('wicket_client', role, 'USAGE') END);
 
     SELECT jsonb_agg((SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(image)
-                      WHERE NOT (value @> '{"generated": "id"}' OR value @> '{"generated": "now"}')))
+                      WHERE NOT (value @> wicket_private.generated_id() OR value @> wicket_private.generated_time())))
     INTO plain_rows
     FROM jsonb_array_elements(images) AS image;
 
@@ -108,9 +116,9 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ahead constant numeric := extract(epoch FROM (value #>> '{}')::timestamptz) - extract(epoch FROM now());
 BEGIN
-    RETURN CASE WHEN ahead BETWEEN -1 AND extract(epoch FROM clock_timestamp() - now()) + 1 THEN '{"generated": "now"}'
+    RETURN CASE WHEN ahead BETWEEN -1 AND extract(epoch FROM clock_timestamp() - now()) + 1 THEN wicket_private.generated_time()
                 WHEN ahead = trunc(ahead) AND abs(ahead) < 1e12
-                    THEN jsonb_build_object('generated', 'now', 'plus_seconds', trunc(ahead))
+                    THEN wicket_private.generated_time() || jsonb_build_object('plus_seconds', trunc(ahead))
                 ELSE value END;
 END
 $$;
@@ -155,7 +163,7 @@ BEGIN
             SELECT value, array_agg(tbl) AS tables, array_agg(tbl || '.' || key) AS columns FROM cell WHERE is_new_id GROUP BY value),
         copy AS (
             SELECT c.n, c.key, jsonb_object_agg(m.key, CASE
-                       WHEN (m.key, m.value) IN (SELECT key, value FROM cell WHERE is_new_id) THEN '{"generated": "id"}'
+                       WHEN (m.key, m.value) IN (SELECT key, value FROM cell WHERE is_new_id) THEN wicket_private.generated_id()
                        WHEN m.key IN (SELECT key FROM col WHERE is_time) AND m.value #>> '{}' LIKE '____-__-__T__:__:__%'
                             AND (m.key, m.value) NOT IN (SELECT (jsonb_each(before)).* FROM change)
                            THEN wicket_private.mask_time(m.value)
@@ -167,7 +175,7 @@ BEGIN
                        WHEN is_settled THEN value
                        WHEN is_new_id OR refers_to && new_id.columns
                             OR (refers_to = '{}' AND NOT is_given AND key ~* 'id$' AND tbl <> ANY (new_id.tables))
-                           THEN '{"generated": "id"}'
+                           THEN wicket_private.generated_id()
                        WHEN is_time THEN wicket_private.mask_time(value)
                        ELSE coalesce(masked_copy, value) END) AS after
             FROM cell LEFT JOIN new_id USING (value) LEFT JOIN copy USING (n, key) GROUP BY n)
@@ -181,8 +189,7 @@ CREATE FUNCTION wicket_private.describe_holds(drafts wicket.approvals[]) RETURNS
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF EXISTS (SELECT FROM unnest(drafts) WHERE quorum > 1) THEN
-        RAISE SQLSTATE 'WK002' USING
-            MESSAGE = 'a row needs the approval of several people', HINT = 'Ask for its action first, and then write it.';
+        PERFORM wicket_private.refuse_statement('a row needs the approval of several people', 'Ask for its action first, and then write it.');
     END IF;
     RETURN (SELECT coalesce(jsonb_agg(DISTINCT jsonb_strip_nulls(jsonb_build_object(
                        'action', d.action, 'reason', d.reason, 'agent_group_id', d.agent_group_id,
@@ -212,9 +219,9 @@ BEGIN
        OR EXISTS (SELECT FROM jsonb_to_recordset(given_columns) AS g ("table" oid) JOIN pg_class AS c ON c.oid = g."table"
                   WHERE c.relkind = 'v' OR wicket_private.root_table(c.oid) = tbl);
     IF FOUND THEN
-        RAISE SQLSTATE 'WK002' USING
-            MESSAGE = format('the statement changes rows of table %s that cannot be shown for approval', unseen),
-            HINT = 'Change only rows that you can read in full.';
+        PERFORM wicket_private.refuse_statement(
+            format('the statement changes rows of table %s that cannot be shown for approval', unseen),
+            'Change only rows that you can read in full.');
     END IF;
     RETURN (
         SELECT jsonb_build_object('sql', sql, 'changes', coalesce(jsonb_agg(entry ORDER BY entry::text COLLATE "C"), '[]'),
@@ -227,21 +234,25 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.describe_effect IS 'the payload of sql.write for a statement and the rows that it changed';
 
+CREATE FUNCTION wicket_private.groups_named(changes jsonb) RETURNS TABLE (id text, is_origin boolean)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT image ->> (wicket_private.column_names(r.relid, r.columns))[1], image = coalesce(c.before, c.after)
+    FROM jsonb_to_recordset(changes) AS c ("table" text, before jsonb, after jsonb)
+    JOIN wicket_private.table_rules AS r ON r.relid = to_regclass(c."table") AND r.kind = 'agent_group',
+         unnest(ARRAY[c.before, c.after]) AS image;
+END;
+COMMENT ON FUNCTION wicket_private.groups_named IS 'the group, if any, of each changed row before and after; its origin is the first of those';
+
 CREATE FUNCTION wicket_private.group_of_effect(effect jsonb) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN coalesce(
-        effect #>> '{holds,0,agent_group_id}',
-        (SELECT g.id
-         FROM jsonb_array_elements(effect -> 'changes') AS change
-         JOIN wicket_private.table_rules AS r ON r.relid = to_regclass(change ->> 'table') AND r.kind = 'agent_group'
-         JOIN wicket.agent_groups AS g ON g.id = coalesce(nullif(change -> 'before', 'null'), change -> 'after')
-                                                 ->> (wicket_private.column_names(r.relid, r.columns))[1]
-         ORDER BY g.id COLLATE "C" LIMIT 1),
-        (wicket.current_actor()).agent_group_id);
+    RETURN coalesce(effect #>> '{holds,0,agent_group_id}', (
+        SELECT id FROM wicket_private.groups_named(effect -> 'changes') JOIN wicket.agent_groups USING (id)
+        WHERE is_origin ORDER BY id COLLATE "C" LIMIT 1));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.group_of_effect IS 'whose approvers are asked: those of a changed row''s group, or else the agent''s';
+COMMENT ON FUNCTION wicket_private.group_of_effect IS 'whose approvers are asked: those of a held or changed row''s group, if there is one';
 
 CREATE FUNCTION wicket_private.decide_sql_write(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE
@@ -258,10 +269,7 @@ BEGIN
                WHERE NOT wicket_private.may_answer(wicket_private.draft_approval(
                    approval.actor, approval.limits, h.action, h.payload, h.agent_group_id, h.reason, h.approver_user_id), approver))
        AND NOT EXISTS (
-               SELECT FROM jsonb_array_elements(approval.payload -> 'changes') AS change
-               JOIN wicket_private.table_rules AS r ON r.relid = to_regclass(change ->> 'table') AND r.kind = 'agent_group',
-                    unnest(ARRAY[change -> 'before', change -> 'after']) AS image,
-                    LATERAL (SELECT image ->> (wicket_private.column_names(r.relid, r.columns))[1]) AS g (id)
+               SELECT FROM wicket_private.groups_named(approval.payload -> 'changes') AS g
                WHERE g.id IS NOT NULL AND NOT wicket_private.actor_holds(wicket_private.as_user(approver), 'approve', g.id));
 END
 $$;

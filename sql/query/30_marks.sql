@@ -1,14 +1,18 @@
 -- Tables have labels, and a session gains the label of each table that it reads.
 
+CREATE FUNCTION wicket_private.labels() RETURNS text[]
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_labels';
+COMMENT ON FUNCTION wicket_private.labels IS 'every label; a session that has them all as marks is tainted';
+
 CREATE FUNCTION wicket_private.check_label(label text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN wicket_private.check_choice(coalesce(wicket_private.fold_name(label), ''), 'label', 'untrusted', 'private')
+RETURN CASE WHEN wicket_private.check_choice(coalesce(wicket_private.fold_name(label), ''), 'label', VARIADIC wicket_private.labels())
             THEN wicket_private.fold_name(label) END;
 COMMENT ON FUNCTION wicket_private.check_label IS 'a label as it is stored; raises for any other text';
 
 CREATE TABLE wicket.table_labels (
     table_name regclass,
-    label text CHECK (label IN ('untrusted', 'private')),
+    label text CHECK (label = wicket_private.check_label(label)),
     PRIMARY KEY (table_name, label)
 );
 COMMENT ON TABLE wicket.table_labels IS 'the tables that hold untrusted text, or private data';
@@ -52,13 +56,12 @@ COMMENT ON COLUMN wicket.sessions.marked_by IS 'for each mark, the tables that g
 CALL wicket_private.feeds_cache('wicket.sessions', 'session_marks', 'id', '{marks}');
 
 CREATE TRIGGER marks_only_grow BEFORE UPDATE ON wicket.sessions FOR EACH ROW
-WHEN (NOT (NEW.marks @> OLD.marks AND NEW.marked_by @> OLD.marked_by AND NEW.marks <@ '{untrusted,private}'))
-EXECUTE FUNCTION wicket_private.refuse_change(
-    'a session can only gain the marks untrusted and private', 'Start a new session.');
+WHEN (NOT (NEW.marks @> OLD.marks AND NEW.marked_by @> OLD.marked_by))
+EXECUTE FUNCTION wicket_private.refuse_change('a session can only gain marks', 'Start a new session.');
 
 CREATE FUNCTION wicket_private.note_new_marks() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_note_new_marks';
-COMMENT ON FUNCTION wicket_private.note_new_marks IS 'trigger: a mark opens no table before it has committed';
+COMMENT ON FUNCTION wicket_private.note_new_marks IS 'trigger: a mark is a label, and opens no table before it has committed';
 
 CREATE TRIGGER note_new_marks AFTER UPDATE ON wicket.sessions FOR EACH ROW
 WHEN (NEW.marks <> OLD.marks) EXECUTE FUNCTION wicket_private.note_new_marks();
@@ -71,10 +74,12 @@ BEGIN
     -- A second update of the row checks its foreign keys, which would pin these after the session's lock.
     PERFORM wicket_private.pin_route(agent_group_id, NULL, messaging_group_id) FROM wicket.sessions
     WHERE id = session_id AND (label = ANY (marks) AND marked_by -> label ? source) IS NOT TRUE;
-    UPDATE wicket.sessions
-    SET marks = ARRAY(SELECT DISTINCT unnest(marks || label) ORDER BY 1),
-        marked_by = jsonb_set(marked_by, ARRAY[label], coalesce(marked_by -> label, '[]') || to_jsonb(source))
-    WHERE id = session_id AND (label = ANY (marks) AND marked_by -> label ? source) IS NOT TRUE;
+    IF FOUND THEN
+        UPDATE wicket.sessions
+        SET marks = ARRAY(SELECT DISTINCT unnest(marks || label) ORDER BY 1),
+            marked_by = jsonb_set(marked_by, ARRAY[label], (coalesce(marked_by -> label, '[]') - source) || to_jsonb(source))
+        WHERE id = session_id;
+    END IF;
     IF NOT FOUND AND NOT EXISTS (SELECT FROM wicket.sessions WHERE id = session_id) THEN
         RAISE no_data_found USING
             MESSAGE = format('session "%s" does not exist', session_id), HINT = 'Give the id of a row of wicket.sessions.';
@@ -97,7 +102,7 @@ CREATE FUNCTION wicket_private.add_marks_to_card() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     NEW.body := NEW.body || coalesce((SELECT jsonb_build_object('marks', marked_by) FROM wicket.sessions
-                                      WHERE id = NEW.session_id AND marks @> '{untrusted,private}'), '{}');
+                                      WHERE id = NEW.session_id AND marks @> wicket_private.labels()), '{}');
     RETURN NEW;
 END
 $$;

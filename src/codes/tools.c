@@ -14,10 +14,8 @@
 #include "codes/owner.h"
 #include "codes/site.h"
 #include "codes/tools.h"
-#include "core/actor.h"
 #include "core/jsonb_utils.h"
 #include "guard/actions.h"
-#include "guard/denial_log.h"
 #include "guard/guard.h"
 #include "guard/paid_requests.h"
 #include "guard/workflow.h"
@@ -83,38 +81,23 @@ tools_init(void)
 	visitor_hooks = &hooks;
 }
 
-/* For a use that does not reach the guard. */
-static Decision
-refuse_use(Bytes id)
-{
-	const Actor *actor = actor_current();
-	Decision decision = denial("hidden");
-
-	record_denial(actor, id, decision.reason,
-				  actor->kind == ACTOR_VISITOR ? group_of_visitor(actor)
-											   : actor->agent_group_id);
-	return decision;
-}
-
 static Decision
 use_capability(Bytes id)
 {
+	Request request = guard_request(PURPOSE_DECIDE, id, parse_jsonb("{}"));
+	bool can_use = visitor_can_use(id, false);
 	CallbackName function;
-	Request request;
 	Charge *quota = NULL;
 
-	if (!visitor_can_use(id, false))
-		return refuse_use(id);
-
-	request = guard_request(PURPOSE_DECIDE, id, parse_jsonb("{}"));
-	if (action_callback(id, CALLBACK_DECIDE, &function))
+	if (can_use && action_callback(id, CALLBACK_DECIDE, &function))
 		return guard_decide(&request);
 
-	if (!admit_visitor(&request, &quota) ||
+	if (!can_use || !admit_visitor(&request, &quota) ||
 		(quota != NULL && !make_charges(list_make1(quota), false)))
-		return refuse_use(id);
+		return report_decision(&request, denial(HIDDEN_REASON));
 	record_call(&request);
-	return (Decision){EFFECT_ALLOW, bytes_of_cstring("granted")};
+	return report_decision(
+		&request, (Decision){EFFECT_ALLOW, bytes_of_cstring("granted")});
 }
 
 PG_FUNCTION_INFO_V1(wicket_use_capability);

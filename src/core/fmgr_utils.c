@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/objectaddress.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "funcapi.h"
@@ -85,4 +86,14 @@ uuid_to_cstring(Bytes uuid)
 	Assert(uuid.length >= UUID_LEN);
 	return DatumGetCString(
 		DirectFunctionCall1(uuid_out, PointerGetDatum(uuid.data)));
+}
+
+Datum
+names_to_array(const char *const *names, int count)
+{
+	List *list = NIL;
+
+	for (int i = 0; i < count; i++)
+		list = lappend(list, unconstify(char *, names[i]));
+	return PointerGetDatum(strlist_to_textarray(list));
 }

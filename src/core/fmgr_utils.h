@@ -30,6 +30,9 @@ extern TriggerData *trigger_data_of(FunctionCallInfo fcinfo);
 extern NullableDatum row_field(HeapTupleHeader row, const char *name);
 extern Bytes row_bytes(HeapTupleHeader row, const char *name);
 
+/* An enum's array of names, as a text[]. */
+extern Datum names_to_array(const char *const *names, int count);
+
 /* Formats the first UUID_LEN bytes. */
 extern char *uuid_to_cstring(Bytes uuid);
 

@@ -23,12 +23,12 @@
 
 /* These keep the statement out of the log: it may hold a code as a literal. */
 static void
-refuse_on_subscriber(Relation table)
+refuse_on_subscriber(const char *table)
 {
 	if (is_subscriber())
 		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
 				errmsg("cannot write to table \"%s\" on a logical subscriber",
-					   RelationGetRelationName(table)),
+					   table),
 				errhint("Call the publisher, or drop the subscription if this "
 						"database is to take its place."),
 				errhidestmt(true));
@@ -77,8 +77,14 @@ wicket_outwait_writers(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+bool
+can_write(void)
+{
+	return !XactReadOnly && !is_subscriber();
+}
+
 void
-require_writable(const char *action, Relation table)
+require_writable(const char *action, const char *table)
 {
 	refuse_if_read_only(action);
 	refuse_on_subscriber(table);
@@ -89,7 +95,8 @@ PG_FUNCTION_INFO_V1(wicket_refuse_on_subscriber);
 Datum
 wicket_refuse_on_subscriber(PG_FUNCTION_ARGS)
 {
-	refuse_on_subscriber(trigger_data_of(fcinfo)->tg_relation);
+	refuse_on_subscriber(
+		RelationGetRelationName(trigger_data_of(fcinfo)->tg_relation));
 	join_writers();
 	return PointerGetDatum(NULL);
 }

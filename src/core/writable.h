@@ -5,9 +5,9 @@
 #ifndef WICKET_WRITABLE_H
 #define WICKET_WRITABLE_H
 
-#include "utils/relcache.h"
+extern bool can_write(void);
 
-/* For C code that writes to a table itself, and so fires no trigger. */
-extern void require_writable(const char *action, Relation table);
+/* Raises unless can_write(), before or without the table's own trigger. */
+extern void require_writable(const char *action, const char *table);
 
 #endif

@@ -19,6 +19,7 @@
 #include "core/fmgr_utils.h"
 #include "core/scan.h"
 #include "core/token_limits.h"
+#include "core/writable.h"
 #include "guard/approvals.h"
 #include "guard/budgets.h"
 #include "guard/charges.h"
@@ -27,7 +28,6 @@
 #include "guard/unspent_approvals.h"
 #include "guard/workflow.h"
 
-#define OVER_BUDGET "over_budget"
 #define ANY_GRANT ((NullableDatum){.isnull = true})
 
 static Decision resolve_hold(const Request *request, Decision held);
@@ -58,13 +58,7 @@ call_for_decision(const char *workflow, int count,
 static void
 check_may_write(void)
 {
-	if (XactReadOnly)
-		ereport(
-			ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-			errmsg(
-				"cannot open or spend an approval in a read-only transaction"),
-			errhint(
-				"Ask in a read-write transaction on the primary, or use wicket.guard_check()."));
+	require_writable("open or spend an approval", "approvals");
 }
 
 /* An old snapshot must not overrule what has committed since. */
@@ -234,14 +228,14 @@ resolve_hold(const Request *request, Decision held)
 	Decision grant = {EFFECT_DENY};
 
 	if (is_held_by_budget)
-		held.reason = bytes_of_cstring(OVER_BUDGET);
+		held.reason = bytes_of_cstring(OVER_BUDGET_REASON);
 	if (!request->grant.isnull || request->purpose == PURPOSE_WRITE_ROW)
 		grant = claim_grant(request, request->grant, &held);
 
 	if (grant.effect != EFFECT_ALLOW && !request->grant.isnull)
 		return grant;
 	if (is_over(request, false))
-		return denial(OVER_BUDGET);
+		return denial(OVER_BUDGET_REASON);
 	if (grant.effect != EFFECT_ALLOW)
 		return resolve_without_grant(request, held);
 	if (request->purpose == PURPOSE_CHECK ||

@@ -7,6 +7,7 @@
 #include "executor/executor.h"
 #include "utils/datum.h"
 
+#include "core/fmgr_utils.h"
 #include "core/token_limits.h"
 #include "guard/budgets.h"
 #include "guard/charges.h"
@@ -48,9 +49,11 @@ budget_of_row(RowScan *scan)
 	int per = name_position(scan_bytes(scan, "per"), subject_names,
 							lengthof(subject_names));
 
+	if (per < 0)
+		elog(ERROR, "a budget has an unknown subject");
 	budget->period = *DatumGetIntervalP(scan_value(scan, "period"));
 	budget->id = *DatumGetUUIDP(scan_value(scan, "id"));
-	budget->per = per >= 0 ? (Subject) per : PER_AGENT;
+	budget->per = (Subject) per;
 	budget->holds = bytes_are(scan_bytes(scan, "when_exceeded"), "hold");
 	memcpy(budget->up_to, up_to, VARSIZE(up_to));
 	return (Bytes){(const char *) budget, (int) size};
@@ -164,11 +167,16 @@ wicket_use_standing_approval(PG_FUNCTION_ARGS)
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		PG_RETURN_BOOL(false);
-	amount = PG_ARGISNULL(2)
-				 ? int64_to_numeric(1)
-				 : payload_amount(PG_GETARG_JSONB_P(1), PG_GETARG_BYTES(2));
+	amount = payload_amount(PG_GETARG_JSONB_P(1), PG_GETARG_BYTES(2));
 	PG_RETURN_BOOL(
 		amount != NULL &&
 		make_charges(standing_approval_charges(PG_GETARG_DATUM(0), amount),
 					 false));
+}
+
+PG_FUNCTION_INFO_V1(wicket_budget_subjects);
+Datum
+wicket_budget_subjects(PG_FUNCTION_ARGS)
+{
+	return names_to_array(subject_names, lengthof(subject_names));
 }

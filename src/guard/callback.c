@@ -14,6 +14,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "parser/parse_func.h"
 #include "utils/acl.h"
 #include "utils/fmgrprotos.h"
 #include "utils/hsearch.h"
@@ -32,7 +33,6 @@ typedef struct Signature
 	int argument_count;
 	Oid arguments[MAX_ARGUMENTS];
 	Oid result;
-	bool may_write;
 } Signature;
 
 static const char *const columns[CALLBACK_KIND_COUNT] = {
@@ -40,15 +40,6 @@ static const char *const columns[CALLBACK_KIND_COUNT] = {
 	[CALLBACK_MAY_ANSWER] = "may_answer",
 	[CALLBACK_ON_RESOLVED] = "on_resolved",
 	[CALLBACK_HANDLER] = "handler",
-};
-
-static const char *const requirements[CALLBACK_KIND_COUNT] = {
-	[CALLBACK_DECIDE] = "take (wicket.actor, jsonb), return wicket.decision, "
-						"and be STABLE or IMMUTABLE",
-	[CALLBACK_MAY_ANSWER] = "take (wicket.approvals, text), return boolean, "
-							"and be STABLE or IMMUTABLE",
-	[CALLBACK_ON_RESOLVED] = "take (wicket.approvals) and return void",
-	[CALLBACK_HANDLER] = "take (wicket.actor, jsonb) and return jsonb",
 };
 
 static HTAB *callbacks = NULL;
@@ -83,12 +74,10 @@ signature_of(CallbackKind kind)
 	if (kind == CALLBACK_MAY_ANSWER)
 		return (Signature){2, {approval, TEXTOID}, BOOLOID};
 	if (kind == CALLBACK_ON_RESOLVED)
-		return (Signature){1, {approval}, VOIDOID, .may_write = true};
+		return (Signature){1, {approval}, VOIDOID};
 	if (kind == CALLBACK_HANDLER)
-		return (Signature){2,
-						   {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID},
-						   JSONBOID,
-						   .may_write = true};
+		return (Signature){
+			2, {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID}, JSONBOID};
 	return (Signature){2,
 					   {wicket_type_oid(PUBLIC_SCHEMA, "actor"), JSONBOID},
 					   wicket_type_oid(PUBLIC_SCHEMA, "decision")};
@@ -124,27 +113,45 @@ display_name(const CallbackName *name)
 }
 
 /*
- * The fixed part of the function's catalog row; raises unless its signature
- * and volatility are right.
+ * The fixed part of the function's catalog row; NULL unless its signature and
+ * volatility are right.
  */
 static Form_pg_proc
-find_function(const CallbackName *name, const Signature *signature)
+find_function(const CallbackName *name)
 {
+	Signature signature = signature_of(name->kind);
 	HeapTuple tuple = SearchSysCacheCopy3(
 		PROCNAMEARGSNSP, NameGetDatum(&name->name),
 		PointerGetDatum(
-			buildoidvector(signature->arguments, signature->argument_count)),
+			buildoidvector(signature.arguments, signature.argument_count)),
 		ObjectIdGetDatum(get_namespace_oid(NameStr(name->schema), true)));
 	Form_pg_proc function = tuple ? (Form_pg_proc) GETSTRUCT(tuple) : NULL;
 
 	if (function == NULL || function->prokind != PROKIND_FUNCTION ||
-		function->proretset || function->prorettype != signature->result ||
+		function->proretset || function->prorettype != signature.result ||
 		(function->provolatile == PROVOLATILE_VOLATILE &&
-		 !signature->may_write))
+		 !callback_may_write(name->kind)))
+		return NULL;
+	return function;
+}
+
+static Form_pg_proc
+require_function(const CallbackName *name)
+{
+	Signature signature = signature_of(name->kind);
+	Form_pg_proc function = find_function(name);
+
+	if (function == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("there is no function %s that can serve as %s",
 					   display_name(name), columns[name->kind]),
-				errhint("It must %s.", requirements[name->kind]));
+				errhint("It must take %s and return %s%s.",
+						funcname_signature_string("", signature.argument_count,
+												  NIL, signature.arguments),
+						format_type_be(signature.result),
+						callback_may_write(name->kind)
+							? ""
+							: ", and be STABLE or IMMUTABLE"));
 	return function;
 }
 
@@ -201,11 +208,17 @@ search_path_of(const CallbackName *name, Form_pg_proc function)
 }
 
 /* The extension's own functions belong to whoever installed or restored it. */
-static void
-check_owner(const CallbackName *name, Oid owner)
+static bool
+has_same_owner(const CallbackName *name, Form_pg_proc function)
 {
-	if (owner != get_role_oid(NameStr(name->owner), true) &&
-		strcmp(NameStr(name->schema), PRIVATE_SCHEMA) != 0)
+	return function->proowner == get_role_oid(NameStr(name->owner), true) ||
+		   strcmp(NameStr(name->schema), PRIVATE_SCHEMA) == 0;
+}
+
+static void
+check_owner(const CallbackName *name, Form_pg_proc function)
+{
+	if (!has_same_owner(name, function))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("function %s is no longer owned by \"%s\"",
 					   display_name(name), NameStr(name->owner)),
@@ -240,16 +253,14 @@ void
 callback_look_up(Callback *callback)
 {
 	uint64 generation = catalog_generation;
-	Signature signature;
 	Form_pg_proc function;
 	const char *search_path;
 
 	if (likely(callback->generation == generation))
 		return;
 
-	signature = signature_of(callback->name.kind);
-	function = find_function(&callback->name, &signature);
-	check_owner(&callback->name, function->proowner);
+	function = require_function(&callback->name);
+	check_owner(&callback->name, function);
 	search_path = search_path_of(&callback->name, function);
 
 	if (callback->context == NULL)
@@ -262,28 +273,35 @@ callback_look_up(Callback *callback)
 	callback->generation = generation;
 }
 
-static CallbackKind
-kind_of_column(Bytes column)
+/* The first two arguments are the kind's column, and the name stored in it. */
+static CallbackName
+name_of_call(FunctionCallInfo fcinfo, Bytes owner)
 {
-	int kind = name_position(column, columns, CALLBACK_KIND_COUNT);
+	int kind = name_position(PG_GETARG_BYTES(0), columns, CALLBACK_KIND_COUNT);
+	CallbackName name;
 
 	if (kind < 0)
 		elog(ERROR, "unknown kind of callback");
-	return (CallbackKind) kind;
+	callback_name_parse(&name, (CallbackKind) kind, PG_GETARG_BYTES(1), owner);
+	return name;
 }
 
-/* Arguments: the column of wicket.actions, and the name to be stored in it. */
+PG_FUNCTION_INFO_V1(wicket_callback_is_usable);
+Datum
+wicket_callback_is_usable(PG_FUNCTION_ARGS)
+{
+	CallbackName name = name_of_call(fcinfo, PG_GETARG_BYTES(2));
+	Form_pg_proc function = find_function(&name);
+
+	PG_RETURN_BOOL(function != NULL && has_same_owner(&name, function));
+}
+
 PG_FUNCTION_INFO_V1(wicket_callback_owner);
 Datum
 wicket_callback_owner(PG_FUNCTION_ARGS)
 {
-	CallbackKind kind = kind_of_column(PG_GETARG_BYTES(0));
-	Signature signature = signature_of(kind);
-	Form_pg_proc function;
-	CallbackName name;
-
-	callback_name_parse(&name, kind, PG_GETARG_BYTES(1), NULL_BYTES);
-	function = find_function(&name, &signature);
+	CallbackName name = name_of_call(fcinfo, NULL_BYTES);
+	Form_pg_proc function = require_function(&name);
 
 	/* It will run as its owner, so naming it must give the operator no more. */
 	if (!DatumGetBool(DirectFunctionCall3(

@@ -18,6 +18,12 @@ typedef enum CallbackKind
 
 #define ACTION_CALLBACK_COUNT CALLBACK_HANDLER
 
+static inline bool
+callback_may_write(CallbackKind kind)
+{
+	return kind == CALLBACK_ON_RESOLVED || kind == CALLBACK_HANDLER;
+}
+
 /* A hash key, so padded with zeros. The name is empty if there is none. */
 typedef struct CallbackName
 {

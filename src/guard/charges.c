@@ -505,9 +505,8 @@ make_charges(List *list, bool is_approved)
 	if (list == NIL)
 		return true;
 
-	/* A standby would refuse the stronger lock with a less helpful message. */
-	charges = open_charges(XactReadOnly ? AccessShareLock : RowExclusiveLock);
-	require_writable("charge a budget or a quota", charges.table);
+	require_writable("charge a budget or a quota", "charges");
+	charges = open_charges(RowExclusiveLock);
 	do
 		is_made = try_charges(charges, list, is_approved, &undecided);
 	while (!is_made && TransactionIdIsValid(undecided) &&

@@ -81,6 +81,14 @@ denial(const char *reason)
 	return (Decision){EFFECT_DENY, bytes_of_cstring(reason)};
 }
 
+/* False for the guard's own holds, which outrank the decide function's. */
+bool
+standing_may_lift(Bytes hold_reason)
+{
+	return !bytes_are(hold_reason, OVER_BUDGET_REASON) &&
+		   !bytes_are(hold_reason, TAINTED_REASON);
+}
+
 Datum
 decision_to_datum(const Decision *decision)
 {
@@ -154,4 +162,11 @@ wicket_hold(PG_FUNCTION_ARGS)
 {
 	return decision_to_datum(&(Decision){EFFECT_HOLD, PG_GETARG_BYTES(0),
 										 NULL_BYTES, PG_GETARG_BYTES(1)});
+}
+
+PG_FUNCTION_INFO_V1(wicket_standing_may_lift);
+Datum
+wicket_standing_may_lift(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(standing_may_lift(PG_GETARG_BYTES(0)));
 }

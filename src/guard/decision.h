@@ -7,6 +7,11 @@
 
 #include "core/bytes.h"
 
+/* The reasons that more than one file gives or tests for. */
+#define HIDDEN_REASON "hidden"
+#define OVER_BUDGET_REASON "over_budget"
+#define TAINTED_REASON "tainted"
+
 typedef enum Effect
 {
 	EFFECT_ALLOW,
@@ -26,6 +31,7 @@ typedef struct Decision
 extern void decision_init(void);
 extern const char *effect_name(Effect effect);
 extern Decision denial(const char *reason);
+extern bool standing_may_lift(Bytes hold_reason);
 extern Datum decision_to_datum(const Decision *decision);
 
 /* Raises if it has no effect. The fields point into the datum. */

@@ -42,6 +42,7 @@ static int log_decisions = LOG_NONE;
 
 const VisitorHooks *visitor_hooks = NULL;
 bool (*taint_hook)(void) = NULL;
+void (*held_row_hook)(const Request *row, const Decision *held) = NULL;
 
 /* Read by wicket_private.wake_hosts(). */
 static bool notify_hosts = true;
@@ -176,6 +177,13 @@ has_visitor_hooks(const Actor *actor)
 	return actor->kind == ACTOR_VISITOR && visitor_hooks != NULL;
 }
 
+Bytes
+default_group(const Actor *actor)
+{
+	return has_visitor_hooks(actor) ? visitor_hooks->approving_group(actor)
+									: actor->agent_group_id;
+}
+
 Decision
 decide_by_rule(Request *request)
 {
@@ -197,20 +205,17 @@ decide(Request *request)
 
 	if (request->actor->kind == ACTOR_NONE)
 		return denial("no_actor");
-	if (is_visitor)
-	{
-		if (!visitor_hooks->admit(request, &quota))
-			return denial("hidden");
-		request->agent_group_id =
-			visitor_hooks->approving_group(request->actor);
-	}
+	if (is_visitor && request->is_indirect)
+		request->agent_group_id = default_group(request->actor);
+	if (is_visitor && !visitor_hooks->admit(request, &quota))
+		return denial(HIDDEN_REASON);
 
 	decision = decide_by_rule(request);
 	if (decision.effect == EFFECT_DENY)
 		return decision;
 	if ((!request->only_reads || request->purpose == PURPOSE_WRITE_ROW) &&
 		request->is_by_current && taint_hook())
-		decision = (Decision){EFFECT_HOLD, bytes_of_cstring("tainted"),
+		decision = (Decision){EFFECT_HOLD, bytes_of_cstring(TAINTED_REASON),
 							  .approver_user_id = decision.approver_user_id};
 	if (request->purpose == PURPOSE_WRITE_ROW &&
 		take_paid_request(request, decision.effect == EFFECT_HOLD))
@@ -219,8 +224,16 @@ decide(Request *request)
 	if (quota != NULL)
 		request->charges = lappend(request->charges, quota);
 	decision = apply_budgets_and_approvals(request, decision);
+	if (decision.effect == EFFECT_HOLD &&
+		request->purpose == PURPOSE_WRITE_ROW && held_row_hook != NULL)
+	{
+		held_row_hook(request, &decision);
+		decision = make_charges(request->charges, true)
+					   ? (Decision){EFFECT_ALLOW, decision.reason}
+					   : denial(OVER_BUDGET_REASON);
+	}
 	if (quota != NULL && quota->is_over)
-		return denial("hidden");
+		return denial(HIDDEN_REASON);
 	if (is_visitor && decision.effect == EFFECT_ALLOW &&
 		request->purpose != PURPOSE_CHECK)
 		visitor_hooks->record(request);
@@ -237,20 +250,16 @@ auditing_group(const Request *request)
 	const Actor *actor = request->actor;
 	bool was_admitted = request->amount != NULL;
 
-	if (has_visitor_hooks(actor))
-		return visitor_hooks->approving_group(actor);
 	if (request->is_indirect || was_admitted ||
 		holds(actor, BUILT_IN_PERMISSION(PERMISSION_READ),
 			  request->agent_group_id))
 		return request->agent_group_id;
-	return actor->agent_group_id;
+	return default_group(actor);
 }
 
 Decision
-guard_decide(Request *request)
+report_decision(const Request *request, Decision decision)
 {
-	Decision decision = decide(request);
-
 	if (decision.effect == EFFECT_DENY)
 		record_denial(request->actor, request->action, decision.reason,
 					  auditing_group(request));
@@ -258,6 +267,12 @@ guard_decide(Request *request)
 		(log_decisions == LOG_DENY && decision.effect == EFFECT_DENY))
 		log_decision(request, &decision);
 	return decision;
+}
+
+Decision
+guard_decide(Request *request)
+{
+	return report_decision(request, decide(request));
 }
 
 Request
@@ -271,7 +286,7 @@ guard_request(Purpose purpose, Bytes action, Datum payload)
 					 .action = action,
 					 .payload = limited_jsonb(payload, "payload"),
 					 .grant.isnull = true,
-					 .agent_group_id = actor->agent_group_id};
+					 .agent_group_id = default_group(actor)};
 }
 
 /* The first three arguments are the action, the payload and the grant. */

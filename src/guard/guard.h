@@ -44,11 +44,17 @@ extern void (*held_row_hook)(const Request *row, const Decision *held);
 
 extern void guard_init(void);
 
+/* The group of a request that names none; a visitor's can name no other. */
+extern Bytes default_group(const Actor *actor);
+
 /* A request by the current actor, with no grant. Raises for a huge payload. */
 extern Request guard_request(Purpose purpose, Bytes action, Datum payload);
 
 /* Fills in the rest of the request, too. */
 extern Decision guard_decide(Request *request);
+
+/* Records and logs a decision as guard_decide() does, and returns it. */
+extern Decision report_decision(const Request *request, Decision decision);
 
 /*
  * The part of guard_decide() that ignores budgets and approvals, and writes

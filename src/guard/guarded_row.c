@@ -14,12 +14,9 @@
 
 #include "core/fmgr_utils.h"
 #include "core/objects.h"
-#include "guard/charges.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
 #include "tables/parallel_restore.h"
-
-void (*held_row_hook)(const Request *row, const Decision *held) = NULL;
 
 /*
  * In every row, through the table or a partitioned table above it. Like
@@ -107,13 +104,6 @@ wicket_guard_write(PG_FUNCTION_ARGS)
 							payload_of_write(data, &columns));
 	request.columns = columns;
 	decision = guard_decide(&request);
-	if (decision.effect == EFFECT_HOLD && held_row_hook != NULL)
-	{
-		held_row_hook(&request, &decision);
-		decision = make_charges(request.charges, true)
-					   ? (Decision){EFFECT_ALLOW}
-					   : denial("over_budget");
-	}
 	if (decision.effect != EFFECT_ALLOW)
 		refuse_write(data, &request, &decision);
 	return PointerGetDatum(NULL);

@@ -18,6 +18,7 @@
 
 #include "core/jsonb_utils.h"
 #include "guard/paid_requests.h"
+#include "guard/pinned_settings.h"
 #include "guard/workflow.h"
 
 /* Past this a request is forgotten, and its row is decided on its own. */
@@ -78,7 +79,7 @@ spelling_types(const Request *request)
 		return (NullableDatum){.isnull = true};
 
 	initStringInfo(&types);
-	appendStringInfoString(&types, "{\"_op\": null");
+	appendStringInfoChar(&types, '{');
 	for (int i = 0; i < request->columns->natts; i++)
 	{
 		Form_pg_attribute column = TupleDescAttr(request->columns, i);
@@ -88,7 +89,7 @@ spelling_types(const Request *request)
 			continue;
 		if (type == INT2OID || type == INT4OID || type == INT8OID)
 			type = NUMERICOID;
-		appendStringInfoChar(&types, ',');
+		appendStringInfoString(&types, types.len > 1 ? ", " : "");
 		escape_json(&types, NameStr(column->attname));
 		appendStringInfo(&types, ": %u", type);
 	}
@@ -112,9 +113,12 @@ is_respelling(const PaidRequest *entry, const Request *row)
 	NullableDatum arguments[] = {{PointerGetDatum(entry->payload)},
 								 {PointerGetDatum(row->payload)},
 								 spelling_types(row)};
+	int settings = settings_pin(SYSTEM_SEARCH_PATH);
+	NullableDatum result =
+		call_workflow("is_respelling", lengthof(arguments), arguments);
 
-	return DatumGetBool(
-		call_workflow("is_respelling", lengthof(arguments), arguments).value);
+	settings_unpin(settings);
+	return DatumGetBool(result.value);
 }
 
 /*

@@ -15,6 +15,7 @@
 #include "guard/actions.h"
 #include "guard/budgets.h"
 #include "guard/request.h"
+#include "guard/row_payload.h"
 
 /* On each side of the decimal point. Sums of such amounts stay small. */
 #define MAX_AMOUNT_DIGITS 30
@@ -35,10 +36,9 @@ text_at_key(JsonbContainer *object, Bytes key)
 	return NULL_BYTES;
 }
 
-Numeric
-payload_amount(Jsonb *payload, Bytes key)
+static Numeric
+parse_amount(Bytes text)
 {
-	Bytes text = trim_space(text_at_key(&payload->root, key));
 	char *digits = bytes_to_cstring(text);
 	size_t whole = strspn(digits, "0123456789");
 	size_t fraction =
@@ -51,6 +51,20 @@ payload_amount(Jsonb *payload, Bytes key)
 	return DatumGetNumeric(
 		DirectFunctionCall3(numeric_in, CStringGetDatum(digits),
 							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+}
+
+Numeric
+payload_amount(Jsonb *payload, Bytes key)
+{
+	if (key.length == 0)
+		return int64_to_numeric(1);
+	return parse_amount(trim_space(text_at_key(&payload->root, key)));
+}
+
+static bool
+may_name_action(const Actor *actor, Bytes name)
+{
+	return actor->kind != ACTOR_HOST && limits_allow_action(actor, name);
 }
 
 static bool
@@ -75,8 +89,7 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 	JsonbValue old_row;
 
 	request->only_reads = permission.bit == PERMISSION_READ;
-	if (actor->kind == ACTOR_HOST ||
-		!limits_allow_action(actor, request->action))
+	if (!may_name_action(actor, request->action))
 		return false;
 
 	/*
@@ -96,7 +109,7 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 	 * An update that changes a row's group needs the permission in the old
 	 * group too.
 	 */
-	if (jsonb_find_key(&request->payload->root, bytes_of_cstring("_old"),
+	if (jsonb_find_key(&request->payload->root, bytes_of_cstring(OLD_ROW_KEY),
 					   &old_row) &&
 		old_row.type == jbvBinary &&
 		!holds_in(actor, &permission, text_at_key(old_row.val.binary.data, key),
@@ -122,10 +135,8 @@ check_by_cache(Request *request)
 	if (!is_permitted(request, action, &ancestry))
 		return "not_permitted";
 
-	request->amount = action->amount_key[0] != '\0'
-						  ? payload_amount(request->payload,
-										   bytes_of_cstring(action->amount_key))
-						  : int64_to_numeric(1);
+	request->amount =
+		payload_amount(request->payload, bytes_of_cstring(action->amount_key));
 	if (request->amount == NULL)
 		return "invalid_amount";
 
@@ -153,8 +164,7 @@ check_request(Request *request)
 static bool
 may_request_by_cache(const Actor *actor, Bytes name)
 {
-	Request request = {PURPOSE_CHECK, actor, name,
-					   .agent_group_id = actor->agent_group_id};
+	Request request = {PURPOSE_CHECK, actor, name};
 	const Action *action = action_get(name);
 	Ancestry ancestry;
 
@@ -163,7 +173,7 @@ may_request_by_cache(const Actor *actor, Bytes name)
 	if (action->group_key[0] == '\0')
 		return is_permitted(&request, action, &ancestry);
 	return actor->kind == ACTOR_OPERATOR ||
-		   (actor->kind != ACTOR_HOST && limits_allow_action(actor, name) &&
+		   (may_name_action(actor, name) &&
 			current_actor_groups(
 				actor, bytes_of_cstring(pstrdup(action->permission))) != NIL);
 }
@@ -200,9 +210,10 @@ wicket_limits_cover_request(PG_FUNCTION_ARGS)
 		action = action_get(PG_GETARG_BYTES(0));
 		(void) group_ancestry(PG_GETARG_BYTES(1), VIEW_LATEST, &ancestry);
 	} while (cache_needs_retry());
-	permission = permission_named(
-		bytes_of_cstring(action != NULL ? action->permission : "write"));
-	PG_RETURN_BOOL(limits_allow_action(actor, PG_GETARG_BYTES(0)) &&
+	if (action == NULL)
+		PG_RETURN_BOOL(false);
+	permission = permission_named(bytes_of_cstring(action->permission));
+	PG_RETURN_BOOL(may_name_action(actor, PG_GETARG_BYTES(0)) &&
 				   limits_allow(actor, &permission, &ancestry));
 }
 

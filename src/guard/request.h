@@ -50,7 +50,7 @@ extern bool may_request(const Actor *actor, Bytes name);
 
 /*
  * The amount under a key of a payload; NULL unless it is a plain decimal
- * number that is not negative.
+ * number that is not negative. With an empty key, 1.
  */
 extern Numeric payload_amount(Jsonb *payload, Bytes key);
 

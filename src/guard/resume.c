@@ -53,11 +53,9 @@ wicket_redraft(PG_FUNCTION_ARGS)
 					   .action = row_bytes(approval, "action"),
 					   .payload = limited_jsonb(PG_GETARG_DATUM(1), "payload"),
 					   .grant.isnull = true,
-					   .agent_group_id =
-						   requester.kind == ACTOR_VISITOR
-							   ? row_bytes(approval, "agent_group_id")
-							   : requester.agent_group_id};
+					   .agent_group_id = default_group(&requester)};
 	Decision decision = decide_by_rule(&request);
+	Bytes hold_reason = row_bytes(approval, "hold_reason");
 
 	if (decision.effect == EFFECT_DENY)
 		ereport(
@@ -68,13 +66,13 @@ wicket_redraft(PG_FUNCTION_ARGS)
 			errhint(
 				"Approve the request as it is, for this once, or reject it."));
 
+	if (decision.effect == EFFECT_ALLOW || !standing_may_lift(hold_reason))
+		decision.reason = hold_reason;
+
 	/* A named approver applies only in the group that it was named for. */
-	if (decision.effect == EFFECT_ALLOW)
-	{
-		decision = (Decision){EFFECT_HOLD, row_bytes(approval, "hold_reason")};
-		if (bytes_equal(request.agent_group_id,
-						row_bytes(approval, "agent_group_id")))
-			decision.approver_user_id = row_bytes(approval, "approver_user_id");
-	}
+	if (decision.effect == EFFECT_ALLOW &&
+		bytes_equal(request.agent_group_id,
+					row_bytes(approval, "agent_group_id")))
+		decision.approver_user_id = row_bytes(approval, "approver_user_id");
 	return draft_approval(&request, &decision);
 }

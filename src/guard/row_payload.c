@@ -127,10 +127,10 @@ columns_to_jsonb(const TriggerData *data, HeapTuple row, const char *operation,
 	}
 	if (operation != NULL)
 	{
-		TupleDescInitEntry(tupdesc, (AttrNumber) (count + 1), "_op", TEXTOID,
-						   -1, 0);
-		TupleDescInitEntry(tupdesc, (AttrNumber) (count + 2), "_old", JSONBOID,
-						   -1, 0);
+		TupleDescInitEntry(tupdesc, (AttrNumber) (count + 1), OPERATION_KEY,
+						   TEXTOID, -1, 0);
+		TupleDescInitEntry(tupdesc, (AttrNumber) (count + 2), OLD_ROW_KEY,
+						   JSONBOID, -1, 0);
 		values[count] = CStringGetTextDatum(operation);
 		values[count + 1] = old_columns;
 	}

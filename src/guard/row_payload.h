@@ -7,6 +7,10 @@
 
 #include "commands/trigger.h"
 
+/* The keys that an update or a deletion adds. SQL reads them by name. */
+#define OPERATION_KEY "_op"
+#define OLD_ROW_KEY "_old"
+
 /*
  * The trigger's arguments are the action and the columns. Once a column has
  * been renamed, an empty string follows, and then the payload's keys.

@@ -24,12 +24,6 @@
 #include "guard/sandbox_compile.h"
 #include "guard/temp_domains.h"
 
-static bool
-may_write(const SandboxCall *call)
-{
-	return call->callback->kind == CALLBACK_ON_RESOLVED;
-}
-
 static void
 invoke(const SandboxCall *call, FmgrInfo *function)
 {
@@ -178,6 +172,7 @@ bool
 sandbox_try(const SandboxCall *call)
 {
 	Callback *callback = idle_callback(call);
+	bool may_write = callback_may_write(call->callback->kind);
 	MemoryContext memory = CurrentMemoryContext;
 	ResourceOwner resources = CurrentResourceOwner;
 	ErrorData *volatile error = NULL;
@@ -187,12 +182,11 @@ sandbox_try(const SandboxCall *call)
 	PG_TRY();
 	{
 		/* Lasts until the subtransaction ends. */
-		XactReadOnly |= !may_write(call);
+		XactReadOnly |= !may_write;
 		invoke_as_owner(call, callback);
 
 		/* Some writes, such as a large object's, pass a read-only check. */
-		if (!may_write(call) &&
-			TransactionIdIsValid(GetCurrentTransactionIdIfAny()))
+		if (!may_write && TransactionIdIsValid(GetCurrentTransactionIdIfAny()))
 			ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
 					errmsg("the function wrote to the database"));
 		ReleaseCurrentSubTransaction();

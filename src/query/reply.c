@@ -15,6 +15,7 @@
 
 #include "core/fmgr_utils.h"
 #include "core/jsonb_utils.h"
+#include "guard/workflow.h"
 #include "query/reply.h"
 
 /* With room for what follows the rows. */
@@ -119,41 +120,35 @@ reply_with_rows(Rows *rows, int64 changed)
 {
 	/* The executor tells the receiver nothing of a write with no RETURNING. */
 	if (rows->json.len == 0)
-		appendStringInfoString(&rows->json,
-							   "{\"ok\": true, \"columns\": [], \"rows\": [");
+		begin_rows(&rows->receiver, CMD_SELECT, CreateTemplateTupleDesc(0));
 	appendStringInfo(&rows->json,
 					 "], \"truncated\": %s, \"changed\": " INT64_FORMAT "}",
 					 rows->is_truncated ? "true" : "false", changed);
 	return parse_jsonb(rows->json.data);
 }
 
-static void
-append_field(StringInfo json, const char *name, const char *value)
+static NullableDatum
+clipped_text(const char *string)
 {
-	appendStringInfo(json, ", \"%s\": ", name);
-	if (value == NULL)
-		appendStringInfoString(json, "null");
-	else
-		escape_json(json,
-					pnstrdup(value, pg_mbcliplen(value, (int) strlen(value),
-												 MAX_MESSAGE_BYTES)));
+	Bytes text = bytes_of_cstring(string);
+
+	if (text.length > MAX_MESSAGE_BYTES)
+		text.length = pg_mbcliplen(string, text.length, MAX_MESSAGE_BYTES);
+	return nullable_text(text);
 }
 
 Datum
 reply_with_error(const char *code, const char *message, const char *hint,
 				 int sqlstate, Bytes approval_id)
 {
-	StringInfoData json;
+	const char *state =
+		sqlstate != 0 ? psprintf("\"%s\"", unpack_sql_state(sqlstate)) : "null";
+	NullableDatum arguments[] = {
+		clipped_text(code),
+		clipped_text(message),
+		clipped_text(hint),
+		{PointerGetDatum(approval_id.data), approval_id.data == NULL},
+		{parse_jsonb(psprintf("{\"sqlstate\": %s}", state))}};
 
-	initStringInfo(&json);
-	appendStringInfo(&json, "{\"ok\": false, \"error\": {\"code\": \"%s\"",
-					 code);
-	append_field(&json, "message", message);
-	append_field(&json, "hint", hint);
-	append_field(&json, "sqlstate",
-				 sqlstate != 0 ? unpack_sql_state(sqlstate) : NULL);
-	append_field(&json, "approval_id",
-				 approval_id.data ? uuid_to_cstring(approval_id) : NULL);
-	appendStringInfoString(&json, "}}");
-	return parse_jsonb(json.data);
+	return call_workflow("command_error", lengthof(arguments), arguments).value;
 }

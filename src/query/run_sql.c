@@ -133,8 +133,8 @@ ask_guard(const Call *call, Purpose purpose)
 
 	request.grant = call->grant;
 	request.is_indirect = true;
-	request.agent_group_id =
-		group.isnull ? NULL_BYTES : bytes_of_datum(group.value);
+	if (!group.isnull)
+		request.agent_group_id = bytes_of_datum(group.value);
 	return guard_decide(&request);
 }
 

@@ -28,7 +28,7 @@
 #include "core/cache.h"
 #include "core/fmgr_utils.h"
 #include "core/objects.h"
-#include "core/subscriber.h"
+#include "core/writable.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
 #include "guard/workflow.h"
@@ -36,16 +36,18 @@
 #include "query/statement.h"
 #include "tables/exemption.h"
 
-#define UNTRUSTED 1
-#define PRIVATE 2
-#define TAINTED (UNTRUSTED | PRIVATE)
+/* A label's mark is the bit at its position here. */
+static const char *const label_names[] = {"untrusted", "private"};
+
+#define LABEL_COUNT ((int) lengthof(label_names))
+#define TAINTED ((1 << LABEL_COUNT) - 1)
 
 #define MARKS_SETTING "wicket.uncommitted_marks"
 
 typedef struct Label
 {
 	Oid table; /* InvalidOid ends an array */
-	int mark;
+	int position;
 } Label;
 
 static const IndexName labels_by_table = {PUBLIC_SCHEMA, "table_labels_pkey"};
@@ -61,12 +63,25 @@ static int leaders_marks = 0;
 
 static bool is_noting = false;
 static int noted_marks = 0;
-static List *noted_tables[TAINTED]; /* by mark, in TopMemoryContext */
+static List *noted_tables[LABEL_COUNT]; /* by label, in TopMemoryContext */
 
 static int
-mark_named(Bytes label)
+label_position(Bytes label)
 {
-	return bytes_are(label, "untrusted") ? UNTRUSTED : PRIVATE;
+	int position = name_position(label, label_names, LABEL_COUNT);
+
+	if (position < 0)
+		ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+				errmsg("a session's mark must be a label"),
+				errhint("Use wicket.mark_session()."));
+	return position;
+}
+
+PG_FUNCTION_INFO_V1(wicket_labels);
+Datum
+wicket_labels(PG_FUNCTION_ARGS)
+{
+	return names_to_array(label_names, LABEL_COUNT);
 }
 
 static int
@@ -78,7 +93,8 @@ marks_of_array(Datum array)
 	int marks = 0;
 
 	while (array_iterate(labels, &label.value, &label.isnull))
-		marks |= label.isnull ? 0 : mark_named(bytes_of_datum(label.value));
+		marks |= 1 << label_position(
+					 label.isnull ? NULL_BYTES : bytes_of_datum(label.value));
 	return marks;
 }
 
@@ -91,7 +107,7 @@ load_labels(Reader *reader, Bytes key, StringInfo value)
 	while (scan_next(&scan))
 		*(Label *) append_zeros(value, sizeof(Label)) =
 			(Label){DatumGetObjectId(scan_value(&scan, "table_name")),
-					mark_named(scan_bytes(&scan, "label"))};
+					label_position(scan_bytes(&scan, "label"))};
 	scan_end(&scan);
 	(void) append_zeros(value, sizeof(Label));
 	return true;
@@ -163,9 +179,9 @@ note_read(const Actor *agent, const Label *label)
 						 "an agent with no session cannot read table \"%s\"",
 						 get_rel_name(label->table));
 	caller = MemoryContextSwitchTo(TopMemoryContext);
-	noted_tables[label->mark] =
-		list_append_unique_oid(noted_tables[label->mark], label->table);
-	noted_marks |= label->mark;
+	noted_tables[label->position] =
+		list_append_unique_oid(noted_tables[label->position], label->table);
+	noted_marks |= 1 << label->position;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -188,7 +204,7 @@ check_read(const Actor *agent, Oid table)
 		if (is_noting)
 			note_read(agent, label);
 		else if ((marks_of(agent) & ~(uncommitted_marks | leaders_marks) &
-				  label->mark) == 0)
+				  (1 << label->position)) == 0)
 			ereport(
 				ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg(
@@ -287,10 +303,10 @@ note_reads_of(Query *query)
 void
 begin_noting_reads(void)
 {
-	for (int mark = UNTRUSTED; mark <= PRIVATE; mark++)
+	for (int i = 0; i < LABEL_COUNT; i++)
 	{
-		list_free(noted_tables[mark]);
-		noted_tables[mark] = NIL;
+		list_free(noted_tables[i]);
+		noted_tables[i] = NIL;
 	}
 	noted_marks = 0;
 	is_noting = true;
@@ -317,7 +333,7 @@ mark_noted_reads(void)
 
 	noted_marks = 0;
 	agent = actor_require();
-	if (XactReadOnly || is_subscriber())
+	if (!can_write())
 	{
 		if ((marks & ~marks_of(agent)) != 0)
 			refuse_statement(
@@ -325,14 +341,13 @@ mark_noted_reads(void)
 				"the session cannot be given the mark of a table that this reads");
 		return;
 	}
-	for (int mark = UNTRUSTED; mark <= PRIVATE; mark++)
-		foreach(cell, noted_tables[mark])
+	for (int i = 0; i < LABEL_COUNT; i++)
+		foreach(cell, noted_tables[i])
 		{
 			Oid table = lfirst_oid(cell);
 			NullableDatum arguments[] = {
 				nullable_text(agent->session_id),
-				nullable_text(bytes_of_cstring(mark == UNTRUSTED ? "untrusted"
-																 : "private")),
+				nullable_text(bytes_of_cstring(label_names[i])),
 				nullable_text(
 					bytes_of_cstring(qualified_relation_name(table)))};
 

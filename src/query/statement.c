@@ -239,3 +239,11 @@ parse_and_check_statement(const char *sql, bool allow_writes)
 						 "a rule turns this into other statements");
 	return linitial(rewritten);
 }
+
+PG_FUNCTION_INFO_V1(wicket_refuse_statement);
+Datum
+wicket_refuse_statement(PG_FUNCTION_ARGS)
+{
+	refuse_statement(TextDatumGetCString(PG_GETARG_DATUM(1)), "%s",
+					 TextDatumGetCString(PG_GETARG_DATUM(0)));
+}

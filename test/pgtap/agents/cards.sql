@@ -52,12 +52,20 @@ SELECT isnt(say('admin', chat, body), 'consumed', what || ' is no reason')
 FROM (VALUES ('with b', 'private', 'a message to another agent'), ('new', 'private', 'a message in a new chat'),
              ('dm one', '/clear', 'an admin command'), ('dm one', ' /weather now', 'an unlisted command'),
              ('dm one', '@bot /clear', 'a command after a mention'), ('dm one', ' ', 'a message with no text')) AS message (chat, body, what);
+UPDATE wicket.user_roles SET expires_at = clock_timestamp() WHERE user_id = 't:admin';
+SELECT isnt(say('admin', 'dm one', 'too late'), 'consumed', 'a user who may no longer answer gives no reason');
+UPDATE wicket.user_roles SET expires_at = NULL WHERE user_id = 't:admin';
 SELECT is(say('admin', 'dm one', 'too young'), 'consumed', 'plain text in the prompt''s chat is the reason');
 
 SELECT wicket.disable_user('t:admin') \gset
 SELECT is(body #>> '{message,preview}', 'hi', 'a card that is passed on still shows the message')
 FROM wicket.notices WHERE approval_id = held('di') AND kind = 'approval_card';
 SELECT wicket.enable_user('t:admin') \gset
+
+SELECT say('zed', 'room') \gset
+SELECT tests.run('user t:admin', format('SELECT wicket.await_reason(%L)', held('zed'))) \gset
+SELECT tests.gives('user t:zed', format('SELECT wicket.cancel_approval(%L)', held('zed')), 'cancelled', 'a held sender may cancel');
+SELECT is(say('zed', 'room'), 'drop', 'cancelling while the reason is awaited does not wipe out a sender''s rejection');
 
 -- Settled holds
 SELECT wicket.create_team('staff', 'a'), wicket.grant_team_role('staff', 'member', 'a'), wicket.create_team('later', 'a') \gset

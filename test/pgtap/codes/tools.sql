@@ -73,6 +73,20 @@ SELECT tests.gives(:'x', :'decide' || $$('book')$$, 'allow|few', 'a waiting gran
 SELECT tests.gives(:'x', :'decide' || format($$('book', '{"seats": 9}', %L)$$, :'x_id'), 'deny|hidden', 'a grant does not lift the quota');
 SELECT is(status, 'approved', 'a grant that the quota refuses is not spent') FROM wicket.approvals WHERE id = :'x_id';
 
+\set book 'SELECT wicket.run_sql(''INSERT INTO bookings VALUES (9)'', allow_writes => true, approval_id => %L)'
+SELECT replace(tests.with_quota(1), 'token ', 'hosted ') AS v \gset
+DELETE FROM wicket.capability_calls;
+SELECT tests.run(:'v', format(:'book', NULL))::jsonb #>> '{error,approval_id}' AS v_id \gset
+SELECT is(n, 0, 'a row that run_sql holds is not on record') FROM calls;
+SELECT FROM tests.run('user t:ana', format('SELECT wicket.approve(%L)', :'v_id')) \gset
+SELECT is(tests.run(:'v', format(:'book', :'v_id'))::jsonb ->> 'changed', '1', 'run_sql writes a visitor''s approved row');
+SELECT is(n, 1, 'a row that was approved through run_sql is on record once') FROM calls;
+
+UPDATE wicket.owners SET agent_group_id = 'a' WHERE id = 't:ana';
+SELECT tests.with_quota(1) AS v \gset
+SELECT tests.gives(:'v', $f$DO $$ BEGIN PERFORM wicket.use_capability('book'); INSERT INTO bookings VALUES (1); END $$$f$, '0 rows',
+                   'on a site in a group too, the last unit of a quota covers a request and its row');
+
 SELECT tests.gives('operator', $$DELETE FROM wicket.capabilities WHERE id = 'spare'$$, 'ERROR 23001',
                    'deleting a capability cannot open its action to every visitor');
 

@@ -79,10 +79,17 @@ SELECT is(edit('pair', '{"cents": 900}', 'user t:second'), 'pending', 'an edit s
 SELECT results_eq('SELECT user_id FROM wicket.approval_answers', ARRAY['t:second'], 'only the editor''s answer counts after an edit');
 SELECT results_eq($$SELECT user_id, body -> 'payload' FROM wicket.notices WHERE approval_id = id_of('pair')$$,
                   $$SELECT 't:admin', payload('pair', '{"cents": 900}')$$, 'the other approver gets a card for the edit');
+SELECT is(click('approve', 'pair'), 'ERROR 55000', 'an answer that names no payload does not approve another''s edit');
 SELECT is(edit('pair', '{"cents": 1}', 'user t:second'), 'pending', 'one person makes no quorum by editing twice');
 SELECT is(edit('pair', '{}'), 'pending', 'an answer to the old card does not approve the edit');
-SELECT is(stand('pair', who => 'user t:second'), 'ERROR 22023', 'an approval with a quorum cannot stand');
+SELECT is(stand('pair', $$payload => payload('pair')$$, 'user t:second'), 'ERROR 22023', 'an approval with a quorum cannot stand');
 SELECT is(edit('pair', '{}', 'user t:second'), 'approved', 'two answers to one payload make the quorum');
+SELECT is(click('approve', 'pair'), 'approved', 'a late answer to an edited request gets its status');
+SELECT wicket.define_budget('none', 'two', 0, 'agent', '1 day');
+SELECT ask('dear pair', action => 'two');
+SELECT edit('dear pair', '{"cents": 900}');
+SELECT is(body ->> 'reason', 'over_budget', 'the card for an edit still says that the request is over budget')
+FROM wicket.notices WHERE approval_id = id_of('dear pair');
 
 -- A standing approval.
 CALL start_again();
@@ -90,7 +97,7 @@ SELECT ask('first');
 SELECT format($$SELECT tests.gives('user t:admin', %L, 'ERROR 22023')$$, format($$SELECT wicket.approve(id_of('first'), %s)$$, terms))
 FROM unnest(ARRAY[$$remember_for => '31 days'$$, $$remember_for => '0'$$, $$remember_for => '-1 year 364 days'$$,
                   'max_uses => 1', $$remember_for => '1 h', max_uses => 0$$,
-                  $$remember_for => '1 h', up_to => 'NaN'$$, $$remember_for => '1 h', up_to => -1$$,
+                  $$remember_for => '1 h', up_to => 'NaN'$$, $$remember_for => '1 h', up_to => -1$$, $$remember_for => '1 h', up_to => 1e-31$$,
                   $$remember_for => '1 h', matching => '{"team": "b"}'$$]) AS terms \gexec
 SELECT is(stand('first', who => 'token ' || :'global_in_a'), 'ERROR 42501', 'a token for some groups lets no approval stand');
 SELECT is(stand('first', 'matching => NULL'), 'approved', 'an approval can stand');

@@ -73,4 +73,15 @@ SELECT tests.gives('agent a', 'INSERT INTO payments VALUES (7, 5)', 'ERROR 42501
 COMMIT;
 SELECT tests.gives('agent a', 'INSERT INTO payments VALUES (7, 5)', 'ERROR 42501', 'an allowed request covers no row of a later transaction');
 
+SELECT tests.run('agent a', $$SELECT approval_id FROM wicket.guard_decide('put', '{"span": "-1 2:00:00"}')$$) AS id \gset
+SELECT tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'id'));
+BEGIN;
+SET LOCAL IntervalStyle = sql_standard;
+SELECT tests.run('agent a', format($$SELECT wicket.guard_decide('put', '{"span": "-1 2:00:00"}', %L)$$, :'id'));
+SELECT tests.gives('agent a', $$INSERT INTO things (span) VALUES ('-1 day -2 hours')$$, 'ERROR 42501',
+                   'the caller''s settings do not change which row an allowed request covers');
+SELECT tests.gives('agent a', $$INSERT INTO things (span) VALUES ('-1 day +2 hours')$$, '1 rows',
+                   'an allowed request covers the row that its grant would');
+COMMIT;
+
 SELECT finish();

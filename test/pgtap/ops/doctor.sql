@@ -121,6 +121,11 @@ SELECT finds(damage, 'the action''s decide function is gone|pay')
 FROM unnest(ARRAY['DROP FUNCTION decide', 'ALTER FUNCTION decide VOLATILE', 'ALTER FUNCTION decide OWNER TO reporter',
                   'REVOKE ALL ON FUNCTION decide FROM PUBLIC; ALTER FUNCTION decide OWNER TO reporter']) AS damage;
 SELECT finds('REVOKE ALL ON FUNCTION decide FROM PUBLIC', '');
+SELECT is(findings_after($$UPDATE wicket.actions SET decide_owner = 'renamed' WHERE name = 'a2a.send'$$), '',
+          'a built-in function is not gone because its owner has another name');
+SELECT is(findings_after($$CREATE FUNCTION handle(wicket.actor, jsonb) RETURNS jsonb LANGUAGE sql RETURN $2;
+                           SELECT wicket.define_command('cache-clear', 'cache', 'handle', false); DROP FUNCTION handle$$),
+          'the command''s handler function is gone|cache-clear', 'doctor finds a command whose handler was dropped');
 SELECT finds($$DELETE FROM wicket.actions WHERE name = 'pay'$$,
              'the action of a guarded table is not defined|public.payments, '
              'the action of a guarded table is not defined|public.payments_1');

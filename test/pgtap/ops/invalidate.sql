@@ -17,6 +17,11 @@ SELECT tests.run('agent a', $$SELECT (wicket.guard_decide('act', '{"n": 2}')).ap
 SELECT tests.run('user t:admin', format('SELECT wicket.approve(%L)', :'granted')) AS answer \gset
 SELECT format($$SELECT (wicket.guard_check('act', '{"n": 1}', %L)).effect$$, :'granted') AS use_grant \gset
 SELECT tests.gives('agent a', :'use_grant', 'allow', 'a grant holds before the invalidation');
+SELECT tests.run('agent a', $$SELECT (wicket.guard_decide('act', '{"n": 3}')).approval_id$$) AS standing \gset
+SELECT FROM tests.run('user t:admin', format($$SELECT wicket.approve(%L, remember_for => '30 days')$$, :'standing')) \gset
+SELECT FROM tests.run('agent a', format($$SELECT wicket.guard_decide('act', '{"n": 3}', %L)$$, :'standing')) \gset
+SELECT $$SELECT (wicket.guard_check('act', '{"n": 3}')).effect$$ AS use_standing \gset
+SELECT tests.gives('agent a', :'use_standing', 'allow', 'a standing approval holds before the invalidation');
 
 SELECT tests.gives('host', 'SELECT wicket.invalidate_credentials()', 'ERROR 42501');
 BEGIN;
@@ -31,6 +36,7 @@ SELECT tests.gives('operator', 'SELECT * FROM wicket.invalidate_credentials()', 
 
 SELECT tests.gives('token ' || token, 'SELECT 1', 'ERROR 28000', name || ' token is ended') FROM issued;
 SELECT tests.gives('agent a', :'use_grant', 'deny', 'the grant is ended');
+SELECT tests.gives('agent a', :'use_standing', 'hold', 'an invalidation ends a standing approval');
 SELECT is(wicket.approval_status(:'open'), 'cancelled');
 SELECT is_empty('SELECT FROM wicket.owner_keypairs UNION ALL SELECT FROM wicket.embeds UNION ALL SELECT FROM wicket.owner_sessions');
 SELECT is((wicket.redeem_code(:'code', '192.0.2.91')).status, 'invalid', 'the code admits no one');

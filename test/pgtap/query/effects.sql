@@ -208,4 +208,16 @@ SELECT is(outcome(write('INSERT INTO refunds VALUES (40), (40)')), 'error: actio
           'held rows add up against a budget that denies');
 UPDATE wicket.actions SET quorum = 2 WHERE name = 'refund';
 SELECT is(outcome(write('INSERT INTO refunds VALUES (22)')), 'refused: a row needs the approval of several people', 'one approval is no quorum');
+
+-- Tokens that could not ask for sql.write themselves.
+SELECT 'hosted ' || tests.run('agent a', $$SELECT wicket.issue_token(permissions => '{read,notes.write}')$$) AS narrow \gset
+SELECT 'hosted ' || tests.run('user t:member', $$SELECT wicket.issue_token(agent_group_ids => '{a}')$$) AS in_a \gset
+SELECT ask('INSERT INTO notes VALUES (71)', :'narrow') AS narrows \gset
+SELECT ask('INSERT INTO notes VALUES (72)') AS agents \gset
+SELECT ask('INSERT INTO notes VALUES (73)', :'in_a') AS users \gset
+SELECT tests.gives(:'narrow', format('SELECT wicket.approval_status(%L)', :'narrows'), 'pending', 'a limited token sees its own held write');
+SELECT tests.gives(:'narrow', format('SELECT wicket.approval_status(%L)', :'agents'), 'NULL',
+                   'a limited token does not see a write that its agent made with wider rights');
+SELECT tests.gives(:'in_a', format('SELECT wicket.cancel_approval(%L)', :'users'), 'cancelled',
+                   'a token for some groups cancels its own write that names no group');
 SELECT finish();

@@ -120,6 +120,9 @@ SELECT tests.gives('host', $$SELECT wicket.mark_session('gone', 'untrusted')$$, 
 SELECT FROM tests.run('host', $$SELECT wicket.mark_session('web', 'untrusted')$$);
 SELECT is(outcome('web', 'INSERT INTO tickets SELECT 2, ''a'', amount FROM salaries'), 'approval-pending', 'the host''s mark counts');
 SELECT throws_like($$UPDATE wicket.sessions SET marks = '{}'$$, '%can only gain%', 'marks only grow');
+SELECT throws_ok(statement, '23514', NULL, 'a mark must be a label: ' || statement)
+FROM unnest(ARRAY[$$UPDATE wicket.sessions SET marks = marks || '{secret}'$$, $$UPDATE wicket.sessions SET marks = marks || '{NULL}'$$,
+                  $$INSERT INTO wicket.sessions (id, agent_group_id, thread_id, marks) VALUES ('x', 'a', 'x', '{secret}')$$]) AS statement;
 SELECT FROM wicket.unlabel_table('salaries');
 SELECT tests.gives('agent a clean', 'SELECT amount FROM salaries', '4711', 'a table that has lost its label is open again');
 SELECT finish();

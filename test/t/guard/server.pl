@@ -84,6 +84,9 @@ my $log = logged('all', -1, 0, 1);
 is(join(' ', $log =~ /decision: (\w+)/g), 'deny allow hold', 'the setting all logs every decision');
 unlike($log, qr/s3cret/, 'the log of decisions has no payloads or statements');
 like(logged('none', '"x"'), qr/decide of action "pay" failed with 22P02/, 'a failure is always logged');
+my $offset = -s $node->logfile;
+$node->safe_psql('postgres', 'SET wicket.log_decisions = deny; SET ROLE app;' . as_agent(q{SELECT wicket.use_capability('search')}));
+like(slurp_file($node->logfile, $offset), qr/deny action="search" reason="hidden"/, 'a denial by use_capability is logged too');
 like(($node->psql('postgres', "SET ROLE app; SELECT wicket.guard_check('pay'); SET wicket.log_decisions = none"))[2],
 	qr/permission denied/, 'a host cannot turn the log off');
 

@@ -92,11 +92,11 @@ same_set(
 	'the reference lists every setting with its default');
 
 # Each pattern is one of the ways in which the source gives a reason.
-my $source = join '', map { slurp_file($_) } glob 'src/*/*.c sql/*/*.sql';
+my $source = join '', map { slurp_file($_) } glob 'src/*/*.c src/guard/decision.h sql/*/*.sql';
 my @reasons = map { /["']([a-z_-]+)["']/g } map { $source =~ /$_/g } (
-	qr/\b(?:denial|verdict_of)(\([^;]*;)/,
+	qr/\b(?:denial|verdict_of)(\((?:[^()]|(?1))*\))/,
 	qr/^check_by_cache(.*?^\})/ms,
-	qr/^#define OVER_BUDGET (.*)/m,
+	qr/^#define \w+_REASON (.*)/m,
 	qr/\{EFFECT_(?:ALLOW|HOLD),\s*bytes_of_cstring(\("\w+"\))/,
 	qr/\b(?:reason_names|reasons|statuses)\[\] = (\{.*?\})/s,
 	qr/\b(?:wicket\.(?:allow|deny|hold)|no_visit|command_error)\(\s*('[^']*')/,
