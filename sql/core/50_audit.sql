@@ -82,6 +82,8 @@ CREATE FUNCTION wicket_private.keep_append_only() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF TG_OP = 'DELETE' THEN
+        -- Only that trigger has the transition table, which plpgsql_check must be told of.
+        PERFORM 'PRAGMA:table: removed (id bigint)';
         PERFORM FROM wicket.audit_log AS pruning
         WHERE pruning.at >= now() AND pruning.event = 'audit_log.prune'
           AND pruning.detail ->> 'xid' = pg_current_xact_id()::text
