@@ -12,8 +12,8 @@
  *
  * The transaction's own changes come straight from the trigger. A command
  * cannot see its own writes, so such a key is evicted again once the command
- * counter has advanced. If a value may depend on uncommitted rows, any
- * rollback empties the cache.
+ * counter has advanced. From the first value that may depend on uncommitted
+ * rows, entries are provisional, and any rollback evicts them.
  *
  * Why it is bounded. Entries are evicted in the order in which they were
  * allocated, from a generation context, which frees each block with its last
@@ -55,6 +55,7 @@ typedef struct CacheEntry
 	bool at_snapshot;
 	bool has_value;
 	bool is_oversized;
+	bool is_provisional;
 	char key[FLEXIBLE_ARRAY_MEMBER]; /* the value follows, MAXALIGNed */
 } CacheEntry;
 
@@ -113,7 +114,8 @@ static uint64 completions_at_retry;
 static bool must_reset = true;
 static uint64 table_invalidations = 0;
 static uint64 tables_checked = 0; /* table_invalidations at the last check */
-static bool depends_on_own_writes = false;
+static bool has_provisional_entries = false;
+static bool was_rolled_back = false; /* since the first of those */
 
 /* Changes by own_command, which loads cannot see yet. */
 static List *own_changes = NIL;
@@ -158,7 +160,7 @@ reset_cache(void)
 	dlist_init(&summaries);
 	dlist_init(&oversized_entries);
 	oversized_count = 0;
-	depends_on_own_writes = false;
+	has_provisional_entries = was_rolled_back = false;
 
 	entry_context =
 		GenerationContextCreate(cache_context, "pg_wicket cache entries", 0,
@@ -252,6 +254,29 @@ evict_logged_key(Bytes kind_name, Bytes key)
 
 	if (kind != NULL)
 		evict_key(kind, key);
+}
+
+/* Keeps or evicts the provisional entries, which are the newest of each list.
+ */
+static void
+settle_provisional_entries(void)
+{
+	dlist_head *lists[] = {&entries, &transaction_entries, &summaries,
+						   &oversized_entries};
+
+	for (size_t i = 0; i < lengthof(lists); i++)
+		for (dlist_node *node = lists[i]->head.prev; node != &lists[i]->head;)
+		{
+			CacheEntry *entry = dlist_container(CacheEntry, link, node);
+
+			if (!entry->is_provisional)
+				break;
+			node = node->prev;
+			entry->is_provisional = false;
+			if (was_rolled_back)
+				evict(entry);
+		}
+	has_provisional_entries = was_rolled_back = false;
 }
 
 /* Leaves room for what the next check loads before the cache is trimmed. */
@@ -402,6 +427,8 @@ cache_catch_up(void)
 	evict_earlier_commands_changes();
 	if (must_reset)
 		reset_cache();
+	if (was_rolled_back)
+		settle_provisional_entries();
 	evict_committed_changes();
 	check_tables();
 	if (must_reset)
@@ -458,6 +485,7 @@ add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 	entry->at_snapshot = at_snapshot;
 	entry->has_value = value != NULL;
 	entry->is_oversized = oversized;
+	entry->is_provisional = has_provisional_entries;
 	memcpy(entry->key, key.data, key.length);
 	if (value != NULL)
 		memcpy((char *) entry + value_offset(key.length), value->data,
@@ -496,7 +524,7 @@ load(const CacheKind *kind, const char *name, int length, uint32 hash,
 	has_value = kind->load(&reader, key, &value);
 	reader_close(&reader);
 
-	depends_on_own_writes |= reader.may_see_own_writes;
+	has_provisional_entries |= reader.may_see_own_writes;
 	entry = add_entry(kind, key, hash, at_snapshot, has_value ? &value : NULL);
 	entry->newest_xid = reader.newest_xid;
 	leave_work_context(caller);
@@ -561,13 +589,12 @@ end_transaction(XactEvent event, void *arg)
 	end_retry();
 	change_log_end_transaction();
 	evict_own_changes();
-	if (depends_on_own_writes && event != XACT_EVENT_COMMIT)
-		reset_cache_later();
-	depends_on_own_writes = false;
 	cache_generation++;
 
 	if (table == NULL)
 		return;
+	was_rolled_back |= event != XACT_EVENT_COMMIT;
+	settle_provisional_entries();
 	while (evict_oldest(&oversized_entries) ||
 		   evict_oldest(&transaction_entries))
 		continue;
@@ -583,8 +610,13 @@ end_subtransaction(SubXactEvent event, SubTransactionId subtransaction,
 		return;
 	end_retry();
 	change_log_abort_subtransaction();
-	if (depends_on_own_writes)
-		reset_cache_later();
+
+	/* Our callers may still hold pointers, so the next refresh evicts. */
+	if (has_provisional_entries)
+	{
+		was_rolled_back = true;
+		cache_completions_seen = NEEDS_CATCH_UP;
+	}
 }
 
 /*

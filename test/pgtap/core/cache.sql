@@ -21,6 +21,20 @@ SELECT is(reads_to_check()::text, '(t,0)', 'analyzing the change log keeps the c
 VACUUM (ANALYZE) wicket.users, wicket.agent_group_members;
 SELECT is(reads_to_check()::text, '(t,0)', 'vacuuming a cached table keeps the cache');
 
+BEGIN;
+SAVEPOINT before_grant;
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id) VALUES ('t:new', 'a');
+SELECT wicket.can_access_agent_group('t:new', 'a') AS in_savepoint \gset
+ROLLBACK TO before_grant;
+SELECT is(reads_to_check()::text, '(t,0)', 'rolling back to a savepoint keeps what was cached before it');
+SELECT is(ARRAY[:'in_savepoint', wicket.can_access_agent_group('t:new', 'a')], '{t,f}', 'it forgets what was read inside');
+COMMIT;
+BEGIN;
+INSERT INTO wicket.agent_group_members (user_id, agent_group_id) VALUES ('t:new', 'a');
+SELECT wicket.can_access_agent_group('t:new', 'a') \gset
+ROLLBACK;
+SELECT is(reads_to_check()::text, '(t,0)', 'rolling back a transaction keeps what was cached before it');
+
 ALTER TABLE wicket.agent_group_members DISABLE TRIGGER "0_announce_user_delete";
 DELETE FROM wicket.agent_group_members WHERE user_id = 't:member';
 ALTER TABLE wicket.agent_group_members ENABLE ALWAYS TRIGGER "0_announce_user_delete";
