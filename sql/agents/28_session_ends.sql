@@ -17,7 +17,7 @@ BEGIN
     END IF;
     PERFORM FROM wicket.sessions WHERE id = actor.session_id FOR KEY SHARE;
     -- Under READ COMMITTED a missing row was deleted, though a new session may have its id by now.
-    IF wicket_private.session_has_ended(actor) OR (NOT FOUND AND current_setting('transaction_isolation') ^@ 'read ') THEN
+    IF wicket_private.session_has_ended(actor) OR NOT (FOUND OR wicket_private.keeps_snapshot()) THEN
         RAISE invalid_authorization_specification USING
             MESSAGE = 'the agent''s session has ended', HINT = 'Start a new transaction in an open session.';
     ELSIF NOT FOUND THEN

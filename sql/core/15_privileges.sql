@@ -5,6 +5,14 @@ CREATE FUNCTION wicket_private.grantee_name(grantee oid) RETURNS text
 LANGUAGE sql STABLE RETURN coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC');
 COMMENT ON FUNCTION wicket_private.grantee_name IS 'an ACL''s grantee, as GRANT names it';
 
+CREATE FUNCTION wicket_private.function_name(func oid) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT format('%s.%I', pronamespace::regnamespace, proname) FROM pg_proc WHERE oid = func);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.function_name IS 'a function''s name with its schema, as the extension stores it';
+
 CREATE FUNCTION wicket_private.changed_privileges()
 RETURNS TABLE (is_granted boolean, privilege text, kind text, name text, arguments text, grantee oid, is_grantable boolean)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -17,7 +25,7 @@ BEGIN
         SELECT n.tableoid, n.oid, 0, 'SCHEMA', n.oid::regnamespace::text, '', '', n.nspowner, n.nspacl
         FROM pg_namespace AS n WHERE (n.tableoid, n.oid) IN (TABLE member)
         UNION ALL
-        SELECT p.tableoid, p.oid, 0, 'ROUTINE', format('%s.%I', p.pronamespace::regnamespace, p.proname),
+        SELECT p.tableoid, p.oid, 0, 'ROUTINE', wicket_private.function_name(p.oid),
                format('(%s)', oidvectortypes(p.proargtypes)), '', p.proowner, p.proacl
         FROM pg_proc AS p WHERE (p.tableoid, p.oid) IN (TABLE member)
         UNION ALL

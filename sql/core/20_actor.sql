@@ -39,6 +39,10 @@ CREATE FUNCTION wicket_private.role_is_host() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_role_is_host';
 COMMENT ON FUNCTION wicket_private.role_is_host IS 'is the session''s role a host or above, whoever is bound?';
 
+CREATE FUNCTION wicket_private.is_client(role_id oid) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_client';
+COMMENT ON FUNCTION wicket_private.is_client IS 'can the role become wicket_client, while it lacks the rights of a host?';
+
 CREATE FUNCTION wicket_private.is_unbound_host() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_unbound_host';
 COMMENT ON FUNCTION wicket_private.is_unbound_host IS
@@ -58,15 +62,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.refuse IS 'raises 28000 if there is no actor, else 42501';
 
 CREATE FUNCTION wicket_private.require_operator(action text) RETURNS void
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF NOT wicket_private.is_operator() THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = 'permission denied to ' || action,
-            HINT = 'Only the operator may: a member of wicket_admin that has bound no actor.';
-    END IF;
-END
-$$;
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_require_operator';
 COMMENT ON FUNCTION wicket_private.require_operator IS 'raises 42501 for anyone but the operator';
 
 CREATE FUNCTION wicket_private.require_unbound_host(action text) RETURNS void

@@ -2,10 +2,14 @@ CREATE FUNCTION wicket_private.require_writable(action text) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_writable';
 COMMENT ON FUNCTION wicket_private.require_writable IS 'raises 25006 on a standby and in a read-only transaction';
 
+CREATE FUNCTION wicket_private.keeps_snapshot() RETURNS boolean
+LANGUAGE sql STABLE RETURN current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
+COMMENT ON FUNCTION wicket_private.keeps_snapshot IS 'do all of the transaction''s statements use one snapshot?';
+
 CREATE FUNCTION wicket_private.require_read_committed(action text, detail text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+    IF wicket_private.keeps_snapshot() THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('cannot %s at this isolation level', action), DETAIL = detail,
             HINT = 'Call it after BEGIN ISOLATION LEVEL READ COMMITTED.';
@@ -19,22 +23,8 @@ CREATE FUNCTION wicket_private.join_writers() RETURNS void
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_join_writers';
 COMMENT ON FUNCTION wicket_private.join_writers IS 'takes the first lock of the lock order, which writers share';
 
-CREATE FUNCTION wicket_private.outwait_writers() RETURNS void
-LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_outwait_writers';
-COMMENT ON FUNCTION wicket_private.outwait_writers IS 'waits for the writers that there are now, and holds up no other';
-
--- Every writer queues behind this lock. So an idle transaction is waited for before
--- the lock is asked for, and from then until the commit no wait is without a limit.
 CREATE FUNCTION wicket_private.exclude_writers() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM wicket_private.outwait_writers();
-    IF current_setting('lock_timeout')::interval NOT BETWEEN '1 ms' AND '10 s' THEN
-        SET LOCAL lock_timeout = '10s';
-    END IF;
-    LOCK TABLE wicket.audit_log IN SHARE ROW EXCLUSIVE MODE;
-END
-$$;
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_exclude_writers';
 COMMENT ON FUNCTION wicket_private.exclude_writers IS 'waits for every writer, and keeps new ones waiting until commit; checks go on';
 
 CREATE FUNCTION wicket_private.is_subscriber() RETURNS boolean

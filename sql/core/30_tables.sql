@@ -1,13 +1,12 @@
 -- What every table of the extension has in common.
 
+CREATE FUNCTION wicket_private.is_wicket_schema(schema_id oid) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_wicket_schema';
+COMMENT ON FUNCTION wicket_private.is_wicket_schema IS 'is all that this schema holds the extension''s?';
+
 CREATE FUNCTION wicket_private.truncate_by_operator_only() RETURNS trigger
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM wicket_private.require_operator(format('truncate table %s', TG_RELID::regclass));
-    RETURN NULL;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.truncate_by_operator_only IS 'trigger: RLS does not cover TRUNCATE';
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_truncate_by_operator_only';
+COMMENT ON FUNCTION wicket_private.truncate_by_operator_only IS 'trigger: leaves TRUNCATE, which RLS does not cover, to the operator and replication';
 GRANT EXECUTE ON FUNCTION wicket_private.truncate_by_operator_only TO wicket_admin;
 
 CREATE FUNCTION wicket_private.refuse_unbound_host() RETURNS trigger
@@ -35,6 +34,10 @@ CREATE FUNCTION wicket_private.skip_row() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_skip_row';
 COMMENT ON FUNCTION wicket_private.skip_row IS 'trigger: discards a change that logical replication brings';
 
+CREATE FUNCTION wicket_private.is_dumped(dump_filter text) RETURNS boolean
+LANGUAGE sql IMMUTABLE RETURN dump_filter <> 'WHERE false';
+COMMENT ON FUNCTION wicket_private.is_dumped IS 'can a dump have rows of a table that was registered with this filter?';
+
 -- A table that is never dumped means something in its own database only. A
 -- publication of the whole schema sends it all the same, so the subscriber
 -- discards it: another server's keys would clash with its own, or delete them.
@@ -47,7 +50,7 @@ BEGIN
     EXECUTE format('CREATE POLICY operator ON %s TO wicket_admin USING ((SELECT wicket_private.is_operator()))', tbl);
     EXECUTE format('CREATE TRIGGER truncate_by_operator_only BEFORE TRUNCATE ON %s
                     EXECUTE FUNCTION wicket_private.truncate_by_operator_only()', tbl);
-    IF dump_filter = 'WHERE false' THEN
+    IF NOT wicket_private.is_dumped(dump_filter) THEN
         EXECUTE format('CREATE TRIGGER not_replicated BEFORE INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW
                         EXECUTE FUNCTION wicket_private.skip_row()', tbl);
         EXECUTE format('ALTER TABLE %s ENABLE REPLICA TRIGGER not_replicated', tbl);

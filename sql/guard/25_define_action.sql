@@ -8,7 +8,7 @@ BEGIN
             MESSAGE = format('function %s is temporary or does not exist', func),
             HINT = 'Create it in an ordinary schema.';
     END IF;
-    RETURN format('%s.%I', schema_id, (SELECT proname FROM pg_proc WHERE oid = func));
+    RETURN wicket_private.function_name(func);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.qualified_name IS 'a function''s name, as an action stores it';

@@ -15,9 +15,10 @@ DECLARE
     arguments constant text[] := (rule.settings ->> 'action') || columns::text[]
                                  || CASE WHEN keys <> columns::text[] THEN ''::text || keys END;
 BEGIN
-    RETURN NEXT wicket_private.trigger_part('wicket_guard_truncate', 'truncate', 'wicket_private.guard_write', arguments);
+    RETURN NEXT wicket_private.trigger_part('wicket_guard_truncate', 'BEFORE TRUNCATE ON %s', 'wicket_private.guard_write', arguments);
     IF (SELECT relkind FROM pg_class WHERE oid = rule.relid) = 'r' THEN
-        RETURN NEXT wicket_private.trigger_part('wicket_guard', 'row', 'wicket_private.guard_write', arguments);
+        RETURN NEXT wicket_private.trigger_part(
+            'wicket_guard', 'AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW', 'wicket_private.guard_write', arguments);
     END IF;
 END
 $$;
@@ -48,12 +49,11 @@ BEGIN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('column "%s" cannot be part of a payload', col),
                 HINT = 'The guard uses that key for updates and deletions. Rename the column, or leave it out.';
-        ELSIF NOT EXISTS (SELECT FROM pg_attribute
-                          WHERE attrelid = tbl AND attname = col AND attnum > 0 AND attgenerated IN ('', 's'))
-        THEN
+        END IF;
+        PERFORM wicket_private.check_column(tbl, col, VARIADIC NULL::regtype[]);
+        IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = col AND attgenerated = 'v') THEN
             RAISE invalid_parameter_value USING
-                MESSAGE = format('table %s has no stored column "%s"', tbl, col),
-                HINT = 'Give the name as it is stored: case matters, and quotes are not needed.';
+                MESSAGE = format('column "%s" of table %s is virtual', col, tbl), HINT = 'Name the columns that it is computed from.';
         END IF;
     END LOOP;
 END

@@ -51,7 +51,7 @@ BEGIN ATOMIC
     FROM pg_extension AS e, unnest(e.extconfig, e.extcondition) AS t (oid, filter)
     JOIN pg_class AS c ON c.oid = t.oid AND c.relkind = 'r'
     JOIN pg_attribute AS a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-    WHERE e.extname = 'pg_wicket' AND t.filter <> 'WHERE false'
+    WHERE e.extname = 'pg_wicket' AND wicket_private.is_dumped(t.filter)
     GROUP BY c.oid, c.relnamespace;
 END;
 COMMENT ON FUNCTION wicket_private.dumped_tables IS 'the tables whose rows a dump has, with their writable columns and their keys';

@@ -4,12 +4,8 @@ CREATE FUNCTION wicket_private.subscription_mark() RETURNS text
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_subscription_mark';
 COMMENT ON FUNCTION wicket_private.subscription_mark IS 'what the comment on a subscription to the extension''s tables holds';
 
-CREATE FUNCTION wicket_private.replicated_tables() RETURNS SETOF oid
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN QUERY SELECT tgrelid FROM pg_trigger WHERE tgfoid = 'wicket_private.refuse_on_subscriber'::regproc;
-END
-$$;
+CREATE FUNCTION wicket_private.replicated_tables() RETURNS oid[]
+LANGUAGE c STABLE AS 'MODULE_PATHNAME', 'wicket_replicated_tables';
 COMMENT ON FUNCTION wicket_private.replicated_tables IS 'the tables that a subscriber must receive';
 
 CREATE PROCEDURE wicket_private.mark_subscriptions()
@@ -20,7 +16,7 @@ DECLARE
 BEGIN
     FOR sub IN
         SELECT s.subname, coalesce(obj_description(s.oid, 'pg_subscription'), '') AS comment,
-               bool_or(r.srrelid IN (SELECT wicket_private.replicated_tables())) AS carries
+               bool_or(r.srrelid IN (SELECT unnest(wicket_private.replicated_tables()))) AS carries
         FROM pg_subscription AS s JOIN pg_subscription_rel AS r ON r.srsubid = s.oid
         GROUP BY s.oid, s.subname
     LOOP
@@ -48,3 +44,4 @@ CREATE EVENT TRIGGER wicket_subscriptions ON ddl_command_end
 WHEN TAG IN ('CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION', 'COMMENT')
 EXECUTE FUNCTION wicket_private.keep_subscriptions_marked();
 COMMENT ON EVENT TRIGGER wicket_subscriptions IS 'marks a subscription to the extension''s tables';
+ALTER EVENT TRIGGER wicket_subscriptions ENABLE ALWAYS;

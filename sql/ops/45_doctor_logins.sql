@@ -1,5 +1,5 @@
--- pg_has_role() would count every superuser as a member. A login that may become
--- the operator is trusted anyway.
+-- Unlike reaches_actors(), this has to find a client that is a superuser, whom pg_has_role() counts as a
+-- member of every role. A login that may become the operator is trusted anyway.
 CREATE FUNCTION wicket_private.untrusted_logins() RETURNS TABLE (login regrole, roles regrole[])
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -54,7 +54,7 @@ BEGIN
                   UNION ALL
                   SELECT format('database %I', current_database())
                   WHERE has_database_privilege(role_id, current_database(), 'CREATE')) AS place (name)
-    WHERE 'wicket_host'::regrole <> ALL (l.roles)
+    WHERE wicket_private.is_client(l.login)
       AND NOT EXISTS (SELECT FROM pg_roles WHERE oid = role_id AND rolsuper);
 END
 $$;

@@ -33,14 +33,7 @@ BEGIN
            format('SELECT wicket.protect_by_agent_group(%L, %L, exempt_roles => ''{}'')',
                   r.relid::regclass, (wicket_private.column_names(r.relid, r.columns))[1])
     FROM wicket_private.table_rules AS r, jsonb_array_elements_text(r.settings -> 'exempt_roles') AS role_name
-    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = r.relid);
-
-    RETURN QUERY
-    SELECT 'error', 'an event trigger of the extension is not as installed', e.evtname::text,
-           format('ALTER EVENT TRIGGER %I ENABLE ALWAYS', e.evtname)
-    FROM pg_event_trigger AS e
-    WHERE e.evtfoid IN ('wicket_private.on_command_start'::regproc, 'wicket_private.on_schema_change'::regproc)
-      AND e.evtenabled <> 'A';
+    WHERE NOT r.is_child;
 
     RETURN QUERY
     SELECT 'error', 'the action of a guarded table is not defined', g.table_name::text,
@@ -76,7 +69,7 @@ BEGIN
     FROM protected AS p JOIN pg_index AS i ON i.indrelid = p.relid,
          LATERAL (SELECT (i.indkey::smallint[])[:i.indnkeyatts - 1]) AS k (columns)
     WHERE (i.indisunique OR i.indisexclusion) AND p.attnum <> ALL (k.columns)
-      AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = i.indexrelid)
+      AND NOT wicket_private.has_parent(i.indexrelid)
       AND NOT (i.indisprimary AND EXISTS (SELECT FROM pg_attribute AS a
                                           WHERE a.attrelid = p.relid AND a.attnum = ANY (k.columns)
                                             AND k.columns <@ (a.attnum || p.partition_key)
@@ -101,9 +94,8 @@ BEGIN
     FROM pg_constraint AS k JOIN protected AS parent ON parent.relid = k.confrelid
     WHERE k.contype = 'f' AND k.conparentid = 0 AND k.conrelid NOT IN (SELECT relid FROM protected)
       AND NOT wicket_private.is_declared(k.conrelid)
-      AND EXISTS (SELECT FROM (SELECT unnest(roles) FROM wicket_private.untrusted_logins()
-                               UNION SELECT 'wicket_host'::regrole) AS untrusted (role_id)
-                  WHERE has_any_column_privilege(untrusted.role_id, k.conrelid, 'SELECT'));
+      AND EXISTS (SELECT FROM pg_roles AS r
+                  WHERE has_any_column_privilege(r.oid, k.conrelid, 'SELECT') AND wicket_private.reaches_actors(r.oid));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.diagnose_keys IS 'doctor: keys that are missing from a protected table, or reach past its protection';

@@ -11,13 +11,11 @@ CALL wicket_private.register_table('wicket_private.installed_triggers', 'WHERE f
 
 CREATE PROCEDURE wicket_private.record_triggers()
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    schemas constant regnamespace[] := ARRAY['wicket'::regnamespace, 'wicket_private'::regnamespace];
 BEGIN
     INSERT INTO wicket_private.installed_triggers
     SELECT t.tgrelid::regclass::text, t.tgname, t.tgenabled
     FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid JOIN pg_proc AS p ON p.oid = t.tgfoid
-    WHERE c.relnamespace = ANY (schemas) AND p.pronamespace = ANY (schemas);
+    WHERE wicket_private.is_wicket_schema(c.relnamespace) AND wicket_private.is_wicket_schema(p.pronamespace);
 END
 $$;
 COMMENT ON PROCEDURE wicket_private.record_triggers IS 'install: notes the triggers, for doctor() to compare with';
@@ -38,21 +36,24 @@ BEGIN
     SELECT 'error', 'a foreign key of the extension is disabled', format('%I on %s', k.conname, t.tgrelid::regclass),
            format('ALTER TABLE %s ENABLE TRIGGER %I', t.tgrelid::regclass, t.tgname)
     FROM pg_trigger AS t JOIN pg_constraint AS k ON k.oid = t.tgconstraint
-    WHERE k.connamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace)
+    WHERE wicket_private.is_wicket_schema(k.connamespace)
       AND t.tgisinternal AND t.tgenabled <> 'O';
 
     RETURN QUERY
     SELECT 'error', 'a table of the extension has row-level security off', c.oid::regclass::text,
            format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', c.oid::regclass)
-    FROM pg_extension AS e JOIN pg_class AS c ON c.oid = ANY (e.extconfig)
-    WHERE e.extname = 'pg_wicket' AND c.relkind = 'r' AND NOT c.relrowsecurity;
+    FROM pg_class AS c
+    WHERE wicket_private.is_wicket_schema(c.relnamespace) AND c.relkind = 'r' AND NOT c.relrowsecurity;
 
-    -- PUBLIC's oid is zero, and pg_has_role() has no answer for it.
     RETURN QUERY
-    SELECT CASE WHEN grantee = 0 THEN 'error'
-                WHEN pg_has_role(grantee, 'wicket_client', 'MEMBER')
-                     AND NOT pg_has_role(grantee, 'wicket_host', 'MEMBER') THEN 'error'
-                ELSE 'warning' END,
+    SELECT 'error', 'an event trigger of the extension is not as installed', e.evtname::text,
+           format('ALTER EVENT TRIGGER %I ENABLE ALWAYS', e.evtname)
+    FROM pg_event_trigger AS e JOIN pg_proc AS p ON p.oid = e.evtfoid
+    WHERE wicket_private.is_wicket_schema(p.pronamespace) AND e.evtenabled <> 'A';
+
+    -- PUBLIC's oid is zero.
+    RETURN QUERY
+    SELECT CASE WHEN grantee = 0 OR wicket_private.is_client(grantee) THEN 'error' ELSE 'warning' END,
            'an object of the extension has a grant that was not installed', kind || ' ' || name || arguments,
            format('REVOKE %s ON %s %s%s FROM %s', privilege, kind, name, arguments, wicket_private.grantee_name(grantee))
     FROM wicket_private.changed_privileges()
@@ -76,7 +77,7 @@ BEGIN
         FROM pg_constraint AS k CROSS JOIN unnest(k.conkey, k.confkey) AS pair (referring, referred)
         JOIN pg_attribute AS r ON (r.attrelid, r.attnum) = (k.conrelid, pair.referring)
         JOIN pg_attribute AS p ON (p.attrelid, p.attnum) = (k.confrelid, pair.referred)
-        WHERE k.contype = 'f' AND k.connamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace)
+        WHERE k.contype = 'f' AND wicket_private.is_wicket_schema(k.connamespace)
         GROUP BY k.conname, k.conrelid, k.confrelid
     LOOP
         EXECUTE format('SELECT EXISTS (SELECT %s)', key.orphans) INTO has_orphans;

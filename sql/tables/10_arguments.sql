@@ -12,9 +12,7 @@ DECLARE
 BEGIN
     PERFORM wicket_private.require_operator(verb || ' a table'), wicket_private.require_writable(verb || ' a table');
     SELECT relkind, relowner, relnamespace INTO target FROM pg_class WHERE oid = tbl;
-    IF NOT FOUND OR target.relkind <> ALL (kinds)
-       OR target.relnamespace IN ('wicket'::regnamespace, 'wicket_private'::regnamespace)
-    THEN
+    IF NOT FOUND OR target.relkind <> ALL (kinds) OR wicket_private.is_wicket_schema(target.relnamespace) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('cannot %s %s', verb, coalesce(tbl::text, 'NULL')),
             HINT = 'Name one of the application''s own tables, ordinary or partitioned.';
@@ -24,7 +22,7 @@ BEGIN
             MESSAGE = format('must be owner of table %s', tbl),
             HINT = 'Use a role that owns the table and is a member of wicket_admin.';
     END IF;
-    PERFORM wicket_private.lock_relation(tbl);
+    PERFORM wicket_private.lock_relation(tbl), wicket_private.require_current_rules(tbl);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.begin_table_change IS 'checks that an operator owns the table, and locks it';

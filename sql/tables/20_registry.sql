@@ -29,6 +29,7 @@ CREATE TABLE wicket_private.table_rules (
     PRIMARY KEY (relid, purpose)
 );
 COMMENT ON TABLE wicket_private.table_rules IS 'the protection and the guard of each of the application''s tables';
+COMMENT ON COLUMN wicket_private.table_rules.is_child IS 'has_parent(), which cannot be asked once the table is dropped';
 COMMENT ON COLUMN wicket_private.table_rules.was_enabled IS 'with was_forced, the row-level security that unprotect() goes back to';
 COMMENT ON COLUMN wicket_private.table_rules.has_base IS 'the table needs a permissive policy of ours, having none of its own';
 COMMENT ON COLUMN wicket_private.table_rules.is_narrowed IS 'our permissive policy, here and on each child, admits only the operator';
@@ -48,6 +49,29 @@ CREATE TABLE wicket_private.declared_relations (
 );
 COMMENT ON TABLE wicket_private.declared_relations IS 'what each declaration names in this database';
 CALL wicket_private.register_table('wicket_private.declared_relations', 'WHERE false');
+
+-- SQL that decides by the registry's rows calls this first, once the relation is locked.
+CREATE FUNCTION wicket_private.require_current_rules(relid oid) RETURNS void
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_current_rules';
+COMMENT ON FUNCTION wicket_private.require_current_rules IS
+    'raises 40001 if a rule or declaration of the relation, a parent or a child has changed since the snapshot';
+
+CREATE FUNCTION wicket_private.has_parent(relid oid) RETURNS boolean
+LANGUAGE sql STABLE RETURN EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relid);
+COMMENT ON FUNCTION wicket_private.has_parent IS 'is it a partition or an inheritance child?';
+
+-- No event trigger fires when a temporary relation goes at the end of its session or transaction.
+CREATE FUNCTION wicket_private.require_permanent(relid oid) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (SELECT relpersistence FROM pg_class WHERE oid = relid) = 't' THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s is temporary, and cannot be protected, guarded or declared open', relid::regclass),
+            HINT = 'Create it in an ordinary schema. A temporary table cannot have a protected or guarded parent either.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_permanent IS 'raises for a relation that the registry cannot hold';
 
 CREATE FUNCTION wicket_private.is_declared(relid oid) RETURNS boolean
 LANGUAGE sql STABLE RETURN EXISTS (SELECT FROM wicket_private.declared_relations AS d WHERE d.relid = is_declared.relid);
@@ -80,18 +104,12 @@ GRANT EXECUTE ON FUNCTION wicket_private.column_names TO wicket_admin;
 CREATE FUNCTION wicket_private.register_rule(tbl oid, rule_kind text, names name[], rule_settings jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- No event trigger fires when one is dropped at the end of its session or transaction.
-    IF (SELECT relpersistence FROM pg_class WHERE oid = tbl) = 't' THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('temporary table %s cannot be protected or guarded', tbl::regclass),
-            HINT = 'Create it in an ordinary schema, or leave it open and with no protected or guarded parent.';
-    END IF;
-
+    PERFORM wicket_private.require_permanent(tbl);
     INSERT INTO wicket_private.table_rules
     SELECT tbl, k.purpose, k.kind,
            ARRAY(SELECT (SELECT attnum FROM pg_attribute WHERE attrelid = tbl AND attname = n.name)
                  FROM unnest(names) WITH ORDINALITY AS n (name, place) ORDER BY n.place),
-           rule_settings, EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl),
+           rule_settings, wicket_private.has_parent(tbl),
            c.relrowsecurity, c.relforcerowsecurity,
            k.purpose = 'protection' AND NOT (c.relrowsecurity OR c.relforcerowsecurity)
     FROM wicket_private.rule_kinds AS k, pg_class AS c

@@ -1,5 +1,5 @@
--- A rule's parts are the policies and triggers that it gives its table. They are named
--- wicket_protection or wicket_guard, with or without a suffix.
+-- A rule's parts are the policies and triggers that it gives its table. purpose_of_name() lists
+-- their names. Dumps hold those names, so they never change, and SQL spells them out.
 
 CREATE TYPE wicket_private.table_part AS (
     type text,
@@ -21,7 +21,7 @@ COMMENT ON FUNCTION wicket_private.policy_part IS 'describes a policy';
 CREATE FUNCTION wicket_private.trigger_part(name name, event text, function regproc, arguments text[] DEFAULT '{}')
 RETURNS wicket_private.table_part
 LANGUAGE sql IMMUTABLE RETURN ROW('TRIGGER', name, event, NULL, NULL, NULL, function, arguments)::wicket_private.table_part;
-COMMENT ON FUNCTION wicket_private.trigger_part IS 'describes a trigger, which fires before a truncate, a change (update or delete) or each updated row, or after each written row';
+COMMENT ON FUNCTION wicket_private.trigger_part IS 'describes a trigger; the event is as in CREATE TRIGGER, with %s for the table';
 
 CREATE FUNCTION wicket_private.parts_of(rule wicket_private.table_rules) RETURNS SETOF wicket_private.table_part
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -58,11 +58,6 @@ COMMENT ON FUNCTION wicket_private.trigger_arguments IS 'pg_trigger.tgargs as an
 
 CREATE FUNCTION wicket_private.has_part(relid oid, part wicket_private.table_part) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    before_truncate constant integer := 2 | 32; -- the bits of pg_trigger.tgtype
-    before_change constant integer := 2 | 8 | 16;
-    before_each_update constant integer := 1 | 2 | 16;
-    after_each_write constant integer := 1 | 4 | 8 | 16;
 BEGIN
     IF part.type = 'POLICY' THEN
         RETURN (SELECT polpermissive = part.is_permissive AND polroles = '{0}'
@@ -73,8 +68,9 @@ BEGIN
                 FROM pg_policy WHERE polrelid = relid AND polname = part.name) IS TRUE;
     END IF;
     RETURN (SELECT tgenabled = 'A' AND tgfoid = part.function AND tgqual IS NULL AND tgattr = '' AND tgconstraint = 0
-                   AND tgtype = CASE part.event WHEN 'row' THEN after_each_write WHEN 'change' THEN before_change
-                                                WHEN 'updated row' THEN before_each_update ELSE before_truncate END
+                   AND tgtype = (SELECT sum(flag) FROM (VALUES ('ROW', 1), ('BEFORE', 2), ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16),
+                                                               ('TRUNCATE', 32)) AS flags (word, flag)
+                                 WHERE strpos(part.event, word) > 0)
                    AND wicket_private.trigger_arguments(tgargs) = part.arguments
             FROM pg_trigger WHERE tgrelid = relid AND tgname = part.name) IS TRUE;
 END
@@ -89,11 +85,8 @@ RETURN format('DROP %s IF EXISTS %I ON %s; ', (part).type, (part).name, tbl) || 
         CASE WHEN (part).is_permissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END, (part).event,
         'USING (' || (part).qual || ')', 'WITH CHECK (' || (part).with_check || ')')
     ELSE format(
-        CASE (part).event WHEN 'row' THEN 'CREATE TRIGGER %1$I AFTER INSERT OR UPDATE OR DELETE ON %2$s FOR EACH ROW'
-                          WHEN 'updated row' THEN 'CREATE TRIGGER %1$I BEFORE UPDATE ON %2$s FOR EACH ROW'
-                          WHEN 'change' THEN 'CREATE TRIGGER %1$I BEFORE UPDATE OR DELETE ON %2$s'
-                          ELSE 'CREATE TRIGGER %1$I BEFORE TRUNCATE ON %2$s' END
-        || ' EXECUTE FUNCTION %3$s(%4$s); ALTER TABLE ONLY %2$s ENABLE ALWAYS TRIGGER %1$I',
-        (part).name, tbl, (part).function, array_to_string(ARRAY(SELECT quote_literal(unnest((part).arguments))), ', '))
+        'CREATE TRIGGER %1$I %5$s EXECUTE FUNCTION %3$s(%4$s); ALTER TABLE ONLY %2$s ENABLE ALWAYS TRIGGER %1$I',
+        (part).name, tbl, (part).function, array_to_string(ARRAY(SELECT quote_literal(unnest((part).arguments))), ', '),
+        format((part).event, tbl))
     END;
 COMMENT ON FUNCTION wicket_private.create_part_sql IS 'the statements that give a table the policy or trigger';

@@ -135,7 +135,9 @@ BEGIN
            CASE s.rule_name WHEN '_RETURN' THEN 'a view reads a protected table with its owner''s rights'
                             ELSE format('rule %I reaches a protected table with its owner''s rights', s.rule_name) END,
            CASE s.rule_name WHEN '_RETURN' THEN format('ALTER VIEW %s SET (security_invoker = true)', reader::regclass) END,
-           'Use a trigger in place of the rule, or call wicket.declare_unprotected() on the view or table that has it.'
+           CASE s.rule_name
+               WHEN '_RETURN' THEN 'Create it WITH (security_invoker), or call wicket.declare_unprotected() to leave it open on purpose.'
+               ELSE 'Use a trigger in place of the rule, or call wicket.declare_unprotected() on the view or table that has it.' END
     FROM wicket_private.sources_of(reader) AS s
     WHERE (s.rule_name <> '_RETURN' OR (relation.relkind = 'v' AND NOT wicket_private.is_invoker_view(reader)))
       AND wicket_private.holds_protected_rows(s.relid);
@@ -151,7 +153,8 @@ BEGIN
         SELECT DISTINCT reader, 'readers', 'a role that row-level security binds may read a materialized view of a protected table',
                format(CASE WHEN a.grantor = relation.relowner THEN 'REVOKE ALL ON %1$s FROM %2$s CASCADE'
                            ELSE 'REVOKE GRANT OPTION FOR ALL ON %1$s FROM %3$s CASCADE' END,
-                      reader::regclass, wicket_private.grantee_name(a.grantee), a.grantor::regrole), NULL
+                      reader::regclass, wicket_private.grantee_name(a.grantee), a.grantor::regrole),
+               'To leave it open on purpose, call wicket.declare_unprotected().'
         FROM (SELECT relation.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = reader) AS acls (acl),
              aclexplode(acls.acl) AS a
         WHERE a.privilege_type = 'SELECT' AND a.grantee <> relation.relowner

@@ -82,9 +82,8 @@ BEGIN
                     RAISE WARNING 'pg_wicket has closed %: %', fault.relid::regclass, fault.problem USING HINT = fault.hint;
                 END IF;
             ELSE
-                RAISE WARNING 'pg_wicket has mended %: %', fault.relid::regclass, fault.problem USING HINT =
-                    CASE fault.step WHEN 'readers' THEN 'To leave it open on purpose, call wicket.declare_unprotected().'
-                                    ELSE 'Only wicket.unprotect() and wicket.unguard_table() take that off.' END;
+                RAISE WARNING 'pg_wicket has mended %: %', fault.relid::regclass, fault.problem
+                    USING HINT = coalesce(fault.hint, 'Only wicket.unprotect() and wicket.unguard_table() take that off.');
             END IF;
             PERFORM wicket_private.audit('table.mend', fault.relid::regclass::text, jsonb_build_object('problem', fault.problem));
         END LOOP;

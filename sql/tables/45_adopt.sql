@@ -10,9 +10,8 @@ COMMENT ON FUNCTION wicket_private.expression_terms IS 'what a policy''s express
 CREATE FUNCTION wicket_private.kind_calling(functions oid[]) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT min(k.kind) FROM pg_proc AS p
-            JOIN wicket_private.rule_kinds AS k ON format('%s.%I', p.pronamespace::regnamespace, p.proname) = ANY (k.marker_functions)
-            WHERE p.oid = ANY (functions));
+    RETURN (SELECT min(k.kind) FROM unnest(functions) AS f
+            JOIN wicket_private.rule_kinds AS k ON wicket_private.function_name(f) = ANY (k.marker_functions));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.kind_calling IS 'the kind of rule whose parts call one of these functions';
@@ -38,6 +37,7 @@ BEGIN
     WHERE relid = tbl AND purpose = 'protection' AND NOT has_base AND polrelid = tbl AND polname = 'wicket_protection_base';
 
     -- The arguments are the action and the columns, then an empty string and the keys if those differ.
+    -- Dumps fix that form. The trigger reads it in place for each row, and this only to restore a table.
     IF 'guard' <> ALL (purposes) THEN
         PERFORM wicket_private.register_rule(
             tbl, kind, words[2:gap - 1]::name[],

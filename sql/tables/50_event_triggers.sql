@@ -1,36 +1,50 @@
 -- The event triggers keep the registry true, whoever runs the DDL. src/tables/event_triggers.c
 -- reads each command's parse tree, and calls these functions.
 
--- named holds the relations that pg_event_trigger_ddl_commands() does not list.
-CREATE FUNCTION wicket_private.after_command(named oid[], effect text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+-- This runs on all that has committed. named holds the relations that pg_event_trigger_ddl_commands() does not list.
+CREATE FUNCTION wicket_private.relations_of_command(named oid[], effect text) RETURNS oid[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    relids oid[];
-BEGIN
-    relids := named || ARRAY(
+    relids constant oid[] := named || ARRAY(
         SELECT CASE classid WHEN 'pg_class'::regclass THEN objid
                             WHEN 'pg_policy'::regclass THEN (SELECT polrelid FROM pg_policy WHERE oid = objid)
                             WHEN 'pg_trigger'::regclass THEN (SELECT tgrelid FROM pg_trigger WHERE oid = objid)
                             WHEN 'pg_rewrite'::regclass THEN (SELECT ev_class FROM pg_rewrite WHERE oid = objid) END
         FROM pg_event_trigger_ddl_commands());
-
-    IF effect = 'restores a part' THEN
-        PERFORM wicket_private.adopt_rules(relid) FROM unnest(relids) AS relid;
-    ELSIF effect = 'grants in a schema' THEN
-        relids := ARRAY(SELECT oid FROM pg_class WHERE relkind = 'm');
+BEGIN
+    IF effect = 'grants in a schema' THEN
+        RETURN ARRAY(SELECT oid FROM pg_class WHERE relkind = 'm');
     ELSIF effect IN ('renames a column', 'replaces a trigger') THEN
         -- These reach the children too, and from a composite type the tables of that type.
-        relids := ARRAY(
+        RETURN ARRAY(
             SELECT wicket_private.covered_tree(tbl)
             FROM unnest(relids || ARRAY(
                 SELECT d.objid FROM pg_class AS c JOIN pg_depend AS d ON d.refclassid = 'pg_type'::regclass AND d.refobjid = c.reltype
                 WHERE c.oid = ANY (relids) AND d.classid = 'pg_class'::regclass)) AS tbl);
     ELSIF effect = 'renames' THEN
-        PERFORM wicket_private.rename_declarations();
+        RETURN relids || ARRAY(SELECT relid FROM wicket_private.declared_relations WHERE name <> relid::regclass::text);
+    END IF;
+    RETURN relids;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.relations_of_command IS 'the relations that a command has made or altered';
+
+CREATE FUNCTION wicket_private.after_command(relids oid[], effect text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    PERFORM wicket_private.require_current_rules(relid) FROM unnest(relids) AS relid;
+    IF effect = 'restores a part' THEN
+        PERFORM wicket_private.adopt_rules(relid) FROM unnest(relids) AS relid;
+    ELSIF effect = 'renames' THEN
+        PERFORM wicket_private.rename_declarations(relids);
     END IF;
 
     IF wicket_private.may_have_faults(relids) THEN
+        UPDATE wicket_private.table_rules SET is_child = NOT is_child
+        WHERE relid = ANY (relids) AND is_child <> wicket_private.has_parent(relid);
+
         -- A parent with no permissive policy hides every row. So does one that is half
         -- restored, which is why find_faults() cannot go by that.
         PERFORM wicket_private.narrow_base_policy(r.relid)
@@ -47,12 +61,16 @@ CREATE FUNCTION wicket_private.may_have_faults(relids oid[]) RETURNS boolean
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_may_have_faults';
 COMMENT ON FUNCTION wicket_private.may_have_faults IS 'has any of the relations a row in the registry, a parent that has, or a rule?';
 
+CREATE FUNCTION wicket_private.rule_reading(relid oid, column_number smallint) RETURNS text
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_rule_reading';
+COMMENT ON FUNCTION wicket_private.rule_reading IS 'protection or guard if such a rule reads the column, by all that has committed';
+
 CREATE FUNCTION wicket_private.after_drop() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     dropped record;
-    rule wicket_private.table_rules;
+    purpose text;
     stripped oid[] := ARRAY[]::oid[];
 BEGIN
     FOR dropped IN
@@ -64,13 +82,12 @@ BEGIN
             CONTINUE WHEN dropped.object_type <> 'table constraint' AND wicket_private.purpose_of_name(dropped.address_names[3]) IS NULL;
             stripped := stripped || to_regclass(format('%I.%I', dropped.address_names[1], dropped.address_names[2]))::oid;
         ELSIF dropped.object_type = 'table column' THEN
-            CONTINUE WHEN NOT wicket_private.may_have_faults(ARRAY[dropped.objid]);
-            SELECT * INTO rule FROM wicket_private.table_rules WHERE relid = dropped.objid AND dropped.objsubid = ANY (columns);
-            IF FOUND THEN
+            purpose := wicket_private.rule_reading(dropped.objid, dropped.objsubid::smallint);
+            IF purpose IS NOT NULL THEN
                 RAISE dependent_objects_still_exist USING
-                    MESSAGE = format('cannot drop column %s, because the table''s %s reads it', dropped.object_identity, rule.purpose),
+                    MESSAGE = format('cannot drop column %s, because the table''s %s reads it', dropped.object_identity, purpose),
                     HINT = format('Call wicket.%s() first, in the same transaction.',
-                                  CASE rule.purpose WHEN 'guard' THEN 'unguard_table' ELSE 'unprotect' END);
+                                  CASE purpose WHEN 'guard' THEN 'unguard_table' ELSE 'unprotect' END);
             END IF;
             stripped := stripped || dropped.objid;
         ELSE
@@ -89,6 +106,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rule wicket_private.table_rules;
 BEGIN
+    PERFORM wicket_private.require_current_rules(dropped);
     FOR rule IN DELETE FROM wicket_private.table_rules WHERE relid = dropped RETURNING * LOOP
         PERFORM wicket_private.audit('table.drop', identity, jsonb_build_object('had', rule.purpose));
         IF NOT rule.is_child THEN
@@ -103,21 +121,18 @@ COMMENT ON FUNCTION wicket_private.forget_relation IS 'takes a dropped relation 
 
 -- ALTER COLUMN TYPE ... USING writes every row, past policies and triggers.
 CREATE FUNCTION wicket_private.before_rewrite() RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     column_rewrite constant integer := 4; -- AT_REWRITE_COLUMN_REWRITE
     tbl constant regclass := pg_event_trigger_table_rewrite_oid();
 BEGIN
-    IF pg_event_trigger_table_rewrite_reason() & column_rewrite <> 0
-       AND EXISTS (SELECT FROM wicket_private.table_rules WHERE relid = tbl)
-    THEN
+    IF pg_event_trigger_table_rewrite_reason() & column_rewrite <> 0 THEN
         PERFORM wicket_private.require_operator(format('rewrite a column of protected or guarded table %s', tbl));
         PERFORM wicket_private.audit('table.rewrite', tbl::text);
     END IF;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.before_rewrite IS 'leaves rewriting a column''s values to the operator';
+COMMENT ON FUNCTION wicket_private.before_rewrite IS 'leaves rewriting a column of a protected or guarded table to the operator';
 
 CREATE FUNCTION wicket_private.on_command_start() RETURNS event_trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_on_command_start';

@@ -3,10 +3,6 @@ LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_protection_inst
 COMMENT ON FUNCTION wicket_private.protection_installed IS
     'true; ties a permissive policy to the extension, so that a table restored without it is closed';
 
-CREATE FUNCTION wicket_private.protect_truncate() RETURNS trigger
-LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_protect_truncate';
-COMMENT ON FUNCTION wicket_private.protect_truncate IS 'trigger: only the operator, or replication, truncates a protected table';
-
 -- A protection is restrictive policies, which can only narrow, and a permissive one where
 -- row-level security would otherwise admit nothing. may_write is asked of a row that is changed or
 -- locked, and of a new row too unless may_store is given.
@@ -14,8 +10,8 @@ CREATE FUNCTION wicket_private.protection_parts(rule wicket_private.table_rules,
 RETURNS SETOF wicket_private.table_part
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN NEXT wicket_private.trigger_part('wicket_protection', 'truncate', 'wicket_private.protect_truncate');
-    RETURN NEXT wicket_private.trigger_part('wicket_protection_cascade', 'change', 'wicket_private.cascade_needs_actor');
+    RETURN NEXT wicket_private.trigger_part('wicket_protection', 'BEFORE TRUNCATE ON %s', 'wicket_private.truncate_by_operator_only');
+    RETURN NEXT wicket_private.trigger_part('wicket_protection_cascade', 'BEFORE UPDATE OR DELETE ON %s', 'wicket_private.cascade_needs_actor');
     RETURN NEXT wicket_private.policy_part('wicket_protection', 'ALL', may_read, coalesce(may_store, may_write));
     RETURN NEXT wicket_private.policy_part('wicket_protection_update', 'UPDATE', may_write, 'true');
     RETURN NEXT wicket_private.policy_part('wicket_protection_delete', 'DELETE', may_write, NULL);
@@ -83,4 +79,4 @@ END
 $$;
 COMMENT ON FUNCTION wicket.unprotect IS 'takes the protection off a table and its partitions; false if it had none';
 
-GRANT EXECUTE ON FUNCTION wicket.unprotect, wicket_private.protect_truncate TO wicket_admin;
+GRANT EXECUTE ON FUNCTION wicket.unprotect TO wicket_admin;

@@ -7,9 +7,9 @@ CREATE FUNCTION wicket_private.is_exempt(roles name[]) RETURNS boolean
 LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT wicket_private.is_exempt_support AS 'MODULE_PATHNAME', 'wicket_is_exempt';
 COMMENT ON FUNCTION wicket_private.is_exempt IS 'has the session the rights of one of the roles, while it is unbound and no client?';
 
-CREATE FUNCTION wicket_private.reads_shared_rows() RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_reads_shared_rows';
-COMMENT ON FUNCTION wicket_private.reads_shared_rows IS 'is the current actor a user or an agent?';
+CREATE FUNCTION wicket_private.reads_shared_rows(permission text) RETURNS boolean
+LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_reads_shared_rows';
+COMMENT ON FUNCTION wicket_private.reads_shared_rows IS 'is the current actor a user or an agent, and has no token left out this permission?';
 
 CREATE FUNCTION wicket_private.cascade_keeps_group() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_cascade_keeps_group';
@@ -22,16 +22,17 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     roles constant text[] := ARRAY(SELECT jsonb_array_elements_text(rule.settings -> 'exempt_roles'));
     exempt constant text := CASE WHEN cardinality(roles) > 0 THEN format('wicket_private.is_exempt(%L) OR ', roles) END;
+    read_permission constant text := rule.settings ->> 'read_permission';
     shared constant text := CASE WHEN rule.settings -> 'shared_rows' = 'true'
-                                 THEN format(' OR (%I IS NULL AND wicket_private.reads_shared_rows())', columns[1]) END;
+                                 THEN format(' OR (%I IS NULL AND wicket_private.reads_shared_rows(%L))', columns[1], read_permission) END;
 BEGIN
     RETURN QUERY SELECT * FROM wicket_private.protection_parts(
         rule,
-        may_read => format('%swicket.can(%L, %I)%s', exempt, rule.settings ->> 'read_permission', columns[1], shared),
+        may_read => format('%swicket.can(%L, %I)%s', exempt, read_permission, columns[1], shared),
         may_write => format('%swicket.can(%L, %I)', exempt, rule.settings ->> 'write_permission', columns[1]));
     IF shared IS NOT NULL AND (SELECT relkind FROM pg_class WHERE oid = rule.relid) = 'r' THEN
         RETURN NEXT wicket_private.trigger_part(
-            'wicket_protection_shared', 'updated row', 'wicket_private.cascade_keeps_group', columns::text[]);
+            'wicket_protection_shared', 'BEFORE UPDATE ON %s FOR EACH ROW', 'wicket_private.cascade_keeps_group', columns::text[]);
     END IF;
 END
 $$;
@@ -56,10 +57,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.agent_group_settings IS 'reads back the settings that agent_group_parts() wrote into the main policy';
-
-CREATE FUNCTION wicket_private.is_client(role_id oid) RETURNS boolean
-LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_client';
-COMMENT ON FUNCTION wicket_private.is_client IS 'can the role become wicket_client, while it lacks the rights of a host?';
 
 CREATE FUNCTION wicket_private.exemptible_names(roles regrole[]) RETURNS name[]
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
@@ -93,8 +90,7 @@ BEGIN
     PERFORM wicket_private.begin_table_change(tbl, 'protect');
     PERFORM wicket_private.check_column(tbl, agent_group_column, 'text', 'varchar', 'uuid', 'integer', 'bigint');
 
-    -- The lock fails if the snapshot predates a change, which this call would otherwise undo.
-    SELECT settings INTO earlier FROM wicket_private.table_rules WHERE relid = tbl AND kind = 'agent_group' FOR UPDATE;
+    SELECT settings INTO earlier FROM wicket_private.table_rules WHERE relid = tbl AND kind = 'agent_group';
     PERFORM wicket_private.protect(
         tbl, 'agent_group', ARRAY[agent_group_column],
         coalesce(earlier, defaults) || jsonb_strip_nulls(jsonb_build_object(

@@ -16,6 +16,7 @@ CREATE FUNCTION wicket_private.visible_keys(parent regclass, parent_column small
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_visible_keys';
 COMMENT ON FUNCTION wicket_private.visible_keys IS 'a column''s values in the rows that the caller sees, for an index scan';
 
+-- The one writer of this form. Whatever asks for a parent by these keys only reads it.
 CREATE FUNCTION wicket_private.parent_settings(parent oid, parent_columns smallint[]) RETURNS jsonb
 LANGUAGE sql STABLE RETURN jsonb_build_object('parent', parent, 'parent_columns', parent_columns);
 COMMENT ON FUNCTION wicket_private.parent_settings IS 'the settings of a rule that follows a key to these columns';
@@ -28,15 +29,31 @@ CREATE FUNCTION wicket_private.follower_of(parent oid) RETURNS regclass
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_follower_of';
 COMMENT ON FUNCTION wicket_private.follower_of IS 'a table that is protected by this one, by all that has committed';
 
-CREATE FUNCTION wicket_private.followed_key(rule wicket_private.table_rules) RETURNS oid
+-- Only PostgreSQL 18 and later have the column conenforced.
+CREATE FUNCTION wicket_private.followed_key(rule wicket_private.table_rules, only_valid boolean DEFAULT true) RETURNS oid
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT min(k.oid) FROM pg_constraint AS k
-            WHERE k.conrelid = rule.relid AND k.contype = 'f' AND k.convalidated AND k.conkey = rule.columns
-              AND wicket_private.parent_settings(k.confrelid, k.confkey) = rule.settings);
+            WHERE k.conrelid = rule.relid AND k.contype = 'f' AND k.conkey = rule.columns
+              AND wicket_private.parent_settings(k.confrelid, k.confkey) = rule.settings
+              AND (k.convalidated OR NOT (only_valid OR to_jsonb(k) @> '{"conenforced": false}')));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.followed_key IS 'the valid foreign key that a rule follows, or NULL';
+COMMENT ON FUNCTION wicket_private.followed_key IS 'the enforced foreign key that a rule follows, or NULL';
+
+-- One that is NOT VALID will do: it holds for every later change.
+CREATE FUNCTION wicket_private.lacks_key(tbl oid) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM wicket_private.table_rules AS r JOIN pg_class AS c ON c.oid = r.relid
+                   WHERE r.relid = tbl AND r.kind = 'parent' AND wicket_private.followed_key(r, only_valid => false) IS NULL);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lacks_key IS 'could a change to the table''s parent leave an orphan?';
+
+CREATE FUNCTION wicket_private.parent_from_clause(parent oid) RETURNS text
+LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_parent_from_clause';
+COMMENT ON FUNCTION wicket_private.parent_from_clause IS 'the rows that a foreign key can refer to, as FROM names them';
 
 CREATE FUNCTION wicket_private.parent_parts(rule wicket_private.table_rules, columns name[])
 RETURNS SETOF wicket_private.table_part
@@ -49,11 +66,10 @@ DECLARE
     is_writable text;
 BEGIN
     SELECT format('wicket_private.is_unrestricted(%L)', k.confrelid::regclass),
-           format('EXISTS (SELECT FROM %s %s AS parent WHERE %s)',
-                  CASE c.relkind WHEN 'r' THEN 'ONLY' END, k.confrelid::regclass, pairs.condition),
+           format('EXISTS (SELECT FROM %s AS parent WHERE %s)', wicket_private.parent_from_clause(k.confrelid), pairs.condition),
            format('wicket_private.may_write_parent(%L, %L, %L, %s)', tbl, k.confrelid::regclass, k.confkey, pairs.key)
     INTO unrestricted, is_visible, is_writable
-    FROM pg_constraint AS k JOIN pg_class AS c ON c.oid = k.confrelid,
+    FROM pg_constraint AS k,
          LATERAL (SELECT string_agg(format('parent.%I OPERATOR(%s.%s) %s.%I %s', a.attname, o.oprnamespace::regnamespace, o.oprname,
                                            tbl, pair.name, 'COLLATE ' || nullif(a.attcollation, 0)::regcollation),
                                     ' AND ' ORDER BY pair.place),

@@ -63,14 +63,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.forget_declaration IS 'ends the declaration of a relation that is dropped or protected';
 
-CREATE FUNCTION wicket_private.rename_declarations() RETURNS void
+CREATE FUNCTION wicket_private.rename_declarations(relids oid[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET session_replication_role = origin AS $$
 DECLARE
     renamed record;
 BEGIN
     FOR renamed IN
         SELECT relid, name AS old_name, relid::regclass::text AS new_name FROM wicket_private.declared_relations
-        WHERE name <> relid::regclass::text
+        WHERE relid = ANY (relids)
     LOOP
         UPDATE wicket_private.declared_relations SET name = renamed.new_name WHERE relid = renamed.relid;
         IF NOT wicket_private.is_subscriber() THEN
@@ -85,12 +85,11 @@ CREATE FUNCTION wicket.declare_unprotected(object regclass, reason text) RETURNS
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.begin_table_change(object, 'leave open', '{r,p,f,v,m}'), wicket_private.check_size(reason, 'reason');
+    PERFORM wicket_private.require_permanent(object);
     IF wicket_private.trim_to_null(reason) IS NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'an unprotected object needs a reason', HINT = 'Say why whoever has privileges on it may reach every row.';
-    ELSIF (SELECT relpersistence FROM pg_class WHERE oid = object) = 't' THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('%s is temporary', object), HINT = 'Create it in an ordinary schema.';
+    -- is_child is not enough: a guarded child may have a parent with no guard.
     ELSIF EXISTS (SELECT FROM wicket_private.table_rules AS r WHERE r.relid = object AND NOT EXISTS (
                       SELECT FROM pg_inherits AS i JOIN wicket_private.table_rules AS p ON p.relid = i.inhparent
                       WHERE i.inhrelid = object AND p.purpose = r.purpose)) THEN

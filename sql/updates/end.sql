@@ -38,7 +38,7 @@ FROM wicket_update.privileges AS c,
      LATERAL (SELECT c.name WHERE c.kind = 'SCHEMA' OR (c.kind = 'TABLE' AND to_regclass(c.name) IS NOT NULL)
               UNION ALL
               (SELECT p.oid::regprocedure::text FROM pg_proc AS p
-               WHERE c.kind = 'ROUTINE' AND format('%s.%I', p.pronamespace::regnamespace, p.proname) = c.name
+               WHERE c.kind = 'ROUTINE' AND wicket_private.is_wicket_schema(p.pronamespace) AND wicket_private.function_name(p.oid) = c.name
                  AND starts_with(format('(%s', oidvectortypes(p.proargtypes)), rtrim(c.arguments, ')'))
                ORDER BY p.pronargs LIMIT 1)) AS target (name)
 ORDER BY c.is_granted;

@@ -44,9 +44,6 @@
 #include "core/make_nodes.h"
 #include "core/plans.h"
 
-/* Building, sorting and descending to one array element, in operator costs. */
-#define COST_PER_GROUP 100
-
 /* Finding, pinning and locking a cached page, in tuple costs. */
 #define COST_PER_PAGE_VISIT 3
 
@@ -209,7 +206,7 @@ wicket_actor_groups_support(PG_FUNCTION_ARGS)
 	request->startup = 0;
 	request->per_tuple =
 		(groups == EVERY_GROUP ? estimate_all_groups() : groups) *
-		COST_PER_GROUP * cpu_operator_cost;
+		COST_PER_ARRAY_KEY * cpu_operator_cost;
 	PG_RETURN_POINTER(request);
 }
 

@@ -144,8 +144,9 @@ wicket_reads_shared_rows(PG_FUNCTION_ARGS)
 {
 	const Actor *actor = actor_current();
 
-	PG_RETURN_BOOL((actor->kind == ACTOR_USER || actor->kind == ACTOR_AGENT) &&
-				   limits_allow_permission(actor, bytes_of_cstring("read")));
+	PG_RETURN_BOOL(
+		(actor->kind == ACTOR_USER || actor->kind == ACTOR_AGENT) &&
+		limits_allow_permission(actor, bytes_of_datum(PG_GETARG_DATUM(0))));
 }
 
 /*

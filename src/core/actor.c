@@ -17,13 +17,18 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "nodes/params.h"
+#include "replication/logicalworker.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
 
 #include "core/actor.h"
 #include "core/cache.h"
 #include "core/clock.h"
+#include "core/fmgr_utils.h"
 #include "core/ids.h"
 #include "core/leftovers.h"
+#include "core/objects.h"
 #include "core/roles.h"
 #include "core/token.h"
 
@@ -165,12 +170,20 @@ actor_valid_until(const Actor *actor)
 	return until;
 }
 
+static inline bool
+is_operator(void)
+{
+	return bound == NULL && role_is_admin();
+}
+
 const Actor *
 actor_current(void)
 {
 	cache_refresh();
+	if (is_operator())
+		return &the_operator;
 	if (bound == NULL)
-		return role_is_admin() ? &the_operator : &no_one;
+		return &no_one;
 
 	if (unlikely(validated_generation != cache_generation))
 	{
@@ -219,7 +232,7 @@ actor_is_bound(void)
 bool
 session_is_client(void)
 {
-	return !role_is_host() && (bound != NULL || role_can_become_client());
+	return bound != NULL ? !role_is_host() : is_client(GetOuterUserId());
 }
 
 static void
@@ -406,15 +419,46 @@ PG_FUNCTION_INFO_V1(wicket_is_operator);
 Datum
 wicket_is_operator(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(bound == NULL && role_is_admin());
+	PG_RETURN_BOOL(is_operator());
+}
+
+static void
+require_operator(const char *action)
+{
+	if (!is_operator())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to %s", action),
+				errhint("Only the operator may: a member of wicket_admin that "
+						"has bound no actor."));
+}
+
+/* Not STRICT, which would let a NULL pass. */
+PG_FUNCTION_INFO_V1(wicket_require_operator);
+Datum
+wicket_require_operator(PG_FUNCTION_ARGS)
+{
+	require_operator(PG_ARGISNULL(0) ? "do that"
+									 : TextDatumGetCString(PG_GETARG_DATUM(0)));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(wicket_truncate_by_operator_only);
+Datum
+wicket_truncate_by_operator_only(PG_FUNCTION_ARGS)
+{
+	Oid table = RelationGetRelid(trigger_data_of(fcinfo)->tg_relation);
+
+	if (!IsLogicalWorker())
+		require_operator(
+			psprintf("truncate table %s", qualified_relation_name(table)));
+	return PointerGetDatum(NULL);
 }
 
 PG_FUNCTION_INFO_V1(wicket_is_unbound_host);
 Datum
 wicket_is_unbound_host(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(bound == NULL && !InSecurityRestrictedOperation() &&
-				   role_is_host());
+	PG_RETURN_BOOL(bound == NULL && !in_sandbox && role_is_host());
 }
 
 PG_FUNCTION_INFO_V1(wicket_bound_user);

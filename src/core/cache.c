@@ -31,6 +31,7 @@
 
 #include "core/cache.h"
 #include "core/change_log.h"
+#include "core/xact_end.h"
 
 #define MAX_KINDS 32
 #define MAX_OWN_CHANGES 256
@@ -581,8 +582,7 @@ cache_get_at_snapshot(const CacheKind *kind, Bytes key)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE ||
-		event == XACT_EVENT_PARALLEL_PRE_COMMIT)
+	if (!ends_transaction(event))
 		return;
 
 	/* Nothing here may fail: it only frees memory and sets flags. */

@@ -47,15 +47,6 @@ is_refusal(int code)
 	}
 }
 
-static bool
-is_wicket_function(Oid function)
-{
-	const char *schema = get_namespace_name(get_func_namespace(function));
-
-	return schema != NULL && (strcmp(schema, PUBLIC_SCHEMA) == 0 ||
-							  strcmp(schema, PRIVATE_SCHEMA) == 0);
-}
-
 /* The entries left on error_context_stack belong to the function's callers. */
 static void
 rethrow_from_caller(Oid function)
@@ -63,7 +54,7 @@ rethrow_from_caller(Oid function)
 	MemoryContext failed_in = MemoryContextSwitchTo(CurTransactionContext);
 	ErrorData *error;
 
-	if (!is_wicket_function(function))
+	if (!is_wicket_schema(get_func_namespace(function)))
 	{
 		MemoryContextSwitchTo(failed_in);
 		return;

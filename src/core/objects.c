@@ -84,13 +84,24 @@ wicket_relation_oid(const char *schema, const char *name)
 }
 
 bool
-is_wicket_relation(Oid relation)
+is_wicket_schema(Oid schema)
 {
-	Oid schema = get_rel_namespace(relation);
-
 	return OidIsValid(schema) &&
 		   (schema == get_namespace_oid(PUBLIC_SCHEMA, true) ||
 			schema == get_namespace_oid(PRIVATE_SCHEMA, true));
+}
+
+bool
+is_wicket_relation(Oid relation)
+{
+	return is_wicket_schema(get_rel_namespace(relation));
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_wicket_schema);
+Datum
+wicket_is_wicket_schema(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_wicket_schema(PG_GETARG_OID(0)));
 }
 
 Oid

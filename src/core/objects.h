@@ -18,7 +18,8 @@ extern Oid wicket_type_oid(const char *schema, const char *name);
 extern Oid private_function_oid(const char *name, int argument_count);
 extern AttrNumber column_number(TupleDesc tupdesc, const char *column);
 
-/* Is the relation in one of the extension's schemas? */
+/* Is it one of the extension's schemas, or in one? */
+extern bool is_wicket_schema(Oid schema);
 extern bool is_wicket_relation(Oid relation);
 
 /* Raises unless the database has the version that this library was made for. */

@@ -12,6 +12,9 @@
 
 #include "core/actor_type.h"
 
+/* Building, sorting and descending to one array element, in operator costs. */
+#define COST_PER_ARRAY_KEY 100
+
 typedef enum PlanMark
 {
 	/* Raises 28000 as it starts, unless there is an actor. */

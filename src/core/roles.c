@@ -16,31 +16,22 @@
 
 #include "core/roles.h"
 
-/* The last answer of role_is_admin(), which an operator's scan asks per row. */
+bool in_sandbox = false;
+
+/* The last answer of is_admin(), which an operator's scan asks per row. */
 static Oid cached_role = InvalidOid;
 static bool cached_is_admin;
 static uint64 role_changes = 0;
 
 static bool
-has_rights_of(Oid role, const char *granted)
+has_rights_of(Oid role, const void *granted)
 {
 	return has_privs_of_role(role, get_role_oid(granted, true));
 }
 
-bool
-role_is_admin(void)
+static bool
+is_admin(Oid role, const void *unused)
 {
-	Oid role = GetOuterUserId();
-
-	/*
-	 * ANALYZE, REINDEX and REFRESH run an object owner's code under whoever
-	 * started them, autovacuum included. That code must not borrow the
-	 * starter's rights, nor hide its owner behind a definer function.
-	 */
-	if (InSecurityRestrictedOperation() &&
-		(InLocalUserIdChange() || !has_rights_of(GetUserId(), ADMIN_ROLE)))
-		return false;
-
 	if (role != cached_role)
 	{
 		uint64 changes_before = role_changes;
@@ -53,16 +44,39 @@ role_is_admin(void)
 	return cached_is_admin;
 }
 
+/*
+ * ANALYZE, REINDEX and REFRESH run an object owner's code under whoever
+ * started them, autovacuum included. That code must not borrow the starter's
+ * rights, nor hide its owner behind a definer function.
+ */
 bool
-role_is_host(void)
+role_passes(RoleTest test, const void *argument)
 {
-	return has_rights_of(GetOuterUserId(), HOST_ROLE);
+	if (InSecurityRestrictedOperation() &&
+		(InLocalUserIdChange() || !test(GetUserId(), argument)))
+		return false;
+	return test(GetOuterUserId(), argument);
 }
 
 bool
-role_can_become_client(void)
+role_is_admin(void)
 {
-	return is_member_of_role(GetOuterUserId(), get_role_oid(CLIENT_ROLE, true));
+	return role_passes(is_admin, NULL);
+}
+
+/* The operator chose an action's function, so that one may borrow. */
+bool
+role_is_host(void)
+{
+	return in_sandbox ? has_rights_of(GetOuterUserId(), HOST_ROLE)
+					  : role_passes(has_rights_of, HOST_ROLE);
+}
+
+bool
+is_client(Oid role)
+{
+	return !has_rights_of(role, HOST_ROLE) &&
+		   is_member_of_role(role, get_role_oid(CLIENT_ROLE, true));
 }
 
 /*
@@ -139,6 +153,13 @@ Datum
 wicket_role_is_host(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(role_is_host());
+}
+
+PG_FUNCTION_INFO_V1(wicket_is_client);
+Datum
+wicket_is_client(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(is_client(PG_GETARG_OID(0)));
 }
 
 PG_FUNCTION_INFO_V1(wicket_unsafe_right);

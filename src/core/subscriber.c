@@ -17,14 +17,17 @@
 #include "catalog/pg_subscription.h"
 #include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
 #include "commands/comment.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "core/compat.h"
@@ -56,60 +59,80 @@ subscriber_init(void)
 								  (Datum) 0);
 }
 
-/* Calls visit for a catalog's rows with that OID in a column; was there any? */
-static bool
-visit_rows(Oid catalog_oid, AttrNumber column, Oid value,
-		   void (*visit)(HeapTuple, Replica *), Replica *replica)
+/* One OID column of the catalog's rows that have the value in another. */
+static List *
+select_oids(Oid catalog_oid, AttrNumber wanted, AttrNumber column, Oid value)
 {
 	Relation catalog = table_open(catalog_oid, AccessShareLock);
-	bool found = false;
+	List *oids = NIL;
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple row;
+	bool isnull;
 
 	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ,
 				ObjectIdGetDatum(value));
 	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 1, &key);
 	while ((row = systable_getnext(scan)) != NULL)
-	{
-		visit(row, replica);
-		found = true;
-	}
+		oids = lappend_oid(
+			oids, DatumGetObjectId(heap_getattr(
+					  row, wanted, RelationGetDescr(catalog), &isnull)));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
-	return found;
+	return oids;
 }
 
-static void
-visit_subscription(HeapTuple row, Replica *replica)
+/* The tables that hold rights are those that only a publisher may write. */
+static List *
+replicated_tables(void)
 {
-	const char *comment =
-		GetComment(((Form_pg_subscription) GETSTRUCT(row))->oid,
-				   SubscriptionRelationId, 0);
-
-	if (comment != NULL && strstr(comment, SUBSCRIPTION_MARK) != NULL)
-		replica->is_subscriber = true;
+	return select_oids(TriggerRelationId, Anum_pg_trigger_tgrelid,
+					   Anum_pg_trigger_tgfoid,
+					   private_function_oid("refuse_on_subscriber", 0));
 }
 
-static void
-visit_table_of_trigger(HeapTuple row, Replica *replica)
+/* Those that carry one of the tables, or have the mark that they did. */
+static List *
+our_subscriptions(void)
 {
-	Oid table = ((Form_pg_trigger) GETSTRUCT(row))->tgrelid;
+	List *all = select_oids(SubscriptionRelationId, Anum_pg_subscription_oid,
+							Anum_pg_subscription_subdbid, MyDatabaseId);
+	List *tables = all != NIL ? replicated_tables() : NIL;
+	List *ours = NIL;
+	ListCell *cell;
+	ListCell *table;
+
+	foreach(cell, all)
+	{
+		Oid subscription = lfirst_oid(cell);
+		const char *comment =
+			GetComment(subscription, SubscriptionRelationId, 0);
+		bool is_ours =
+			comment != NULL && strstr(comment, SUBSCRIPTION_MARK) != NULL;
+
+		foreach(table, tables)
+			is_ours |= SearchSysCacheExists2(
+				SUBSCRIPTIONRELMAP, ObjectIdGetDatum(lfirst_oid(table)),
+				ObjectIdGetDatum(subscription));
+		if (is_ours)
+			ours = lappend_oid(ours, subscription);
+	}
+	return ours;
+}
+
+static bool
+is_ready(Oid table)
+{
 	CatCList *states =
 		SearchSysCacheList1(SUBSCRIPTIONRELMAP, ObjectIdGetDatum(table));
+	bool result = states->n_members > 0;
 
-	if (states->n_members == 0)
-		replica->missing_table = table;
 	for (int i = 0; i < states->n_members; i++)
-	{
-		HeapTuple state = &states->members[i]->tuple;
-
-		replica->is_subscriber = true;
-		if (((Form_pg_subscription_rel) GETSTRUCT(state))->srsubstate !=
-			SUBREL_STATE_READY)
-			replica->missing_table = table;
-	}
+		result &=
+			((Form_pg_subscription_rel) GETSTRUCT(&states->members[i]->tuple))
+				->srsubstate == SUBREL_STATE_READY;
 	ReleaseSysCacheList(states);
+	return result;
 }
 
 static Replica
@@ -119,6 +142,7 @@ current_replica(void)
 	static uint64 known_generation = 0;
 	uint64 generation = catalog_generation;
 	Replica replica = {false, InvalidOid};
+	ListCell *cell;
 
 	/* An update must run on a subscriber too, and may add tables. */
 	if (in_own_extension_script())
@@ -129,12 +153,11 @@ current_replica(void)
 	if (likely(known_generation == generation))
 		return known;
 
-	/* The tables that hold rights are those that only a publisher may write. */
-	if (visit_rows(SubscriptionRelationId, Anum_pg_subscription_subdbid,
-				   MyDatabaseId, visit_subscription, &replica))
-		(void) visit_rows(TriggerRelationId, Anum_pg_trigger_tgfoid,
-						  private_function_oid("refuse_on_subscriber", 0),
-						  visit_table_of_trigger, &replica);
+	replica.is_subscriber = our_subscriptions() != NIL;
+	if (replica.is_subscriber)
+		foreach(cell, replicated_tables())
+			if (!is_ready(lfirst_oid(cell)))
+				replica.missing_table = lfirst_oid(cell);
 	known = replica;
 	known_generation = generation;
 	return known;
@@ -146,18 +169,12 @@ is_subscriber(void)
 	return current_replica().is_subscriber;
 }
 
-static inline bool
-lacks_tables(Replica replica)
-{
-	return replica.is_subscriber && OidIsValid(replica.missing_table);
-}
-
 void
 require_complete_replica(void)
 {
 	Replica replica = current_replica();
 
-	if (unlikely(lacks_tables(replica)))
+	if (unlikely(OidIsValid(replica.missing_table)))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg(
@@ -180,7 +197,7 @@ PG_FUNCTION_INFO_V1(wicket_subscriber_lacks_tables);
 Datum
 wicket_subscriber_lacks_tables(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(lacks_tables(current_replica()));
+	PG_RETURN_BOOL(OidIsValid(current_replica().missing_table));
 }
 
 PG_FUNCTION_INFO_V1(wicket_subscription_mark);
@@ -188,4 +205,31 @@ Datum
 wicket_subscription_mark(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_TEXT_P(cstring_to_text(SUBSCRIPTION_MARK));
+}
+
+static Datum
+oids_to_array(const List *oids)
+{
+	ArrayBuildState *array =
+		initArrayResult(OIDOID, CurrentMemoryContext, false);
+	ListCell *cell;
+
+	foreach(cell, oids)
+		accumArrayResult(array, ObjectIdGetDatum(lfirst_oid(cell)), false,
+						 OIDOID, CurrentMemoryContext);
+	return makeArrayResult(array, CurrentMemoryContext);
+}
+
+PG_FUNCTION_INFO_V1(wicket_replicated_tables);
+Datum
+wicket_replicated_tables(PG_FUNCTION_ARGS)
+{
+	return oids_to_array(replicated_tables());
+}
+
+PG_FUNCTION_INFO_V1(wicket_our_subscriptions);
+Datum
+wicket_our_subscriptions(PG_FUNCTION_ARGS)
+{
+	return oids_to_array(our_subscriptions());
 }

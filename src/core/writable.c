@@ -13,7 +13,9 @@
 #include "miscadmin.h"
 #include "replication/logicalworker.h"
 #include "storage/lmgr.h"
+#include "storage/proc.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/rel.h"
 
 #include "core/fmgr_utils.h"
@@ -50,11 +52,16 @@ refuse_if_read_only(const char *action)
  * Most writers would lock the audit log sooner or later. Taking that lock
  * first lets exclude_writers() wait for them all without a deadlock.
  */
+static Oid
+writers_lock(void)
+{
+	return wicket_relation_oid(PUBLIC_SCHEMA, "audit_log");
+}
+
 static void
 join_writers(void)
 {
-	LockRelationOid(wicket_relation_oid(PUBLIC_SCHEMA, "audit_log"),
-					RowExclusiveLock);
+	LockRelationOid(writers_lock(), RowExclusiveLock);
 }
 
 PG_FUNCTION_INFO_V1(wicket_join_writers);
@@ -65,15 +72,25 @@ wicket_join_writers(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-PG_FUNCTION_INFO_V1(wicket_outwait_writers);
+/*
+ * Every writer queues behind this lock. So an idle transaction is waited for
+ * before the lock is asked for, and from then until the commit no wait is
+ * without a limit.
+ */
+PG_FUNCTION_INFO_V1(wicket_exclude_writers);
 Datum
-wicket_outwait_writers(PG_FUNCTION_ARGS)
+wicket_exclude_writers(PG_FUNCTION_ARGS)
 {
+	const int max_wait_ms = 10000;
 	LOCKTAG tag;
 
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId,
-						 wicket_relation_oid(PUBLIC_SCHEMA, "audit_log"));
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, writers_lock());
 	WaitForLockers(tag, ShareLock, false);
+	if (LockTimeout == 0 || LockTimeout > max_wait_ms)
+		(void) set_config_option("lock_timeout", psprintf("%d", max_wait_ms),
+								 PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
+								 true, ERROR, false);
+	LockRelationOid(writers_lock(), ShareRowExclusiveLock);
 	PG_RETURN_VOID();
 }
 

@@ -12,6 +12,7 @@
 #include "access/xact.h"
 #include "utils/memutils.h"
 
+#include "core/xact_end.h"
 #include "entry/nonces.h"
 #include "entry/shared_counters.h"
 
@@ -35,8 +36,7 @@ end_transaction(XactEvent event, void *arg)
 	if (event == XACT_EVENT_COMMIT)
 		foreach(cell, claims)
 			counter_unpin(&((Claim *) lfirst(cell))->key);
-	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT ||
-		event == XACT_EVENT_PREPARE)
+	if (ends_transaction(event))
 		claims = NIL;
 }
 

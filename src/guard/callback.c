@@ -24,6 +24,7 @@
 #include "utils/varlena.h"
 
 #include "core/objects.h"
+#include "core/roles.h"
 #include "guard/callback.h"
 
 #define MAX_ARGUMENTS 2
@@ -163,7 +164,7 @@ static bool
 is_open_to_others(Oid schema, Oid function_owner)
 {
 	HeapTuple tuple = SearchSysCacheCopy1(NAMESPACEOID, schema);
-	Oid admin = get_role_oid("wicket_admin", true);
+	Oid admin = get_role_oid(ADMIN_ROLE, true);
 	const Acl *acl;
 	Datum datum;
 	bool isnull;

@@ -17,6 +17,7 @@
 #include "utils/memutils.h"
 
 #include "core/jsonb_utils.h"
+#include "core/xact_end.h"
 #include "guard/paid_requests.h"
 #include "guard/pinned_settings.h"
 #include "guard/workflow.h"
@@ -186,7 +187,7 @@ take_paid_request(const Request *row, bool must_be_approved)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+	if (!ends_transaction(event))
 		return;
 	paid_requests = NIL;
 	first_untaken = 0;

@@ -29,7 +29,6 @@
 #include "core/compat.h"
 #include "core/roles.h"
 #include "guard/pinned_settings.h"
-#include "guard/sandbox_compile.h"
 
 #define CHECK_ASSERTS "plpgsql.check_asserts"
 

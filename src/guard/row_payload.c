@@ -24,6 +24,7 @@
 #include "core/size_limits.h"
 #include "guard/pinned_settings.h"
 #include "guard/row_payload.h"
+#include "tables/registry.h"
 
 /* A partitioned table has no row trigger. */
 Trigger *
@@ -32,7 +33,7 @@ guard_trigger(Relation table)
 	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers;
 		 i++)
 		if (strcmp(table->trigdesc->triggers[i].tgname,
-				   "wicket_guard_truncate") == 0)
+				   GUARD_TRUNCATE_TRIGGER) == 0)
 			return &CopyTriggerDesc(table->trigdesc)->triggers[i];
 	return NULL;
 }

@@ -19,6 +19,7 @@
 #include "utils/resowner.h"
 
 #include "core/error_context.h"
+#include "core/roles.h"
 #include "guard/pinned_settings.h"
 #include "guard/sandbox.h"
 #include "guard/sandbox_compile.h"

@@ -23,13 +23,12 @@
 #include "utils/syscache.h"
 
 #include "core/compat.h"
+#include "core/roles.h"
 #include "guard/sandbox_compile.h"
 
 #define PLPGSQL_LIBRARY "$libdir/plpgsql"
 
 typedef PLpgSQL_function *(*CompileFunction)(FunctionCallInfo, bool);
-
-bool in_sandbox = false;
 
 static needs_fmgr_hook_type next_needs_hook;
 static fmgr_hook_type next_hook;

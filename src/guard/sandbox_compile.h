@@ -8,9 +8,6 @@
 
 #include "fmgr.h"
 
-/* Set while an action's function runs, under the pinned settings. */
-extern bool in_sandbox;
-
 extern void sandbox_compile_init(void);
 
 /*

@@ -29,12 +29,14 @@
 #include "core/fmgr_utils.h"
 #include "core/objects.h"
 #include "core/writable.h"
+#include "core/xact_end.h"
 #include "guard/guard.h"
 #include "guard/row_payload.h"
 #include "guard/workflow.h"
 #include "query/session_marks.h"
 #include "query/statement.h"
 #include "tables/exemption.h"
+#include "tables/registry.h"
 
 /* A label's mark is the bit at its position here. */
 static const char *const label_names[] = {"untrusted", "private"};
@@ -220,7 +222,7 @@ static void
 check_direct_write(Oid table_oid)
 {
 	Relation table = relation_open(table_oid, AccessShareLock);
-	bool is_refused = policy_clause(table, "wicket_protection") != NULL &&
+	bool is_refused = policy_clause(table, MAIN_POLICY) != NULL &&
 					  guard_trigger(table) == NULL;
 
 	relation_close(table, AccessShareLock);
@@ -380,7 +382,7 @@ wicket_note_new_marks(PG_FUNCTION_ARGS)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE)
+	if (ends_transaction(event))
 		uncommitted_marks = noted_marks = 0;
 }
 

@@ -78,7 +78,7 @@ refuse_new_expression(const RangeVar *name, const char *column)
 {
 	Oid table = RangeVarGetRelid(name, NoLock, true);
 
-	if (rule_reads_column(table, get_attnum(table, column)))
+	if (rule_reading(table, get_attnum(table, column)) != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
 			errmsg(
@@ -100,7 +100,7 @@ effect_of_alter_table(const AlterTableStmt *command, ArrayBuildState *named)
 
 		if (sets_expression(step))
 			refuse_new_expression(command->relation, step->name);
-		if (step->subtype == AT_AttachPartition)
+		if (step->def != NULL && IsA(step->def, PartitionCmd))
 			add_relation(named, castNode(PartitionCmd, step->def)->name);
 		if (step->subtype == AT_AttachPartition ||
 			step->subtype == AT_AddInherit || step->subtype == AT_ChangeOwner)
@@ -291,7 +291,7 @@ only_converts(const Node *command, Oid table)
 		if (step->subtype == AT_AlterColumnType &&
 			(!is_cast_of_column(castNode(ColumnDef, step->def)->raw_default,
 								step->name) ||
-			 rule_reads_column(table, get_attnum(table, step->name))))
+			 rule_reading(table, get_attnum(table, step->name)) != NULL))
 			return false;
 	}
 	return true;
@@ -314,7 +314,8 @@ wicket_on_schema_change(PG_FUNCTION_ARGS)
 	{
 		Datum table = OidFunctionCall0(F_PG_EVENT_TRIGGER_TABLE_REWRITE_OID);
 
-		if (!only_converts(event->parsetree, DatumGetObjectId(table)))
+		if (table_has_rule(DatumGetObjectId(table)) &&
+			!only_converts(event->parsetree, DatumGetObjectId(table)))
 			OidFunctionCall0(private_function_oid("before_rewrite", 0));
 		PG_RETURN_VOID();
 	}
@@ -322,9 +323,12 @@ wicket_on_schema_change(PG_FUNCTION_ARGS)
 	named = initArrayResult(OIDOID, CurrentMemoryContext, false);
 	effect = effect_of(event->parsetree, named);
 	if (effect != NULL)
-		OidFunctionCall2(private_function_oid("after_command", 2),
-						 makeArrayResult(named, CurrentMemoryContext),
-						 CStringGetTextDatum(effect));
+		OidFunctionCall2(
+			private_function_oid("after_command", 2),
+			call_on_latest("relations_of_command",
+						   makeArrayResult(named, CurrentMemoryContext),
+						   CStringGetTextDatum(effect)),
+			CStringGetTextDatum(effect));
 	PG_RETURN_VOID();
 }
 

@@ -21,16 +21,10 @@
 #include "core/plans.h"
 #include "core/roles.h"
 #include "tables/exemption.h"
+#include "tables/registry.h"
 
 PG_FUNCTION_INFO_V1(wicket_is_exempt);
 PG_FUNCTION_INFO_V1(wicket_is_unrestricted);
-
-static bool
-is_client(Oid role)
-{
-	return is_member_of_role(role, get_role_oid(CLIENT_ROLE, true)) &&
-		   !has_privs_of_role(role, get_role_oid(HOST_ROLE, true));
-}
 
 static bool
 is_among_roles(Oid role, Datum names, bool (*belongs)(Oid, Oid))
@@ -52,21 +46,16 @@ is_among_roles(Oid role, Datum names, bool (*belongs)(Oid, Oid))
 }
 
 static bool
+has_rights_of_any(Oid role, const void *names)
+{
+	return is_among_roles(role, PointerGetDatum(names), has_privs_of_role);
+}
+
+static bool
 session_is_exempt(Datum names)
 {
-	if (actor_is_bound())
-		return false;
-
-	/*
-	 * As in role_is_admin(), an owner's code must not get the rights of
-	 * whoever runs ANALYZE.
-	 */
-	if (InSecurityRestrictedOperation() &&
-		(InLocalUserIdChange() ||
-		 !is_among_roles(GetUserId(), names, has_privs_of_role)))
-		return false;
-
-	return is_among_roles(GetOuterUserId(), names, has_privs_of_role) &&
+	return !actor_is_bound() &&
+		   role_passes(has_rights_of_any, DatumGetPointer(names)) &&
 		   !is_client(GetOuterUserId()) && !is_client(GetSessionUserId());
 }
 
@@ -120,7 +109,7 @@ table_exempts_session(Oid table_oid)
 	if (actor_is_bound() ||
 		(table = try_relation_open(table_oid, AccessShareLock)) == NULL)
 		return false;
-	clause = policy_clause(table, "wicket_protection_update");
+	clause = policy_clause(table, WRITE_POLICY);
 	relation_close(table, AccessShareLock);
 	return clause_exempts_session(clause);
 }
@@ -203,11 +192,4 @@ wicket_is_unrestricted(PG_FUNCTION_ARGS)
 		table_exempts_session(PG_GETARG_OID(0)))
 		PG_RETURN_BOOL(true);
 	PG_RETURN_BOOL(actor_require()->kind == ACTOR_OPERATOR);
-}
-
-PG_FUNCTION_INFO_V1(wicket_is_client);
-Datum
-wicket_is_client(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_BOOL(is_client(PG_GETARG_OID(0)));
 }

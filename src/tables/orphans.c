@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "utils/array.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -43,30 +41,6 @@ orphans_init(void)
 	CacheRegisterRelcacheCallback(forget_parent, (Datum) 0);
 }
 
-/* One that is NOT VALID will do: it holds for every later change. */
-static bool
-lacks_key(const ChildTable *child, Oid parent)
-{
-	Relation table = try_relation_open(child->table, AccessShareLock);
-	int count =
-		ArrayGetNItems(ARR_NDIM(child->columns), ARR_DIMS(child->columns));
-	bool has_key = false;
-	ListCell *cell;
-
-	if (table == NULL)
-		return false;
-	foreach(cell, RelationGetFKeyList(table))
-	{
-		const ForeignKeyCacheInfo *key = lfirst(cell);
-
-		has_key |= key->confrelid == parent && key->nkeys == count &&
-				   memcmp(key->conkey, ARR_DATA_PTR(child->columns),
-						  count * sizeof(AttrNumber)) == 0;
-	}
-	relation_close(table, AccessShareLock);
-	return !has_key;
-}
-
 void
 refuse_to_orphan(Relation parent)
 {
@@ -80,13 +54,15 @@ refuse_to_orphan(Relation parent)
 
 	foreach(level, table_and_ancestors(parent))
 		foreach(cell, tables_protected_by(lfirst_oid(level)))
-			if (lacks_key(lfirst(cell), lfirst_oid(level)))
+			if (DatumGetBool(call_on_latest("lacks_key",
+											ObjectIdGetDatum(lfirst_oid(cell)),
+											(Datum) 0)))
 				ereport(
 					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg(
 						"cannot change table \"%s\" while \"%s\" has no foreign key to it",
 						RelationGetRelationName(parent),
-						get_rel_name(((ChildTable *) lfirst(cell))->table)),
+						get_rel_name(lfirst_oid(cell))),
 					errdetail("That table takes its protection from this one."),
 					errhint("Add the key again; NOT VALID will do."));
 

@@ -34,9 +34,6 @@
 #include "tables/parent_index.h"
 #include "tables/parent_policy.h"
 
-/* Fetching, sorting and descending to one key, in operator costs. */
-#define COST_PER_KEY 100
-
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
 /*
@@ -140,7 +137,7 @@ add_key_path(PlannerInfo *root, IndexOptInfo *index, RestrictInfo *policy,
 	search = create_index_path(root, index, list_make1(clause), NIL, NIL, NIL,
 							   ForwardScanDirection, false, NULL, 1.0, false);
 	search->indextotalcost += parents->total_cost + parents->plan_rows *
-														COST_PER_KEY *
+														COST_PER_ARRAY_KEY *
 														cpu_operator_cost;
 	scan = (Path *) create_bitmap_heap_path(root, index->rel, &search->path,
 											NULL, 1.0, 0);
@@ -198,12 +195,11 @@ wicket_visible_keys(PG_FUNCTION_ARGS)
 	(void) actor_for_bound_plan();
 
 	query = psprintf(
-		"SELECT %s::%s FROM %s %s",
+		"SELECT %s::%s FROM %s",
 		quote_identifier(get_attname(table, PG_GETARG_INT16(1), false)),
 		format_type_extended(
 			type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY),
-		get_rel_relkind(table) == RELKIND_RELATION ? "ONLY" : "",
-		qualified_relation_name(table));
+		parent_from_clause(table));
 	SPI_connect();
 	if (SPI_execute(query, true, 0) != SPI_OK_SELECT)
 		elog(ERROR, "could not run \"%s\"", query);

@@ -25,6 +25,7 @@
 #include "core/plans.h"
 #include "tables/exemption.h"
 #include "tables/parent_policy.h"
+#include "tables/registry.h"
 
 /* The table, its parent and the parent's columns come before the key. */
 #define FIRST_KEY_ARGUMENT 3
@@ -86,7 +87,7 @@ key_of_call(Relation table, const FuncExpr *call)
 const ForeignKeyCacheInfo *
 key_in_policies(Relation table)
 {
-	Expr *may_write = policy_clause(table, "wicket_protection_update");
+	Expr *may_write = policy_clause(table, WRITE_POLICY);
 	const FuncExpr *call;
 	const ForeignKeyCacheInfo *key;
 	const Var *column;
@@ -105,17 +106,33 @@ key_in_policies(Relation table)
 			   : NULL;
 }
 
+const char *
+parent_from_clause(Oid parent)
+{
+	return psprintf("%s %s",
+					get_rel_relkind(parent) == RELKIND_RELATION ? "ONLY" : "",
+					qualified_relation_name(parent));
+}
+
+PG_FUNCTION_INFO_V1(wicket_parent_from_clause);
+Datum
+wicket_parent_from_clause(PG_FUNCTION_ARGS)
+{
+	if (get_rel_name(PG_GETARG_OID(0)) == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(parent_from_clause(PG_GETARG_OID(0))));
+}
+
 static SPIPlanPtr
-prepare_query(Relation parent, const ForeignKeyCacheInfo *key)
+prepare_query(const ForeignKeyCacheInfo *key)
 {
 	Oid types[INDEX_MAX_KEYS];
 	StringInfoData query;
 	SPIPlanPtr plan;
 
 	initStringInfo(&query);
-	appendStringInfo(&query, "SELECT * FROM %s %s WHERE true",
-					 parent->rd_rel->relkind == RELKIND_RELATION ? "ONLY" : "",
-					 qualified_relation_name(RelationGetRelid(parent)));
+	appendStringInfo(&query, "SELECT * FROM %s WHERE true",
+					 parent_from_clause(key->confrelid));
 	for (int i = 0; i < key->nkeys; i++)
 	{
 		types[i] = get_atttype(key->conrelid, key->conkey[i]);
@@ -134,7 +151,7 @@ prepare_query(Relation parent, const ForeignKeyCacheInfo *key)
 }
 
 static SPIPlanPtr
-query_for(Relation parent, const ForeignKeyCacheInfo *key)
+query_for(const ForeignKeyCacheInfo *key)
 {
 	HASHCTL control = {.keysize = sizeof(Oid),
 					   .entrysize = sizeof(ParentQuery)};
@@ -154,7 +171,7 @@ query_for(Relation parent, const ForeignKeyCacheInfo *key)
 		SPI_freeplan(entry->plan);
 	}
 	entry->plan = NULL;
-	entry->plan = prepare_query(parent, key);
+	entry->plan = prepare_query(key);
 	return entry->plan;
 }
 
@@ -170,7 +187,7 @@ fetch_parent(Relation parent, const ForeignKeyCacheInfo *key, Datum *values,
 	SetUserIdAndSecContext(parent->rd_rel->relowner,
 						   context | SECURITY_LOCAL_USERID_CHANGE |
 							   SECURITY_NOFORCE_RLS);
-	if (SPI_execute_snapshot(query_for(parent, key), values, NULL, snapshot,
+	if (SPI_execute_snapshot(query_for(key), values, NULL, snapshot,
 							 InvalidSnapshot, true, false, 1) != SPI_OK_SELECT)
 		elog(ERROR, "could not read table \"%s\"",
 			 RelationGetRelationName(parent));
@@ -209,7 +226,7 @@ may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
 				 bool is_ri_action)
 {
 	Relation parent = table_open(key->confrelid, AccessShareLock);
-	Expr *may_write = policy_clause(parent, "wicket_protection_update");
+	Expr *may_write = policy_clause(parent, WRITE_POLICY);
 	bool result = is_ri_action;
 
 	SPI_connect();

@@ -10,4 +10,7 @@
 /* NULL unless the table's policies follow a key of one column. */
 extern const ForeignKeyCacheInfo *key_in_policies(Relation table);
 
+/* The rows that a foreign key can refer to, as FROM names them. */
+extern const char *parent_from_clause(Oid parent);
+
 #endif

@@ -12,7 +12,6 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
-#include "replication/logicalworker.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -22,15 +21,15 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "core/actor.h"
 #include "core/compat.h"
-#include "core/fmgr_utils.h"
 #include "core/jsonb_utils.h"
 #include "core/objects.h"
 #include "tables/registry.h"
 
 const IndexName table_rules_index = {PRIVATE_SCHEMA, "table_rules_pkey",
 									 .is_local = true};
+static const IndexName declared_index = {
+	PRIVATE_SCHEMA, "declared_relations_pkey", .is_local = true};
 
 static object_access_hook_type next_object_access_hook;
 
@@ -47,11 +46,11 @@ table_has_rule(Oid table)
 	return found;
 }
 
-bool
-rule_reads_column(Oid table, AttrNumber column)
+const char *
+rule_reading(Oid table, AttrNumber column)
 {
 	Datum key = ObjectIdGetDatum(table);
-	bool found = false;
+	const char *purpose = NULL;
 	Reader reader;
 	RowScan scan;
 
@@ -65,26 +64,27 @@ rule_reads_column(Oid table, AttrNumber column)
 		bool isnull;
 
 		while (array_iterate(columns, &value, &isnull))
-			found |= !isnull && DatumGetInt16(value) == column;
+			if (!isnull && DatumGetInt16(value) == column)
+				purpose = TextDatumGetCString(scan_value(&scan, "purpose"));
 	}
 	scan_end(&scan);
 	reader_close(&reader);
-	return found;
+	return purpose;
 }
 
 const char *
 purpose_of_name(const char *name)
 {
 	static const char *const names[][2] = {
-		{"wicket_protection", "protection"},
+		{MAIN_POLICY, "protection"},
 		{"wicket_protection_base", "protection"},
 		{"wicket_protection_cascade", "protection"},
 		{"wicket_protection_shared", "protection"},
 		{"wicket_protection_insert", "protection"}, /* in dumps of 0.1.0 */
-		{"wicket_protection_update", "protection"},
+		{WRITE_POLICY, "protection"},
 		{"wicket_protection_delete", "protection"},
 		{"wicket_guard", "guard"},
-		{"wicket_guard_truncate", "guard"},
+		{GUARD_TRUNCATE_TRIGGER, "guard"},
 		{"wicket_guard_latch", "guard"}, /* in dumps of 0.1.0 */
 	};
 
@@ -94,11 +94,11 @@ purpose_of_name(const char *name)
 	return NULL;
 }
 
-static bool
-has_parent_with_rule(Oid table)
+static List *
+table_and_parents(Oid table)
 {
 	Relation inherits = table_open(InheritsRelationId, AccessShareLock);
-	bool found = false;
+	List *tables = list_make1_oid(table);
 	ScanKeyData key;
 	SysScanDesc scan;
 	HeapTuple tuple;
@@ -107,12 +107,12 @@ has_parent_with_rule(Oid table)
 				ObjectIdGetDatum(table));
 	scan = systable_beginscan(inherits, InheritsRelidSeqnoIndexId, true, NULL,
 							  1, &key);
-	while (!found && HeapTupleIsValid(tuple = systable_getnext(scan)))
-		found =
-			table_has_rule(((Form_pg_inherits) GETSTRUCT(tuple))->inhparent);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		tables = lappend_oid(tables,
+							 ((Form_pg_inherits) GETSTRUCT(tuple))->inhparent);
 	systable_endscan(scan);
 	table_close(inherits, AccessShareLock);
-	return found;
+	return tables;
 }
 
 static bool
@@ -191,30 +191,95 @@ wicket_may_have_faults(PG_FUNCTION_ARGS)
 {
 	ArrayIterator relations =
 		array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, NULL);
+	ListCell *cell;
 	Datum value;
 	bool isnull;
 
 	while (array_iterate(relations, &value, &isnull))
-		if (!isnull && (has_rewrite_rules(DatumGetObjectId(value)) ||
-						table_has_rule(DatumGetObjectId(value)) ||
-						has_parent_with_rule(DatumGetObjectId(value))))
+	{
+		if (isnull)
+			continue;
+		if (has_rewrite_rules(DatumGetObjectId(value)))
 			PG_RETURN_BOOL(true);
+		foreach(cell, table_and_parents(DatumGetObjectId(value)))
+			if (table_has_rule(lfirst_oid(cell)))
+				PG_RETURN_BOOL(true);
+	}
 	PG_RETURN_BOOL(false);
 }
 
+/* Does the transaction's snapshot see the same rows for it as the latest? */
+static bool
+rows_are_current(const IndexName *index, Oid relation)
+{
+	Datum key = ObjectIdGetDatum(relation);
+	Reader latest, own;
+	RowScan committed, seen;
+	bool has_row, is_same;
+
+	reader_open_latest(&latest);
+	reader_open_transaction(&own);
+	scan_begin(&committed, &latest, index, 1, &key);
+	scan_begin(&seen, &own, index, 1, &key);
+	do
+	{
+		has_row = scan_next(&committed);
+		is_same = scan_next(&seen) == has_row &&
+				  (!has_row || ItemPointerEquals(&committed.row->tts_tid,
+												 &seen.row->tts_tid));
+	} while (has_row && is_same);
+	scan_end(&seen);
+	scan_end(&committed);
+	reader_close(&own);
+	reader_close(&latest);
+	return is_same;
+}
+
+PG_FUNCTION_INFO_V1(wicket_require_current_rules);
+Datum
+wicket_require_current_rules(PG_FUNCTION_ARGS)
+{
+	Oid relation = PG_GETARG_OID(0);
+	List *family;
+	ListCell *cell;
+
+	if (!IsolationUsesXactSnapshot())
+		PG_RETURN_VOID();
+	family = table_and_parents(relation);
+	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relation)))
+		family =
+			list_concat(family, find_inheritance_children(relation, NoLock));
+
+	foreach(cell, family)
+		if (!rows_are_current(&table_rules_index, lfirst_oid(cell)) ||
+			!rows_are_current(&declared_index, lfirst_oid(cell)))
+			ereport(
+				ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg(
+					"could not serialize access due to a concurrent change of protection"),
+				errhint("Run the transaction again."));
+	PG_RETURN_VOID();
+}
+
 /* A stable function's queries all use the active snapshot. */
+Datum
+call_on_latest(const char *function, Datum first, Datum second)
+{
+	Datum result;
+
+	CommandCounterIncrement();
+	push_latest_snapshot();
+	result = OidFunctionCall2(private_function_oid(function, second ? 2 : 1),
+							  first, second);
+	PopActiveSnapshot();
+	return result;
+}
+
 PG_FUNCTION_INFO_V1(wicket_latest_faults);
 Datum
 wicket_latest_faults(PG_FUNCTION_ARGS)
 {
-	Datum faults;
-
-	CommandCounterIncrement();
-	push_latest_snapshot();
-	faults = OidFunctionCall1(private_function_oid("find_faults", 1),
-							  PG_GETARG_DATUM(0));
-	PopActiveSnapshot();
-	return faults;
+	return call_on_latest("find_faults", PG_GETARG_DATUM(0), (Datum) 0);
 }
 
 List *
@@ -230,14 +295,8 @@ tables_protected_by(Oid parent)
 	while (scan_next(&scan))
 		if (DatumGetBool(DirectFunctionCall2(
 				jsonb_contains, scan_value(&scan, "settings"), settings)))
-		{
-			ChildTable *child = palloc(sizeof(ChildTable));
-
-			child->table = DatumGetObjectId(scan_value(&scan, "relid"));
-			child->columns =
-				DatumGetArrayTypePCopy(scan_value(&scan, "columns"));
-			children = lappend(children, child);
-		}
+			children = lappend_oid(
+				children, DatumGetObjectId(scan_value(&scan, "relid")));
 	scan_end(&scan);
 	reader_close(&reader);
 	return children;
@@ -251,18 +310,30 @@ wicket_follower_of(PG_FUNCTION_ARGS)
 
 	if (children == NIL)
 		PG_RETURN_NULL();
-	PG_RETURN_OID(((ChildTable *) linitial(children))->table);
+	PG_RETURN_OID(linitial_oid(children));
+}
+
+static Datum
+text_or_null(FunctionCallInfo fcinfo, const char *value)
+{
+	if (value == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(value));
+}
+
+PG_FUNCTION_INFO_V1(wicket_rule_reading);
+Datum
+wicket_rule_reading(PG_FUNCTION_ARGS)
+{
+	return text_or_null(fcinfo,
+						rule_reading(PG_GETARG_OID(0), PG_GETARG_INT16(1)));
 }
 
 PG_FUNCTION_INFO_V1(wicket_purpose_of_name);
 Datum
 wicket_purpose_of_name(PG_FUNCTION_ARGS)
 {
-	const char *purpose = purpose_of_name(NameStr(*PG_GETARG_NAME(0)));
-
-	if (purpose == NULL)
-		PG_RETURN_NULL();
-	PG_RETURN_TEXT_P(cstring_to_text(purpose));
+	return text_or_null(fcinfo, purpose_of_name(NameStr(*PG_GETARG_NAME(0))));
 }
 
 PG_FUNCTION_INFO_V1(wicket_lock_relation);
@@ -274,22 +345,6 @@ wicket_lock_relation(PG_FUNCTION_ARGS)
 
 	LockRelationOid(PG_GETARG_OID(0), AccessExclusiveLock);
 	PG_RETURN_BOOL(!was_locked);
-}
-
-/* BEFORE TRUNCATE, which row-level security does not cover. */
-PG_FUNCTION_INFO_V1(wicket_protect_truncate);
-Datum
-wicket_protect_truncate(PG_FUNCTION_ARGS)
-{
-	Relation table = trigger_data_of(fcinfo)->tg_relation;
-
-	if (!IsLogicalWorker() && actor_current()->kind != ACTOR_OPERATOR)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to truncate table %s",
-					   qualified_relation_name(RelationGetRelid(table))),
-				errhint("Only the operator may: a member of wicket_admin that "
-						"has bound no actor."));
-	return PointerGetDatum(NULL);
 }
 
 /* The planner evaluates it for each query, which is slow for one in SQL. */

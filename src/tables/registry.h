@@ -5,9 +5,12 @@
 #ifndef WICKET_REGISTRY_H
 #define WICKET_REGISTRY_H
 
-#include "utils/array.h"
-
 #include "core/scan.h"
+
+/* The parts that C looks for. */
+#define MAIN_POLICY "wicket_protection"
+#define WRITE_POLICY "wicket_protection_update"
+#define GUARD_TRUNCATE_TRIGGER "wicket_guard_truncate"
 
 extern const IndexName table_rules_index;
 
@@ -16,15 +19,14 @@ extern void registry_init(void);
 /* Is the table protected or guarded, under the latest snapshot? */
 extern bool table_has_rule(Oid table);
 
-/* Does its protection or its guard read the column? */
-extern bool rule_reads_column(Oid table, AttrNumber column);
+/* "protection" or "guard" if such a rule reads the column, else NULL. */
+extern const char *rule_reading(Oid table, AttrNumber column);
 
-/* A table that is protected by its parent, and the columns of its key. */
-typedef struct ChildTable
-{
-	Oid table;
-	ArrayType *columns;
-} ChildTable;
+/*
+ * Calls a private, stable function on all that has committed. The second
+ * argument is passed by reference, or zero if the function takes one.
+ */
+extern Datum call_on_latest(const char *function, Datum first, Datum second);
 
 /*
  * The tables that this parent protects, under the latest snapshot. Reads the

@@ -27,6 +27,7 @@
 
 #include "core/actor.h"
 #include "core/compat.h"
+#include "core/xact_end.h"
 #include "tables/row_counts.h"
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
@@ -151,8 +152,7 @@ discard_read_counts(XactEvent event, void *arg)
 {
 	ListCell *cell;
 
-	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE ||
-		event == XACT_EVENT_PARALLEL_PRE_COMMIT)
+	if (!ends_transaction(event))
 		return;
 
 	foreach(cell, unreported)

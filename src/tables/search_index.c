@@ -39,10 +39,9 @@
 #include "core/ids.h"
 #include "core/plans.h"
 #include "core/roles.h"
+#include "tables/registry.h"
 #include "tables/search_estimate.h"
 #include "tables/search_index.h"
-
-#define POLICY_PREFIX "wicket_protection"
 
 bool statement_is_vetted = false;
 
@@ -136,8 +135,9 @@ has_only_our_policies(Oid table_oid)
 	ListCell *cell;
 
 	foreach(cell, is_ours ? table->rd_rsdesc->policies : NIL)
-		is_ours &= strncmp(((RowSecurityPolicy *) lfirst(cell))->policy_name,
-						   POLICY_PREFIX, strlen(POLICY_PREFIX)) == 0;
+		is_ours &=
+			purpose_of_name(
+				((RowSecurityPolicy *) lfirst(cell))->policy_name) != NULL;
 	table_close(table, NoLock);
 	return is_ours;
 }

@@ -85,5 +85,8 @@ $$;
 CREATE MATERIALIZED VIEW bait AS SELECT take_over() WITH NO DATA;
 ALTER MATERIALIZED VIEW bait OWNER TO wicket_client;
 SELECT throws_ok('REFRESH MATERIALIZED VIEW bait', '28000', NULL, 'maintenance lends a client''s code no rights');
+CREATE MATERIALIZED VIEW sign_up AS SELECT wicket.create_agent_group('new', 'New', admin_user_id => 't:stranger') WITH NO DATA;
+ALTER MATERIALIZED VIEW sign_up OWNER TO wicket_client;
+SELECT throws_ok('REFRESH MATERIALIZED VIEW sign_up', '42501', NULL, 'maintenance does not lend a client''s code the host''s rights');
 
 SELECT * FROM finish();

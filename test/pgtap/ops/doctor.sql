@@ -21,7 +21,8 @@ RETURN ok(findings_after(damage) <> '' AND findings_after(damage || $$;
     DO 'DECLARE one text; BEGIN FOR one IN SELECT fix FROM wicket.doctor() LOOP EXECUTE one; END LOOP; END'$$) = '',
     'the fix mends: ' || damage);
 
-SELECT finds('SELECT', 'no user is an owner|wicket.user_roles');
+SELECT is(findings_after('SELECT'), '', 'a database with no chat needs no owner');
+SELECT finds($$INSERT INTO wicket.messaging_groups (channel_type, platform_id) VALUES ('t', 'C1')$$, 'no user is an owner|wicket.user_roles');
 CALL tests.add_people();
 CREATE ROLE backend LOGIN IN ROLE wicket_host;
 CREATE ROLE model LOGIN NOINHERIT IN ROLE wicket_client;
@@ -73,6 +74,7 @@ RETURN format('ALTER EVENT TRIGGER wicket_command_end DISABLE; ALTER EVENT TRIGG
 SET client_min_messages = error;
 SELECT finds('ALTER EVENT TRIGGER wicket_drop ENABLE', 'an event trigger of the extension is not as installed|wicket_drop');
 SELECT fix_mends('ALTER EVENT TRIGGER wicket_drop DISABLE');
+SELECT fix_mends('ALTER EVENT TRIGGER wicket_subscriptions DISABLE');
 SELECT finds(unseen('ALTER TABLE notes ' || change || ' ROW LEVEL SECURITY'),
              'a protected table has row-level security off, or not forced|public.notes')
 FROM unnest('{DISABLE,NO FORCE}'::text[]) AS change;
@@ -103,6 +105,8 @@ SELECT finds('ALTER TABLE documents ADD CONSTRAINT note FOREIGN KEY (uri) REFERE
 SELECT finds('ALTER TABLE documents ADD FOREIGN KEY (owner_id) REFERENCES notes', '');
 \set replies 'CREATE TABLE replies (note varchar REFERENCES notes); GRANT SELECT ON replies TO model'
 SELECT finds(:'replies', 'an open table refers to a protected one|public.replies');
+SELECT finds('CREATE TABLE replies (note varchar REFERENCES notes); CREATE ROLE readers IN ROLE wicket_client; GRANT SELECT ON replies TO readers',
+             'an open table refers to a protected one|public.replies');
 SELECT finds(:'replies' || $$; SELECT wicket.declare_unprotected('replies', 'public anyway')$$, '');
 \set visits 'CREATE TABLE pets (id serial PRIMARY KEY, g text, UNIQUE (g, id));'
 \set visits :visits 'CREATE TABLE visits (id serial, pet integer REFERENCES pets, g text, day date) PARTITION BY RANGE (day);'
@@ -169,5 +173,7 @@ SELECT is(findings_after('GRANT EXECUTE ON FUNCTION wicket.act_as_user TO model'
           'error|ROUTINE wicket.act_as_user(text)', 'a grant that gives a client more than was installed is an error');
 SELECT is(findings_after('GRANT SELECT (name) ON wicket.actions TO backend', 'severity, object'),
           'warning|TABLE wicket.actions', 'a grant that gives a host more than was installed is a warning');
+SELECT is(findings_after('GRANT wicket_host TO model; GRANT SELECT (name) ON wicket.actions TO model', 'severity'),
+          'error', 'a role that does not inherit the host''s rights counts as a client');
 SELECT fix_mends('GRANT ALL ON wicket_private.tokens TO PUBLIC; GRANT USAGE ON SCHEMA wicket_private TO model');
 SELECT * FROM finish();

@@ -46,6 +46,11 @@ SELECT tests.gives('client', 'SELECT id FROM tickets WHERE team_id IS NULL', 'ER
 SELECT wicket.protect_by_agent_group('tickets', 'team_id', read_permission => 'tickets.read', shared_rows => false) \gset
 SELECT tests.gives('user t:member', :'ids', '', 'read is not enough once another permission is named');
 SELECT tests.gives('user t:admin', :'ids', '1', 'the named permission reads');
+SELECT wicket.protect_by_agent_group('tickets', 'team_id', shared_rows => true) \gset
+SELECT tests.run('user t:admin', $$SELECT wicket.issue_token(permissions => '{tickets.read}')$$) AS token \gset
+SELECT tests.gives('token ' || :'token', :'ids', '1, 3', 'a token that is limited to the table''s permission reads its shared rows');
+SELECT tests.run('user t:admin', $$SELECT wicket.issue_token(permissions => '{read}')$$) AS token \gset
+SELECT tests.gives('token ' || :'token', :'ids', '', 'a token without the table''s permission reads no shared row');
 
 SELECT throws_ok(format('SELECT wicket.protect_by_agent_group(''tickets'', ''team_id'', %s)', argument), '22023', NULL, argument || ' is refused')
 FROM unnest(ARRAY[$$read_permission => ''$$, $$write_permission => 'a,b'$$, $$exempt_roles => '{wicket_client}'$$,

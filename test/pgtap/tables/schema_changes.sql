@@ -252,6 +252,12 @@ SELECT after('GRANT CREATE ON SCHEMA public TO regress_reports; GRANT CREATE ON 
     'CREATE EXTENSION citext VERSION "1.4"; ALTER EXTENSION citext UPDATE; DROP EXTENSION citext']) AS change;
 SELECT after('CREATE SCHEMA s; ALTER TABLE events SET SCHEMA s; ALTER TABLE ledger SET SCHEMA s; DROP SCHEMA s CASCADE', :'notes', '1, 2');
 
+-- Only a table that is no child warns when it is dropped.
+SELECT after(change, $$SELECT is_child FROM wicket_private.table_rules WHERE relid = 'events_1'::regclass$$, expected, 'superuser')
+FROM (VALUES ('ALTER TABLE events DETACH PARTITION events_1', 'false'),
+             ('ALTER TABLE events DETACH PARTITION events_1; ALTER TABLE events ATTACH PARTITION events_1 DEFAULT', 'true'))
+     AS cases (change, expected);
+
 -- Using a deleted id again
 \set again 'SELECT wicket.create_agent_group(''b'', ''B'', ''b'', ''t:member'')'
 SELECT after(removal || '; ' || :'again', :'notes', 'refused 55000')
