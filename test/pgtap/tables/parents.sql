@@ -108,6 +108,12 @@ ALTER TABLE cases ADD code integer UNIQUE;
 ALTER TABLE comments ADD CONSTRAINT other FOREIGN KEY (ticket_id) REFERENCES cases (code) NOT VALID;
 SELECT tests.gives('user t:owner', 'DELETE FROM cases WHERE number = 2', 'ERROR 55000', 'a key to another column lets no actor make an orphan');
 ALTER TABLE comments DROP CONSTRAINT other;
+SELECT :SERVER_VERSION_NUM >= 180000 AS has_unenforced_keys \gset
+\if :has_unenforced_keys
+ALTER TABLE comments ADD CONSTRAINT other FOREIGN KEY (ticket_id) REFERENCES cases NOT ENFORCED;
+SELECT tests.gives('user t:owner', 'DELETE FROM cases WHERE number = 2', 'ERROR 55000', 'a key that is not enforced lets no actor make an orphan');
+ALTER TABLE comments DROP CONSTRAINT other;
+\endif
 ALTER TABLE comments ADD CONSTRAINT back FOREIGN KEY (ticket_id) REFERENCES cases NOT VALID;
 SELECT tests.gives('user t:member', :'ids', '', 'a key that is not valid opens nothing');
 SELECT tests.gives('user t:owner', 'DELETE FROM cases WHERE number = 2', 'ERROR 23503', 'a key that is not valid lets no actor make an orphan');
