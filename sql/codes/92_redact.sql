@@ -6,12 +6,7 @@
 -- None has a lookbehind, which would read the text from its start for each match.
 CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
     ('wicket_token', wicket_private.new_secret_pattern()),
-    -- However it is typed, if it has its dash. Not a trace id's span, nor a timestamp in microseconds.
-    ('wicket_code', format(
-        E'(?i)(?:(?:\\m|_)[0-9a-f]{1,14}|[a-z0-9%1$s]{0,11}[g-z%1$s][0-9a-f]{0,16}) ?[-\\u2010-\\u2015\\u2212\\u30FC\\uFF0D] ?'
-        '(?!(?:1[5-9]|2[01])[0-9]{14})(?:[%2$s]{4} ?){3}[%2$s]{4}(?![0-9a-f])',
-        E'\\uFF10-\\uFF19\\uFF21-\\uFF3A\\uFF41-\\uFF5A', E'0-9a-foil\\uFF10-\\uFF19\\uFF21-\\uFF26\\uFF41-\\uFF46')),
-    -- Release 0.1.0 could issue a code that looks like such a timestamp.
+    -- src/codes/code_shape.c finds codes and spares timestamps, but release 0.1.0 could issue a code that looks like one.
     ('wicket_code_of_digits', E'(?:\\m[0-9]{1,12}|[A-Z0-9]{0,11}[A-Z][0-9]{0,11})-[0-9]{16}(?![0-9a-fA-F]|\\.[a-z])'),
     -- A key that is cut short ends with its JSON string.
     ('private_key', E'-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}(?:[^-"]|"(?![]}]|, ?"\\w{1,30}":)))*'
@@ -65,7 +60,7 @@ GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON wicket.secret_patterns TO wick
 
 CREATE FUNCTION wicket_private.mask_matches(input text, patterns text[]) RETURNS text
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100 AS 'MODULE_PATHNAME', 'wicket_mask_matches';
-COMMENT ON FUNCTION wicket_private.mask_matches IS 'replaces each stretch that the regular expressions cover with a mask';
+COMMENT ON FUNCTION wicket_private.mask_matches IS 'replaces each access code, and each stretch that the regular expressions cover, with a mask';
 
 CREATE FUNCTION wicket_private.mask_json_matches(input jsonb, patterns text[]) RETURNS jsonb
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100 AS 'MODULE_PATHNAME', 'wicket_mask_json_matches';

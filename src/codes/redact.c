@@ -1,6 +1,7 @@
 /*
  * redact.c
- *		Masks whatever any of several regular expressions matches.
+ *		Masks access codes, and whatever any of several regular expressions
+ *matches.
  *
  * Every pattern sees the original text. Replacing one after another would let
  * a short match cut a longer secret in two, and leave the rest of it readable.
@@ -15,6 +16,7 @@
 #include "miscadmin.h"
 #include "utils/jsonb.h"
 
+#include "codes/code_shape.h"
 #include "codes/columns.h"
 #include "core/ids.h"
 #include "core/jsonb_utils.h"
@@ -22,7 +24,7 @@
 
 #define MASK "[REDACTED]"
 
-/* The scan takes five times the text's size in memory. */
+/* The scan takes six times the text's size in memory. */
 #define MAX_TEXT_BYTES (64 * 1024 * 1024)
 
 static void
@@ -103,6 +105,7 @@ masked(Bytes input, const List *patterns)
 	bool *is_secret = palloc0(text.count * sizeof(bool));
 	ListCell *cell;
 
+	mark_codes(input, text.count, is_secret);
 	foreach(cell, patterns)
 		mark_matches(*(Bytes *) lfirst(cell), text, is_secret);
 	if (memchr(is_secret, true, text.count) != NULL)

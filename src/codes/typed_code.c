@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
+
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "utils/array.h"
@@ -18,19 +20,16 @@
 #include "core/crypto.h"
 #include "core/utf8.h"
 
-#define SECRET_DIGITS 16
-#define MAX_LABEL_LENGTH 12
-
 /* Each look-alike that is varied at most triples the spellings. */
 #define MAX_VARIED 6
 
-/* Dashes, and what surrounds a code that is copied from a sentence. */
+/* Beyond ASCII: dashes, and what surrounds a code that is copied from a
+ * sentence. */
 static const struct
 {
 	pg_wchar first;
 	pg_wchar last;
 } punctuation[] = {
-	{'!', '/'},		  {':', '@'},		{'[', '`'},		  {'{', '~'},
 	{0x00AB, 0x00AB}, {0x00AD, 0x00AD}, {0x00BB, 0x00BB}, {0x060C, 0x060C},
 	{0x06D4, 0x06D4}, {0x0964, 0x0964}, {0x2010, 0x2027}, {0x2039, 0x203A},
 	{0x2043, 0x2043}, {0x2212, 0x2212}, {0x2E3A, 0x2E3B}, {0x3001, 0x3002},
@@ -38,22 +37,26 @@ static const struct
 	{0xFF70, 0xFF70},
 };
 
-static bool
-is_ignored(pg_wchar character)
+pg_wchar
+plain_character(pg_wchar character)
 {
+	if (character >= ' ' && character <= '~')
+		return character;
+
+	/* Unicode's full-width forms are in the order of ASCII. */
+	if (character >= 0xFF01 && character <= 0xFF5E)
+		return character - 0xFF01 + '!';
 	for (int i = 0; i < lengthof(punctuation); i++)
 		if (character >= punctuation[i].first &&
 			character <= punctuation[i].last)
-			return true;
-	return is_blank_code_point(character);
+			return '-';
+	return is_blank_code_point(character) ? ' ' : character;
 }
 
-/* Unicode's full-width forms are in the order of ASCII. */
-static pg_wchar
-half_width(pg_wchar character)
+bool
+is_ignored_in_code(pg_wchar plain)
 {
-	return character >= 0xFF01 && character <= 0xFF5E ? character - 0xFF01 + '!'
-													  : character;
+	return plain >= ' ' && plain <= '~' && !isalnum((int) plain);
 }
 
 int
@@ -69,9 +72,9 @@ clean_typed_code(Bytes typed, char *clean)
 		width = pg_utf_mblen(bytes + at);
 		if (width > typed.length - at)
 			width = 1;
-		character =
-			width > 1 ? half_width(utf8_to_unicode(bytes + at)) : bytes[at];
-		if (is_ignored(character))
+		character = plain_character(width > 1 ? utf8_to_unicode(bytes + at)
+											  : bytes[at]);
+		if (is_ignored_in_code(character))
 			continue;
 
 		if (character < 0x80)
@@ -94,6 +97,13 @@ look_alikes(char character)
 	if (character == '1' || character == 'I' || character == 'L')
 		return "1IL";
 	return NULL;
+}
+
+bool
+is_secret_digit(char plain)
+{
+	return isxdigit((uint8) plain) ||
+		   look_alikes((char) pg_ascii_toupper(plain)) != NULL;
 }
 
 static void

@@ -37,7 +37,7 @@ CREATE TABLE secrets (name, secret) AS VALUES
     ('npm', 'npm_' || repeat('aB3', 12)),
     ('sendgrid', 'SG.' || repeat('a', 22) || '.' || repeat('B', 43));
 
-SELECT set_eq('SELECT name FROM secrets', 'SELECT name FROM wicket.builtin_secret_patterns', 'every pattern has a sample');
+SELECT set_eq($$SELECT name FROM secrets WHERE name <> 'wicket_code'$$, 'SELECT name FROM wicket.builtin_secret_patterns', 'every pattern has a sample');
 SELECT is(wicket.redact_secrets(format('%1$s é語"%1$s", k=%1$s 😀', secret)), '[REDACTED] é語"[REDACTED]", k=[REDACTED] 😀', name)
 FROM secrets;
 SELECT is_empty($$
@@ -51,7 +51,27 @@ FROM unnest(ARRAY[
     '123e4567-e89b-12d3-a456-426614174000', 'commit-' || md5(''), 'shot-1767225600123456.png', 'IMG-1767225600123456.jpg',
     'run-2026010112000042', '00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01',
     '4bf92f3577b34da6a3ce929d0e0e4736-1234567890123456-1', '1767225600:123e4567-e89b-12d3-a456-426614174000',
+    'id-123e4567-e89b-12d3-a456-4266141740ab 2026', 'id ' || md5(''), 'key_507f1f77bcf86cd799439011', 'card 4111 1111 1111 1111',
+    'my local office life', 'on 12-Feb-2026 12:00:00.123', 'pi is 3.1415926535897932', 'index 3f9a61c0..7b2d84e5 100644',
+    'inet6 fe80::1c2d:27ff:fe4e:66a1', 'via 2001:0db8:85a3:0000:0000:8a2e:0370:7334', 'bytes' || repeat(' 3f 9a', 8),
+    '{"span_id": "00f067aa0ba902b7"}',
     E'-----BEGIN PUBLIC KEY-----\nMCow\n-----END PUBLIC KEY-----']) AS harmless;
+
+-- Codes as they may be typed: what follows the label, what parts the groups, and the groups' size.
+CREATE TABLE spellings AS
+SELECT label || after_label || regexp_replace(secret, format('(.{%s})(?=.)', size), '\1' || between, 'g') AS typed, label
+FROM (VALUES ('JOBFAIR', '3F9A61C07B2D84E5'), ('jobfair', '3f9a6lcO7b2d84e5')) AS code (label, secret),
+     unnest(ARRAY['', ' ', E'\r\n', '-', ' -- ', '_', '.', ': ', '/']
+            || string_to_array(tests.unicode('\FE63|\FE58|\2043|\2E3A|\FF70|\200B|\3000', '-'), '|')) AS after_label,
+     unnest(ARRAY[' ', '-', '.', ':', tests.unicode('\00AD', '-')]) AS between, unnest('{1,2,4,8,16}'::integer[]) AS size;
+INSERT INTO spellings
+SELECT typed, 'JOBFAIR' FROM unnest(ARRAY['JOBFAIR-3F9A6 1C07B2 D84E5', E'JOBFAIR-3F9A61C07B2D8\n4E5', 'JOB FAIR 3F9A61C07B2D84E5',
+                                          tests.unicode('JOBFAIR-3F9A6\FF4CC\FF2F7B2D84E5', 'JOBFAIR3F9A61C07B2D84E5')]) AS typed
+UNION ALL VALUES ('20263f9a61c07b2d84e5', '2026'), ('202601013F9A61C07B2D84E5', '20260101');
+SELECT is_empty($$SELECT typed FROM spellings WHERE wicket_private.code_hash(typed) <> wicket_private.code_hash(label || '-3F9A61C07B2D84E5')$$,
+                'each spelling would redeem its code');
+SELECT is_empty($$SELECT typed FROM spellings WHERE wicket.redact_secrets(format('Try %s, ok', typed)) !~ '^Try (JOB )?\[REDACTED\], ok$'$$,
+                'a code is masked with any dash or none, and however it is grouped');
 
 SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]',
           'a private key that was cut short is masked');
@@ -102,7 +122,7 @@ SELECT is(right(wicket.redact_secrets(repeat(piece, 1048576 / length(piece)) || 
           format('1 MiB of %L', piece))
 FROM (VALUES ('jwt', 'eyJ'), ('jwt', 'eyJ.'), ('jwt', 'eyJaaaaaaaa.. '), ('wicket_code', 'a-0123456789abcde'),
              ('wicket_code', 'a-0123456789abcdef '), ('openai_anthropic', '_sk-'), ('private_key', '-----BEGIN '),
-             ('telegram', '1'), ('google', 'ya29.a.'), ('discord', 'M'), ('wicket_code', 'a-'),
+             ('telegram', '1'), ('google', 'ya29.a.'), ('discord', 'M'), ('wicket_code', 'a-'), ('wicket_code', ' '), ('wicket_code', 'o'),
              ('private_key', '-----BEGIN ' || 'PRIVATE KEY-----')) AS t (name, piece)
 JOIN (SELECT name, min(secret) AS secret FROM secrets GROUP BY name) AS s USING (name);
 SELECT tests.gives('client', $$SELECT wicket.redact_secrets(repeat(repeat('a', 1024), 65537))$$, 'ERROR 54000');

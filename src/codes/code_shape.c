@@ -1,0 +1,170 @@
+/*
+ * code_shape.c
+ *		Finds what looks like an access code in a text.
+ *
+ * Characters are read as typed_code.c reads them, so a code may have a gap of
+ * spaces and punctuation anywhere, or none. But read so, a date, a uuid or a
+ * hash is a code too, and is_code() must tell them apart by shape. Looking
+ * each up would be exact, and would let any client guess with no lockout.
+ */
+#include "postgres.h"
+
+#include <ctype.h>
+
+#include "miscadmin.h"
+
+#include "codes/code_shape.h"
+#include "codes/typed_code.h"
+#include "core/blank.h"
+#include "core/utf8.h"
+
+/* Where a secret has gaps: bit n is for one before its last n digits. */
+#define WHOLE 0x0000
+#define IN_EIGHTS 0x0100
+#define IN_FOURS 0x1110
+#define IN_PAIRS 0x5554
+#define ONE_BY_ONE 0xFFFE
+
+/* The hex digits of our own key ids, and of MongoDB's ids. */
+#define OBJECT_ID_DIGITS 24
+
+/* A word, and then enough digits for a secret. */
+typedef struct Candidate
+{
+	const char *label_last;
+	const char *first;
+	const char *last;
+	int gaps;
+	bool has_digit;
+	bool has_letter;
+	bool has_lower_case;
+	bool is_mixed; /* a digit and a letter stand side by side */
+} Candidate;
+
+/* Stops at a second mark other than a dash, as between two JSON strings. */
+static const char *
+skip_gap(const char *at, int step)
+{
+	int marks = 0;
+
+	while (is_ignored_in_code(*at) && (*at == ' ' || *at == '-' || ++marks < 2))
+		at += step;
+	return at;
+}
+
+/* These count no further than SECRET_DIGITS. */
+static int
+run_length(const char *last, int (*belongs)(int))
+{
+	int length = 0;
+
+	while (length < SECRET_DIGITS && belongs(last[-length]))
+		length++;
+	return length;
+}
+
+static int
+hex_digits_beside(const char *at, int step)
+{
+	int count = 0;
+
+	while (count < SECRET_DIGITS && isxdigit(*(at = skip_gap(at + step, step))))
+		count++;
+	return count;
+}
+
+static bool
+read_candidate(const char *last, Candidate *code)
+{
+	const char *at = last;
+
+	*code = (Candidate){.last = last};
+	for (int count = 0; count < SECRET_DIGITS; count++)
+	{
+		if (!is_secret_digit(*at))
+			return false;
+		if (count > 0 && at + 1 != code->first)
+			code->gaps |= 1 << count;
+		else if (count > 0 && isxdigit(at[0]) && isxdigit(at[1]))
+			code->is_mixed |= !isdigit(at[0]) != !isdigit(at[1]);
+		code->has_digit |= isdigit(*at) != 0;
+		code->has_letter |= isxdigit(*at) && !isdigit(*at);
+		code->has_lower_case |= islower(*at) != 0;
+		code->first = at;
+		at = skip_gap(at - 1, -1);
+	}
+	code->label_last = at;
+	return isalnum(*at);
+}
+
+/* In microseconds, or as a date and a time. */
+static bool
+is_timestamp(const Candidate *code)
+{
+	return code->gaps == WHOLE && !code->has_letter &&
+		   memcmp(code->first, "15", 2) >= 0 &&
+		   memcmp(code->first, "21", 2) <= 0;
+}
+
+static bool
+is_code(const Candidate *code)
+{
+	int label_length = run_length(code->label_last, isalnum);
+	int label_hex = run_length(code->label_last, isxdigit);
+	bool has_dash =
+		memchr(code->label_last, '-', code->first - code->label_last) != NULL;
+	bool is_even = code->gaps == IN_EIGHTS || code->gaps == IN_FOURS ||
+				   code->gaps == IN_PAIRS || code->gaps == ONE_BY_ONE;
+
+	/* As printed. A longer run of hex digits before it is a trace id. */
+	if (has_dash && (code->gaps == WHOLE || code->gaps == IN_FOURS))
+		return label_hex < SECRET_DIGITS && !is_timestamp(code);
+
+	/* Otherwise it ends a word, and is no plain number or plain prose. */
+	if (isalnum(code->last[1]) || !code->has_digit || !code->has_letter)
+		return false;
+	if (code->gaps == WHOLE)
+		return label_length < SECRET_DIGITS &&
+			   !(code->has_lower_case && code->label_last + 1 == code->first &&
+				 label_hex == label_length &&
+				 label_hex + SECRET_DIGITS == OBJECT_ID_DIGITS);
+
+	/* In pieces, it may be part of a uuid, an IPv6 address or a hex dump. */
+	if (hex_digits_beside(code->first, -1) + hex_digits_beside(code->last, 1) >=
+		SECRET_DIGITS)
+		return false;
+	return has_dash ? is_even || code->is_mixed
+					: is_even && label_hex < label_length;
+}
+
+void
+mark_codes(Bytes text, int count, bool *is_secret)
+{
+	/* NUL stands at both ends, and for each character that is in no code. */
+	char *plain = (char *) palloc0(count + 2) + 1;
+
+	for (int i = 0, offset = 0; i < count; i++)
+	{
+		Bytes character = character_at(text, offset);
+		pg_wchar typed = plain_character(code_point(character));
+
+		CHECK_FOR_INTERRUPTS();
+		plain[i] = (char) (typed < 0x80 ? typed : 0);
+		offset += character.length;
+	}
+
+	for (const char *last = plain; last < plain + count; last++)
+	{
+		Candidate code;
+		const char *start;
+
+		CHECK_FOR_INTERRUPTS();
+		if (isxdigit(last[1]) || !read_candidate(last, &code) ||
+			!is_code(&code))
+			continue;
+		start = code.label_last + 1 -
+				Min(run_length(code.label_last, isalnum), MAX_LABEL_LENGTH);
+		memset(is_secret + (start - plain), true, last + 1 - start);
+	}
+	pfree(plain - 1);
+}
