@@ -37,7 +37,7 @@ CALL wicket_private.fix_columns('wicket.agent_groups', 'id', 'created_at');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'agent_group', 'id', '{id,parent_id}');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'child_groups', 'parent_id', '{id,parent_id}');
 CALL wicket_private.feeds_cache('wicket.agent_groups', 'all_agent_groups', NULL, '{id}');
-CALL wicket_private.audit_changes('wicket.agent_groups', 'id');
+CALL wicket_private.audit_changes('wicket.agent_groups', 'id', events => 'INSERT');
 
 CREATE TABLE wicket.role_definitions (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),

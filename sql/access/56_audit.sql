@@ -6,8 +6,6 @@ CREATE INDEX audit_log_organisation_id_idx ON wicket.audit_log (organisation_id)
 CREATE INDEX audit_log_new_groups_idx ON wicket.audit_log (agent_group_id, at) WHERE event = 'agent_groups.insert';
 
 -- A group's move or deletion is recorded while it still has its old place.
-CREATE OR REPLACE TRIGGER audit_change AFTER INSERT ON wicket.agent_groups FOR EACH ROW
-EXECUTE FUNCTION wicket_private.audit_change('id');
 CREATE TRIGGER record_change BEFORE UPDATE OR DELETE ON wicket.agent_groups FOR EACH ROW
 EXECUTE FUNCTION wicket_private.audit_change('id');
 

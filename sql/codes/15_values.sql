@@ -11,10 +11,6 @@ CREATE FUNCTION wicket_private.check_glob_length(glob text) RETURNS void
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_glob_length';
 COMMENT ON FUNCTION wicket_private.check_glob_length IS 'raises 54000 for a glob that is too long';
 
-CREATE FUNCTION wicket_private.max_globs_in_set() RETURNS integer
-LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_max_globs_in_set';
-COMMENT ON FUNCTION wicket_private.max_globs_in_set IS 'how many globs can be matched together';
-
 -- A denial with a stray space or line end would match nothing, and so leave its URIs open.
 CREATE FUNCTION wicket_private.check_uri_pattern(pattern text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -37,7 +33,7 @@ GRANT EXECUTE ON FUNCTION wicket_private.check_ids, wicket_private.check_uri_pat
 CREATE FUNCTION wicket_private.check_glob_count(globs integer) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_globs constant integer := wicket_private.max_globs_in_set();
+    max_globs constant integer := 10000;
 BEGIN
     IF globs > max_globs THEN
         RAISE program_limit_exceeded USING
@@ -54,9 +50,9 @@ CREATE FUNCTION wicket_private.check_denials(denied text[], granted text[]) RETU
 LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_check_denials';
 COMMENT ON FUNCTION wicket_private.check_denials IS 'raises, with the likely spelling, for a denied glob that meets no granted one';
 
-CREATE FUNCTION wicket_private.uncovered_globs(globs text[], covers text[]) RETURNS text[]
+CREATE FUNCTION wicket_private.uncovered_globs(globs text[], granted text[], denied text[]) RETURNS text[]
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100 AS 'MODULE_PATHNAME', 'wicket_uncovered_globs';
-COMMENT ON FUNCTION wicket_private.uncovered_globs IS 'the globs that may match a URI which no single one of the covers does';
+COMMENT ON FUNCTION wicket_private.uncovered_globs IS 'the globs that may match a URI which no single grant matches and no single denial hides';
 GRANT EXECUTE ON FUNCTION wicket_private.uncovered_globs TO wicket_client;
 
 CREATE FUNCTION wicket_private.refuse_negative_limit() RETURNS trigger

@@ -11,13 +11,11 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     is_host constant boolean := (wicket.current_actor()).kind = 'host';
 BEGIN
-    IF NEW.handle <> OLD.handle AND NOT wicket_private.acts_as_site_owner(OLD.id) THEN
-        PERFORM wicket_private.refuse('change this site''s handle', 'Only its owner, bound as a user, or the operator may.');
+    IF NEW.handle <> OLD.handle THEN
+        PERFORM wicket_private.require_site(OLD.id, 'change this site''s handle', managers_may => false);
     END IF;
-    IF (NEW.byoai_providers, NEW.max_public_turns) IS DISTINCT FROM (OLD.byoai_providers, OLD.max_public_turns)
-       AND NOT wicket_private.runs_site(OLD.id)
-    THEN
-        PERFORM wicket_private.refuse('change this site''s settings', 'Bind its owner, or a manager of its group.');
+    IF (NEW.byoai_providers, NEW.max_public_turns) IS DISTINCT FROM (OLD.byoai_providers, OLD.max_public_turns) THEN
+        PERFORM wicket_private.require_site(OLD.id, 'change this site''s settings');
     END IF;
     IF NEW.agent_group_id IS DISTINCT FROM OLD.agent_group_id AND NOT is_host
        AND NOT (wicket_private.acts_as_site_owner(OLD.id)
@@ -56,7 +54,7 @@ WHEN (OLD.agent_group_id IS DISTINCT FROM NEW.agent_group_id) EXECUTE FUNCTION w
 CREATE FUNCTION wicket_private.site_of_event(event text, subject text, detail jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
-    WHEN event = 'gas.refill' THEN subject
+    WHEN event = 'gas.refill' OR starts_with(event, 'owners.') THEN subject
     WHEN split_part(event, '.', 2) IN ('insert', 'update') THEN detail -> 'new' ->> 'owner_id'
     WHEN split_part(event, '.', 2) = 'delete' THEN detail -> 'old' ->> 'owner_id'
     ELSE detail ->> 'owner_id'

@@ -12,6 +12,10 @@ CREATE TABLE wicket.roles (
 COMMENT ON TABLE wicket.roles IS 'what an owner offers to visitors; a code freezes a copy of it';
 CALL wicket_private.register_tenant_table('wicket.roles', 'id', '{id}');
 
+CREATE FUNCTION wicket_private.public_role_name() RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN 'public';
+COMMENT ON FUNCTION wicket_private.public_role_name IS 'the name of the visitor role that needs no code';
+GRANT EXECUTE ON FUNCTION wicket_private.public_role_name TO wicket_client;
+
 CREATE FUNCTION wicket_private.restrict_public_role() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -24,7 +28,7 @@ COMMENT ON FUNCTION wicket_private.restrict_public_role IS
     'trigger: the role that needs no code is always metered, and reads only what is published';
 
 CREATE TRIGGER restrict_public BEFORE INSERT OR UPDATE ON wicket.roles FOR EACH ROW
-WHEN (NEW.name = 'public') EXECUTE FUNCTION wicket_private.restrict_public_role();
+WHEN (NEW.name = wicket_private.public_role_name()) EXECUTE FUNCTION wicket_private.restrict_public_role();
 
 CREATE TABLE wicket.role_capabilities (
     role_id uuid,
@@ -66,6 +70,19 @@ CREATE TABLE wicket.role_corpus_uris (
     FOREIGN KEY (owner_id, role_id) REFERENCES wicket.roles (owner_id, id) ON DELETE CASCADE
 );
 COMMENT ON TABLE wicket.role_corpus_uris IS 'the globs of the URIs that a role may read';
+
+CREATE FUNCTION wicket_private.count_role_globs() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.check_glob_count(count(*)::integer) FROM wicket.role_corpus_uris
+    WHERE role_id = ANY (ARRAY(SELECT DISTINCT role_id FROM added)) GROUP BY role_id;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.count_role_globs IS 'trigger: a role with too many globs could not be frozen for a visitor';
+
+CREATE TRIGGER count_globs AFTER INSERT ON wicket.role_corpus_uris REFERENCING NEW TABLE AS added
+EXECUTE FUNCTION wicket_private.count_role_globs();
 
 -- It refuses another's role before the primary key can tell what that role holds.
 CREATE FUNCTION wicket_private.take_owner_from_role() RETURNS trigger

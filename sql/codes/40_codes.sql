@@ -64,8 +64,16 @@ COMMENT ON TABLE wicket_private.capability_usage IS 'the uses that release 0.1.0
 CALL wicket_private.register_table('wicket_private.capability_usage');
 CALL wicket_private.stamp_rows('wicket_private.capability_usage');
 
+-- For a row in hand, such as a trigger's. active_code() answers from the cache, for the latest version.
+CREATE FUNCTION wicket_private.code_status(code wicket.access_codes) RETURNS text
+LANGUAGE sql PARALLEL SAFE
+RETURN CASE WHEN code.status = 'active' AND NOT wicket_private.is_unexpired(code.expires_at) THEN 'expired' ELSE code.status END;
+COMMENT ON FUNCTION wicket_private.code_status IS 'active, expired or revoked';
+GRANT EXECUTE ON FUNCTION wicket_private.code_status TO wicket_client;
+
+-- A code with no string is still active: it keeps what it grants, for when it is rotated.
 CREATE FUNCTION wicket_private.active_code(
-    code_id uuid, OUT generation bigint, OUT active_until timestamptz, OUT max_members integer,
+    code_id uuid, OUT generation bigint, OUT admits boolean, OUT active_until timestamptz, OUT max_members integer,
     OUT max_turns integer, OUT turns_per_period integer, OUT period interval)
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_active_code';
 COMMENT ON FUNCTION wicket_private.active_code IS
@@ -74,7 +82,7 @@ COMMENT ON FUNCTION wicket_private.active_code IS
 CREATE FUNCTION wicket_private.check_code_limits() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF TG_OP = 'INSERT' AND NEW.expires_at <= now() THEN
+    IF TG_OP = 'INSERT' AND wicket_private.code_status(NEW) = 'expired' THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'expires_at must be in the future',
             DETAIL = format('It was read as %s.', NEW.expires_at),
@@ -129,7 +137,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.end_expired_sessions IS 'trigger: extending an expired code revives none of its sessions';
 
 CREATE TRIGGER end_expired_sessions AFTER UPDATE ON wicket.access_codes FOR EACH ROW
-WHEN (OLD.expires_at <= clock_timestamp() AND NEW.expires_at IS DISTINCT FROM OLD.expires_at)
+WHEN (NEW.expires_at IS DISTINCT FROM OLD.expires_at AND wicket_private.code_status(OLD) = 'expired')
 EXECUTE FUNCTION wicket_private.end_expired_sessions();
 
 -- On the code rather than the role: the cascade has locked the code's latest version.
@@ -148,6 +156,6 @@ $$;
 COMMENT ON FUNCTION wicket_private.keep_role_of_active_code IS 'trigger: only inactive codes go with their role';
 
 CREATE TRIGGER keep_role BEFORE DELETE ON wicket.access_codes FOR EACH ROW
-WHEN (OLD.status = 'active' AND coalesce(OLD.expires_at, 'infinity') > clock_timestamp())
+WHEN (wicket_private.code_status(OLD) = 'active')
 EXECUTE FUNCTION wicket_private.keep_role_of_active_code();
 

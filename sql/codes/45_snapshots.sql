@@ -64,42 +64,51 @@ CREATE TRIGGER keep BEFORE DELETE ON wicket_private.snapshots FOR EACH ROW
 EXECUTE FUNCTION wicket_private.keep_snapshot();
 
 -- One query, and so one view of the role at every isolation level.
-CREATE FUNCTION wicket_private.role_as_snapshot(role_id uuid) RETURNS wicket_private.snapshots
+CREATE VIEW wicket_private.roles_as_snapshots WITH (security_invoker) AS
+SELECT NULL::uuid AS id, NULL::uuid AS code_id, r.owner_id, r.id AS role_id, NULL::timestamptz AS frozen_at, r.name AS role_name,
+       (SELECT p.body FROM wicket.prompts AS p WHERE p.id = r.prompt_id) AS prompt,
+       r.published_only, r.gas_metered,
+       ARRAY(SELECT g.capability_id FROM wicket.role_capabilities AS g WHERE g.role_id = r.id ORDER BY 1) AS capabilities,
+       to_jsonb(ARRAY(
+           SELECT jsonb_build_object('id', s.id, 'name', s.name, 'prompt', s.prompt,
+                                     'allowed_tools', ARRAY(SELECT DISTINCT unnest(s.allowed_tools) ORDER BY 1))
+           FROM wicket.role_skills AS g JOIN wicket.skills AS s ON s.id = g.skill_id
+           WHERE g.role_id = r.id ORDER BY s.name)) AS skills,
+       to_jsonb(ARRAY(
+           SELECT jsonb_build_object('id', m.id, 'name', m.name, 'url', m.url)
+           FROM wicket.role_mcp_servers AS g JOIN wicket.mcp_servers AS m ON m.id = g.mcp_server_id
+           WHERE g.role_id = r.id ORDER BY m.name)) AS mcp_servers,
+       ARRAY(SELECT g.uri_pattern FROM wicket.role_corpus_uris AS g WHERE g.role_id = r.id ORDER BY 1) AS corpus_uris,
+       '{}'::text[] AS denied_capabilities, '{}'::uuid[] AS denied_skills, '{}'::text[] AS denied_corpus, NULL::timestamptz AS stored_at
+FROM wicket.roles AS r;
+COMMENT ON VIEW wicket_private.roles_as_snapshots IS 'all that each role reaches now, with no id, time or denials yet';
+
+CREATE FUNCTION wicket_private.granted_capabilities(capabilities text[], skills jsonb) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN capabilities || ARRAY(SELECT unnest(f.allowed_tools) FROM jsonb_to_recordset(skills) AS f (allowed_tools text[]));
+COMMENT ON FUNCTION wicket_private.granted_capabilities IS 'a snapshot''s own capabilities, and the tools of its skills';
+
+-- What the snapshot grants may have left the catalog since, and may come back.
+CREATE FUNCTION wicket_private.check_new_denials(frozen wicket_private.snapshots, capabilities text[], globs text[]) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    frozen wicket_private.snapshots;
 BEGIN
-    SELECT NULL::uuid, NULL::uuid, r.owner_id, r.id, NULL::timestamptz, r.name,
-           (SELECT p.body FROM wicket.prompts AS p WHERE p.id = r.prompt_id),
-           r.published_only, r.gas_metered,
-           ARRAY(SELECT g.capability_id FROM wicket.role_capabilities AS g WHERE g.role_id = r.id ORDER BY 1),
-           to_jsonb(ARRAY(
-               SELECT jsonb_build_object('id', s.id, 'name', s.name, 'prompt', s.prompt,
-                                         'allowed_tools', ARRAY(SELECT DISTINCT unnest(s.allowed_tools) ORDER BY 1))
-               FROM wicket.role_skills AS g JOIN wicket.skills AS s ON s.id = g.skill_id
-               WHERE g.role_id = r.id ORDER BY s.name)),
-           to_jsonb(ARRAY(
-               SELECT jsonb_build_object('id', m.id, 'name', m.name, 'url', m.url)
-               FROM wicket.role_mcp_servers AS g JOIN wicket.mcp_servers AS m ON m.id = g.mcp_server_id
-               WHERE g.role_id = r.id ORDER BY m.name)),
-           ARRAY(SELECT g.uri_pattern FROM wicket.role_corpus_uris AS g WHERE g.role_id = r.id ORDER BY 1),
-           '{}'::text[], '{}'::uuid[], '{}'::text[], NULL::timestamptz
-    INTO frozen
-    FROM wicket.roles AS r
-    WHERE r.id = role_as_snapshot.role_id;
-    RETURN frozen;
+    IF cardinality(capabilities) > 0 THEN
+        PERFORM wicket_private.require_capabilities(
+            wicket_private.added_to(wicket_private.granted_capabilities(frozen.capabilities, frozen.skills), capabilities), '22023');
+    END IF;
+    PERFORM wicket_private.check_glob_count(cardinality(frozen.corpus_uris) + cardinality(globs));
+    PERFORM wicket_private.check_uri_pattern(pattern) FROM unnest(globs) AS pattern;
+    PERFORM wicket_private.check_denials(globs, frozen.corpus_uris);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.role_as_snapshot IS 'all that a role reaches now, with no id, time or denials yet';
+COMMENT ON FUNCTION wicket_private.check_new_denials IS 'raises for a denied capability or glob that looks like a typo';
 
 CREATE FUNCTION wicket_private.freeze_code() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    frozen wicket_private.snapshots := wicket_private.role_as_snapshot(NEW.assumed_role_id);
+    frozen wicket_private.snapshots;
 BEGIN
-    PERFORM wicket_private.check_glob_count(cardinality(NEW.deny_corpus)),
-            wicket_private.require_capabilities(NEW.deny_capabilities, '22023');
-    PERFORM wicket_private.check_uri_pattern(pattern) FROM unnest(NEW.deny_corpus) AS pattern;
+    SELECT * INTO STRICT frozen FROM wicket_private.roles_as_snapshots WHERE role_id = NEW.assumed_role_id;
     IF EXISTS (SELECT FROM unnest(NEW.deny_skill_ids) AS denied
                WHERE NOT EXISTS (SELECT FROM wicket.skills AS s WHERE s.owner_id = NEW.owner_id AND s.id = denied))
     THEN
@@ -114,8 +123,8 @@ BEGIN
     frozen.denied_capabilities := ARRAY(SELECT DISTINCT unnest(NEW.deny_capabilities) ORDER BY 1);
     frozen.denied_skills := ARRAY(SELECT DISTINCT unnest(NEW.deny_skill_ids) ORDER BY 1);
     frozen.denied_corpus := ARRAY(SELECT DISTINCT unnest(NEW.deny_corpus) ORDER BY 1);
+    PERFORM wicket_private.check_new_denials(frozen, frozen.denied_capabilities, frozen.denied_corpus);
     INSERT INTO wicket_private.snapshots SELECT frozen.*;
-    PERFORM wicket_private.check_denials(frozen.denied_corpus, frozen.corpus_uris);
     INSERT INTO wicket_private.code_secrets (code_id) VALUES (NEW.id);
     INSERT INTO wicket_private.code_usage (code_id) VALUES (NEW.id);
     RETURN NULL;

@@ -20,46 +20,36 @@ COMMENT ON VIEW wicket.code_corpus_denials IS 'the globs that each code takes aw
 -- What is only switched off, disabled or disconnected still counts: it can come back.
 CREATE VIEW wicket.code_drift WITH (security_invoker) AS
 SELECT s.code_id, drift.kind, drift.name
-FROM wicket_private.snapshots AS s, LATERAL (
+FROM wicket_private.snapshots AS s,
+     -- OFFSET keeps each of the role's lists from being built again wherever it is named.
+     LATERAL (SELECT * FROM wicket_private.roles_as_snapshots WHERE role_id = s.role_id OFFSET 0) AS r, LATERAL (
     WITH frozen_skills AS (
         SELECT f.* FROM jsonb_to_recordset(s.skills) AS f (id uuid, name text, allowed_tools text[])
         WHERE f.id <> ALL (s.denied_skills) AND EXISTS (SELECT FROM wicket.skills AS k WHERE k.id = f.id))
     SELECT 'capability', c.id
-    FROM (SELECT unnest(s.capabilities)
-          UNION SELECT unnest(f.allowed_tools) FROM frozen_skills AS f
-          EXCEPT SELECT unnest(s.denied_capabilities)
-          EXCEPT SELECT g.capability_id FROM wicket.role_capabilities AS g WHERE g.role_id = s.role_id
-          EXCEPT SELECT unnest(k.allowed_tools)
-                 FROM wicket.role_skills AS g JOIN wicket.skills AS k ON k.id = g.skill_id
-                 WHERE g.role_id = s.role_id) AS lost (id)
+    FROM (SELECT unnest(wicket_private.granted_capabilities(s.capabilities, (SELECT jsonb_agg(f) FROM frozen_skills AS f)))
+          EXCEPT SELECT unnest(s.denied_capabilities || wicket_private.granted_capabilities(r.capabilities, r.skills))) AS lost (id)
     JOIN wicket.capabilities AS c ON c.id = lost.id AND NOT c.always
     UNION ALL
-    SELECT 'skill', f.name FROM frozen_skills AS f
-    WHERE NOT EXISTS (SELECT FROM wicket.role_skills AS g WHERE g.role_id = s.role_id AND g.skill_id = f.id)
+    SELECT 'skill', f.name FROM frozen_skills AS f WHERE NOT r.skills @> jsonb_build_array(jsonb_build_object('id', f.id))
     UNION ALL
     SELECT 'mcp_server', f.name FROM jsonb_to_recordset(s.mcp_servers) AS f (id uuid, name text, url text)
     WHERE EXISTS (SELECT FROM wicket.mcp_servers AS m WHERE m.id = f.id)
-      AND NOT EXISTS (SELECT FROM wicket.role_mcp_servers AS g JOIN wicket.mcp_servers AS m ON m.id = g.mcp_server_id
-                      WHERE g.role_id = s.role_id AND m.id = f.id AND m.url = f.url)
+      AND NOT r.mcp_servers @> jsonb_build_array(jsonb_build_object('id', f.id, 'url', f.url))
     UNION ALL
-    SELECT 'corpus', lost.pattern
-    FROM (SELECT s.denied_corpus || array_agg(g.uri_pattern) FROM wicket.role_corpus_uris AS g
-          WHERE g.role_id = s.role_id) AS covers (globs),
-         unnest(wicket_private.uncovered_globs(
-             ARRAY(SELECT unnest(s.corpus_uris) EXCEPT SELECT unnest(covers.globs)), covers.globs)) AS lost (pattern)
+    SELECT 'corpus', unnest(wicket_private.uncovered_globs(
+        ARRAY(SELECT unnest(s.corpus_uris) EXCEPT SELECT unnest(r.corpus_uris || s.denied_corpus)), r.corpus_uris, s.denied_corpus))
     UNION ALL
-    SELECT 'flag', 'published_only' FROM wicket.roles AS r
-    WHERE r.id = s.role_id AND r.published_only AND NOT s.published_only
+    SELECT 'flag', 'published_only' WHERE r.published_only AND NOT s.published_only
     UNION ALL
-    SELECT 'flag', 'gas_metered' FROM wicket.roles AS r
-    WHERE r.id = s.role_id AND r.gas_metered AND NOT s.gas_metered
+    SELECT 'flag', 'gas_metered' WHERE r.gas_metered AND NOT s.gas_metered
 ) AS drift (kind, name)
 WHERE (wicket_private.active_code(s.code_id)).generation IS NOT NULL;
 COMMENT ON VIEW wicket.code_drift IS 'what active codes still grant that their role no longer does';
 
-GRANT EXECUTE ON FUNCTION wicket_private.active_code TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.active_code, wicket_private.granted_capabilities TO wicket_client;
 GRANT SELECT
 ON wicket.role_snapshots, wicket.code_capability_denials, wicket.code_skill_denials, wicket.code_corpus_denials,
-   wicket.code_drift
+   wicket.code_drift, wicket_private.roles_as_snapshots
 TO wicket_client;
 

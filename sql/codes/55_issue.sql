@@ -13,6 +13,15 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.code_hash IS 'the hash that a typed code is stored under, or would be';
 
+CREATE FUNCTION wicket_private.set_code_string(code_id uuid, code text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.code_secrets AS s SET hash = wicket_private.code_hash(code) WHERE s.code_id = set_code_string.code_id;
+    PERFORM wicket_private.end_code_sessions(code_id);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.set_code_string IS 'ends a code''s sessions too; with NULL, it admits no one until it is rotated';
+
 CREATE FUNCTION wicket_private.replace_code_string(code_id uuid, label text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -24,20 +33,11 @@ BEGIN
         code := upper(coalesce(nullif(prefix, ''), 'CODE') || '-' || wicket_private.random_hex(8) COLLATE "C");
         EXIT WHEN code !~ '-[0-9]+$';
     END LOOP;
-    UPDATE wicket_private.code_secrets AS s SET hash = wicket_private.code_hash(code), generation = s.generation + 1
-    WHERE s.code_id = replace_code_string.code_id;
+    PERFORM wicket_private.set_code_string(code_id, code);
     RETURN code;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.replace_code_string IS 'gives a code a new string, which ends its sessions';
-
-CREATE FUNCTION wicket_private.suspend_code(code_id uuid) RETURNS void
-LANGUAGE sql
-BEGIN ATOMIC
-    UPDATE wicket_private.code_secrets AS s SET hash = NULL, generation = s.generation + 1
-    WHERE s.code_id = suspend_code.code_id;
-END;
-COMMENT ON FUNCTION wicket_private.suspend_code IS 'ends a code''s sessions, and has it admit no one until it is rotated';
 
 CREATE FUNCTION wicket.issue_code(
     owner_id text, role text, label text DEFAULT NULL, deny_capabilities text[] DEFAULT '{}',
@@ -96,7 +96,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own wicket.access_codes;
 BEGIN
-    PERFORM wicket_private.join_writers();
+    PERFORM wicket_private.require_writable(action);
     PERFORM wicket_private.require_user_or_operator(action);
     SELECT * INTO own FROM wicket.access_codes AS c
     WHERE c.id = code_id AND wicket_private.runs_site(c.owner_id)
@@ -107,15 +107,22 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.lock_own_code IS 'locks and returns a code; raises unless the actor may change it';
 
+CREATE FUNCTION wicket_private.require_unrevoked(code wicket.access_codes, done text) RETURNS void
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF code.status = 'revoked' THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = 'a revoked code cannot be ' || done, HINT = 'Issue a new code.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_unrevoked IS 'raises for a revoked code, which takes no new way in';
+
 CREATE FUNCTION wicket.rotate_code(code_id uuid, free_seats boolean DEFAULT false) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     own constant wicket.access_codes := wicket_private.lock_own_code(code_id, 'rotate a code');
 BEGIN
-    IF own.status = 'revoked' THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'a revoked code cannot be rotated', HINT = 'Issue a new code.';
-    END IF;
+    PERFORM wicket_private.require_unrevoked(own, 'rotated');
     IF free_seats THEN
         -- This waits for those who are taking a seat with the old string.
         PERFORM FROM wicket.access_codes WHERE id = own.id FOR UPDATE;

@@ -55,10 +55,7 @@ BEGIN
         RETURN false;
     END IF;
 
-    PERFORM wicket_private.require_capabilities(wicket_private.added_to(frozen.capabilities, new_capabilities), '22023');
-    PERFORM wicket_private.check_uri_pattern(pattern) FROM unnest(new_globs) AS pattern;
-    PERFORM wicket_private.check_denials(new_globs, frozen.corpus_uris);
-
+    PERFORM wicket_private.check_new_denials(frozen, new_capabilities, new_globs);
     UPDATE wicket_private.snapshots
     SET denied_capabilities = denied_capabilities || new_capabilities, denied_skills = denied_skills || new_skills,
         denied_corpus = denied_corpus || new_globs

@@ -19,16 +19,21 @@ CREATE INDEX code_members_owner_id_idx ON wicket.code_members (owner_id, code_id
 CALL wicket_private.register_table('wicket.code_members');
 CALL wicket_private.stamp_rows('wicket.code_members');
 CALL wicket_private.fix_columns('wicket.code_members', 'id', 'code_id', 'owner_id');
-CALL wicket_private.audit_changes('wicket.code_members', 'code_id', '{display_name,turns_taken,key_hash}');
+-- Every turn updates its member. Only block_member() changes its rights, and records that.
+CALL wicket_private.audit_changes('wicket.code_members', 'code_id', '{display_name,turns_taken,key_hash,returned_at}', 'INSERT OR DELETE');
 CALL wicket_private.feeds_cache('wicket.code_members', 'blocked_member', 'id', cached_rows => 'blocked_at IS NOT NULL');
 CALL wicket_private.show_to_site('wicket.code_members');
 GRANT UPDATE (display_name), DELETE ON wicket.code_members TO wicket_client;
 CREATE TRIGGER trim_display_name BEFORE UPDATE OF display_name ON wicket.code_members FOR EACH ROW
 EXECUTE FUNCTION wicket_private.trim_display_name();
 
--- Every turn updates its member. Only block_member() changes its rights, and records that.
-CREATE OR REPLACE TRIGGER audit_change AFTER INSERT OR DELETE ON wicket.code_members FOR EACH ROW
-EXECUTE FUNCTION wicket_private.audit_change('code_id', 'display_name', 'turns_taken', 'key_hash', 'returned_at');
+CREATE FUNCTION wicket_private.last_seen(member wicket.code_members) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN greatest(member.returned_at, member.created_at);
+COMMENT ON FUNCTION wicket_private.last_seen IS 'when a member last entered, as far as is recorded';
+
+CREATE FUNCTION wicket_private.is_full(seats_taken bigint, max_members integer) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN seats_taken >= max_members;
+COMMENT ON FUNCTION wicket_private.is_full IS 'has a code no seat left? NULL if it has no limit';
 
 CREATE FUNCTION wicket_private.free_seats() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -95,10 +100,9 @@ CREATE FUNCTION wicket_private.live_visit_id(token text) RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_live_visit_id';
 COMMENT ON FUNCTION wicket_private.live_visit_id IS 'the id of the running visitor session that a token is for, or NULL';
 
-CREATE FUNCTION wicket_private.visit_is_running(session_id text, owner_id text, code_id uuid) RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_visit_is_running';
-COMMENT ON FUNCTION wicket_private.visit_is_running IS 'could the visitor of this session act now?';
-GRANT EXECUTE ON FUNCTION wicket_private.visit_is_running TO wicket_client;
+CREATE FUNCTION wicket_private.as_visitor(session_id uuid, owner_id text, code_id uuid) RETURNS wicket.actor
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ROW('visitor', NULL, NULL, session_id::text, owner_id, code_id)::wicket.actor;
+COMMENT ON FUNCTION wicket_private.as_visitor IS 'a visitor session as an actor, which is valid while the session runs';
 
 CREATE FUNCTION wicket_private.require_visitor(action text) RETURNS wicket_private.visitor_sessions
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

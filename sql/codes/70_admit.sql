@@ -36,8 +36,7 @@ BEGIN
     opened.session_id := visit.id;
     opened.expires_at := visit.ends_at;
     opened.token := wicket_private.mint_token(
-        ROW('visitor', NULL, NULL, visit.id::text, visit.owner_id, visit.code_id)::wicket.actor,
-        wicket_private.visit_deadline(started, 'infinity'));
+        wicket_private.as_visitor(visit.id, visit.owner_id, visit.code_id), wicket_private.visit_deadline(started, 'infinity'));
     RETURN opened;
 END
 $$;
@@ -77,7 +76,7 @@ BEGIN
     SELECT c.owner_id, s.generation INTO visit.owner_id, visit.code_generation
     FROM wicket.access_codes AS c JOIN wicket_private.code_secrets AS s ON s.code_id = c.id
     WHERE c.id = admit_visitor.code_id
-      AND (s.hash = code_hash OR (code_hash IS NULL AND embed_id IS NOT NULL AND s.hash IS NOT NULL))
+      AND (s.hash = code_hash OR (code_hash IS NULL AND embed_id IS NOT NULL))
     FOR KEY SHARE OF c;
     IF NOT FOUND THEN
         RETURN wicket_private.no_visit('invalid');
@@ -95,11 +94,11 @@ BEGIN
     -- After every wait, so that the answer is as fresh as it can be.
     SELECT * INTO live FROM wicket_private.active_code(code_id);
     visit.owner_epoch := wicket_private.owner_epoch(visit.owner_id);
-    IF live.generation IS DISTINCT FROM visit.code_generation OR visit.owner_epoch IS NULL THEN
+    IF live.admits IS NOT TRUE OR live.generation IS DISTINCT FROM visit.code_generation OR visit.owner_epoch IS NULL THEN
         RETURN wicket_private.no_visit('invalid');
     ELSIF member.blocked_at IS NOT NULL THEN
         RETURN wicket_private.no_visit('banned');
-    ELSIF seats_taken >= live.max_members THEN
+    ELSIF wicket_private.is_full(seats_taken, live.max_members) THEN
         RETURN wicket_private.no_visit('full');
     ELSIF member.id IS NULL THEN
         kept_key := wicket_private.new_secret('m');
@@ -110,7 +109,7 @@ BEGIN
     ELSIF given_name IS NOT NULL AND given_name IS DISTINCT FROM member.display_name THEN
         UPDATE wicket.code_members SET display_name = given_name WHERE id = member.id;
     END IF;
-    IF greatest(member.returned_at, member.created_at) < clock_timestamp() - interval '1 day' THEN
+    IF wicket_private.last_seen(member) < clock_timestamp() - interval '1 day' THEN
         UPDATE wicket.code_members SET returned_at = clock_timestamp() WHERE id = member.id;
     END IF;
 
@@ -122,6 +121,7 @@ BEGIN
     visit.visitor_name := coalesce(given_name, member.display_name);
     opened := wicket_private.start_visit(visit);
     opened.member_key := kept_key;
+    -- Only reported. check_visitor() enforces both, but asking it would load the new session into the cache.
     opened.expires_at := least(opened.expires_at, live.active_until);
     RETURN opened;
 END
@@ -132,11 +132,13 @@ COMMENT ON FUNCTION wicket_private.admit_visitor IS 'seats or resumes a member o
 CREATE FUNCTION wicket_private.freeze_public_role(role_id uuid) RETURNS uuid
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    frozen wicket_private.snapshots := wicket_private.role_as_snapshot(role_id);
+    frozen wicket_private.snapshots;
     latest wicket_private.snapshots;
 BEGIN
     -- It may have been renamed, and then widened, since the caller found it.
-    IF frozen.role_name IS DISTINCT FROM 'public' THEN
+    SELECT * INTO frozen FROM wicket_private.roles_as_snapshots AS r
+    WHERE r.role_id = freeze_public_role.role_id AND r.role_name = wicket_private.public_role_name();
+    IF NOT FOUND THEN
         RETURN NULL;
     END IF;
 
@@ -165,10 +167,10 @@ DECLARE
 BEGIN
     SELECT r.id,
            (SELECT min(listed) FROM unnest(o.byoai_providers) AS listed
-            WHERE lower(listed COLLATE "C") = wicket_private.fold_name(byoai_provider))
+            WHERE wicket_private.fold_name(listed) = wicket_private.fold_name(byoai_provider))
     INTO public_role, visit.byoai_provider
     FROM wicket.roles AS r JOIN wicket.owners AS o ON o.id = r.owner_id
-    WHERE r.owner_id = admit_public_visitor.owner_id AND r.name = 'public'
+    WHERE r.owner_id = admit_public_visitor.owner_id AND r.name = wicket_private.public_role_name()
     FOR KEY SHARE OF r;
 
     visit.owner_epoch := wicket_private.owner_epoch(owner_id);

@@ -7,7 +7,7 @@ BEGIN
     IF site IS NULL OR NOT wicket_private.runs_site(site) THEN
         RAISE no_data_found USING
             MESSAGE = 'visitor does not exist',
-            HINT = 'Pass the id of one of your own rows in wicket.visitors. Only a visitor with a code can be blocked.';
+            HINT = 'Pass the id of one of your own rows in wicket.visitors. Only a visitor with a code can be blocked or erased.';
     END IF;
 END
 $$;
@@ -23,7 +23,7 @@ DECLARE
 BEGIN
     PERFORM wicket_private.require_own_visitor(site, 'end a visitor''s session');
     UPDATE wicket_private.visitor_sessions AS v SET snapshot_id = NULL
-    WHERE given_id IN (v.id, v.member_id) AND wicket_private.visit_is_running(v.id::text, v.owner_id, v.code_id);
+    WHERE given_id IN (v.id, v.member_id) AND wicket_private.actor_is_valid(wicket_private.as_visitor(v.id, v.owner_id, v.code_id));
     IF NOT FOUND THEN
         RETURN false;
     END IF;

@@ -33,13 +33,17 @@ CREATE FUNCTION wicket_private.refuse_corpus_row() RETURNS boolean
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_refuse_corpus_row';
 COMMENT ON FUNCTION wicket_private.refuse_corpus_row IS 'false; raises instead, with the fix, for a user who may write in no site';
 
+CREATE FUNCTION wicket_private.published_expression(columns name[]) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN coalesce(quote_ident(columns[3]), 'false');
+COMMENT ON FUNCTION wicket_private.published_expression IS 'whether a row of a corpus is published; with no column for that, none is';
+
 CREATE FUNCTION wicket_private.corpus_parts(rule wicket_private.table_rules, columns name[])
 RETURNS SETOF wicket_private.table_part
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM wicket_private.protection_parts(
         rule,
-        may_read => format('wicket.can_read_uri(%I, %I, %s)', columns[1], columns[2], coalesce(quote_ident(columns[3]), 'false')),
+        may_read => format('wicket.can_read_uri(%I, %I, %s)', columns[1], columns[2], wicket_private.published_expression(columns)),
         may_write => format('wicket.can_write_corpus(%I)', columns[1]),
         may_store => format('wicket.can_write_corpus(%I) OR wicket_private.refuse_corpus_row()', columns[1]));
 END;

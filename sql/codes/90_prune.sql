@@ -37,10 +37,10 @@ $$;
 COMMENT ON FUNCTION wicket_private.prune_visits IS
     'removes long-ended visitor sessions and their snapshots; returns the number of sessions';
 
--- A month is kept whatever the period, as the owner may set or lengthen one.
-CREATE FUNCTION wicket_private.turn_retention(period interval) RETURNS interval
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN greatest(period, interval '31 days');
-COMMENT ON FUNCTION wicket_private.turn_retention IS 'for how long the turns of a code with this period are kept';
+-- A month is kept whatever the period, as the owner may set or lengthen one. A further day allows for changes of the clock.
+CREATE FUNCTION wicket_private.turns_needed_from(period interval) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE RETURN now() - greatest(period, interval '31 days') - interval '1 day';
+COMMENT ON FUNCTION wicket_private.turns_needed_from IS 'the time of the oldest turn that a code with this period keeps';
 
 CREATE FUNCTION wicket_private.prune_turns(max_rows integer) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -51,7 +51,7 @@ BEGIN
     WHERE ctid = ANY (ARRAY(
         SELECT due.ctid FROM wicket.access_codes AS c, LATERAL (
             SELECT t.ctid FROM wicket_private.code_turns AS t
-            WHERE t.code_id = c.id AND t.taken_at < now() - interval '1 day' - wicket_private.turn_retention(c.period)
+            WHERE t.code_id = c.id AND t.taken_at < wicket_private.turns_needed_from(c.period)
             ORDER BY t.taken_at LIMIT max_rows FOR UPDATE SKIP LOCKED) AS due
         WHERE EXISTS (SELECT FROM wicket_private.code_turns) LIMIT max_rows));
     GET DIAGNOSTICS pruned = ROW_COUNT;
@@ -71,7 +71,7 @@ BEGIN
     PERFORM wicket_private.begin_pruning('members', before);
     due := ARRAY(SELECT m.id FROM wicket.code_members AS m
                  JOIN wicket.access_codes AS c ON c.id = m.code_id JOIN wicket_private.code_usage AS u ON u.code_id = c.id
-                 WHERE greatest(m.returned_at, m.created_at) < before AND m.blocked_at IS NULL AND c.max_members IS NULL
+                 WHERE wicket_private.last_seen(m) < before AND m.blocked_at IS NULL AND c.max_members IS NULL
                  FOR KEY SHARE OF c SKIP LOCKED FOR NO KEY UPDATE OF u SKIP LOCKED FOR UPDATE OF m SKIP LOCKED);
     DELETE FROM wicket.code_members
     WHERE id IN (SELECT unnest(due)

@@ -54,18 +54,19 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.audit_change IS 'trigger: records a changed row as event <table>.<operation>';
 
-CREATE PROCEDURE wicket_private.audit_changes(tbl regclass, subject_column name, hidden_columns name[] DEFAULT '{}')
+CREATE PROCEDURE wicket_private.audit_changes(
+    tbl regclass, subject_column name, hidden_columns name[] DEFAULT '{}', events text DEFAULT 'INSERT OR UPDATE OR DELETE')
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     run constant text := format(
         'EXECUTE FUNCTION wicket_private.audit_change(%s)',
         (SELECT string_agg(quote_literal(col), ', ') FROM unnest(subject_column || hidden_columns) AS col));
 BEGIN
-    EXECUTE format('CREATE TRIGGER audit_change AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW %s', tbl, run);
+    EXECUTE format('CREATE TRIGGER audit_change AFTER %s ON %s FOR EACH ROW %s', events, tbl, run);
     EXECUTE format('CREATE TRIGGER audit_truncate AFTER TRUNCATE ON %s %s', tbl, run);
 END
 $$;
-COMMENT ON PROCEDURE wicket_private.audit_changes IS 'install: audits every change to a table that has stored_at';
+COMMENT ON PROCEDURE wicket_private.audit_changes IS 'install: audits the changes to a table that has stored_at';
 
 -- A restored row is older than the transaction, and stays as it is.
 CREATE PROCEDURE wicket_private.on_new_record(trigger_name name, func regproc, condition text)

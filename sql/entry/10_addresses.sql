@@ -35,10 +35,17 @@ BEGIN ATOMIC
     SELECT * FROM wicket.banned_ips AS b
     WHERE b.owner_id = bans_on.owner_id
       AND wicket_private.unmapped(b.ip) >>= wicket_private.peer_address(bans_on.ip)
-      AND coalesce(b.expires_at, 'infinity') > clock_timestamp();
+      AND wicket_private.is_unexpired(b.expires_at);
 END;
 COMMENT ON FUNCTION wicket_private.bans_on IS 'the owner''s bans that cover an address now';
 
 CREATE FUNCTION wicket_private.is_banned(owner_id text, ip inet) RETURNS boolean
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_is_banned';
 COMMENT ON FUNCTION wicket_private.is_banned IS 'does bans_on() find any, among the latest rows at any isolation level?';
+
+CREATE FUNCTION wicket_private.address_status(owner_id text, ip inet) RETURNS text
+LANGUAGE sql
+RETURN CASE WHEN ip IS NULL OR wicket_private.owner_epoch(owner_id) IS NULL THEN 'invalid'
+            WHEN wicket_private.is_banned(owner_id, ip) THEN 'banned'
+            ELSE 'ok' END;
+COMMENT ON FUNCTION wicket_private.address_status IS 'is the site open to this address? The status for any way in';

@@ -14,9 +14,9 @@ CREATE FUNCTION wicket_private.forget_failures(address text) RETURNS boolean
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_forget_failures';
 COMMENT ON FUNCTION wicket_private.forget_failures IS 'removes an address''s failures; false if it had none';
 
-CREATE FUNCTION wicket_private.share_of_slots_taken(kind text) RETURNS float8
-LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_share_of_slots_taken';
-COMMENT ON FUNCTION wicket_private.share_of_slots_taken IS 'how full this database''s room for a kind of counter is, from 0 to 1';
+CREATE FUNCTION wicket_private.share_of_slots_taken() RETURNS TABLE (kind text, share float8)
+LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_share_of_slots_taken';
+COMMENT ON FUNCTION wicket_private.share_of_slots_taken IS 'how full this database''s room for each kind of counter is, from 0 to 1';
 
 CREATE FUNCTION wicket.clear_lockout(ip inet) RETURNS boolean
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp

@@ -1,6 +1,6 @@
-CREATE FUNCTION wicket_private.can_unseal() RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_can_unseal';
-COMMENT ON FUNCTION wicket_private.can_unseal IS 'does libsodium have AES-GCM for this processor?';
+CREATE FUNCTION wicket_private.unseal_problem(OUT problem text, OUT fix text)
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_unseal_problem';
+COMMENT ON FUNCTION wicket_private.unseal_problem IS 'why unseal() would raise on this machine, or NULL';
 
 CREATE FUNCTION wicket_private.unseal(token text, envelope text) RETURNS text
 LANGUAGE c STRICT IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_unseal';

@@ -11,12 +11,12 @@ CREATE FUNCTION wicket_private.claim_nonce(kind text, hash bytea, kept_until tim
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_claim_nonce';
 COMMENT ON FUNCTION wicket_private.claim_nonce IS 'the shared-memory half of spend_nonce(), which alone may call it';
 
-CREATE FUNCTION wicket_private.spend_nonce(kind text, key_id text, nonce text) RETURNS text
+CREATE FUNCTION wicket_private.spend_nonce(kind text, key_id text, nonce text, accepted_until timestamptz) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     nonce_hash constant bytea := wicket_private.secret_hash(key_id || E'\n' || nonce);
-    -- Nothing that is accepted now can still be accepted in twelve minutes.
-    deadline constant timestamptz := clock_timestamp() + interval '13 minutes';
+    -- A nonce outlasts its message. The minimum keeps that of a short-lived one from being used again at once.
+    deadline constant timestamptz := greatest(accepted_until + interval '1 minute', clock_timestamp() + interval '13 minutes');
     status constant text := wicket_private.claim_nonce(kind, nonce_hash, deadline);
 BEGIN
     IF status <> 'ok' THEN

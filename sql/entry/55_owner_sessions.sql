@@ -42,14 +42,12 @@ BEGIN
     IF FOUND AND key_id IS NOT NULL THEN
         PERFORM FROM wicket.owner_keypairs AS k WHERE k.key_id = admit_owner.key_id FOR KEY SHARE;
     END IF;
-    IF NOT FOUND OR ip IS NULL OR wicket_private.owner_epoch(owner_id) IS NULL THEN
-        RETURN wicket_private.no_visit('invalid');
-    ELSIF wicket_private.is_banned(owner_id, ip) THEN
-        RETURN wicket_private.no_visit('banned');
+    admitted.status := CASE WHEN FOUND THEN wicket_private.address_status(owner_id, ip) ELSE 'invalid' END;
+    IF admitted.status <> 'ok' THEN
+        RETURN admitted;
     END IF;
 
     started := clock_timestamp();
-    admitted.status := 'ok';
     admitted.expires_at := started + lifetime;
     admitted.token := wicket_private.mint_token(wicket_private.as_user(owner_id), admitted.expires_at);
     INSERT INTO wicket_private.owner_logins (owner_id, key_id, token_hash, ip, user_agent, created_at, expires_at)
@@ -75,8 +73,7 @@ CREATE FUNCTION wicket.end_owner_session(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_writable('end an owner session');
-    PERFORM wicket_private.require_user_or_operator(
-        'end an owner session', 'Only that owner, bound as a user, or the operator may.');
+    PERFORM wicket_private.require_user_or_operator('end an owner session', 'Bind the session''s owner.');
     -- The token first, as revoke_token() locks the two.
     DELETE FROM wicket_private.tokens
     WHERE hash = (SELECT l.token_hash FROM wicket_private.owner_logins AS l

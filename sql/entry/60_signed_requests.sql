@@ -23,6 +23,7 @@ CREATE FUNCTION wicket.verify_sigv1(header text, method text, path text, body by
 RETURNS wicket.admission
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    max_skew constant integer := 300;
     request record;
     signer wicket.owner_keypairs;
     nonce_status text;
@@ -33,14 +34,14 @@ BEGIN
     SELECT * INTO signer FROM wicket.owner_keypairs WHERE key_id = request.key_id;
     IF (ip IS NOT NULL
         AND (request.binds_request OR signer.allow_unbound)
-        AND abs(request.ts::numeric - floor(extract(epoch FROM clock_timestamp()))) <= 300
+        AND abs(request.ts::numeric - floor(extract(epoch FROM clock_timestamp()))) <= max_skew
         AND wicket_private.signature_holds(request.signature, request.message, signer.public_key_pem)) IS NOT TRUE
     THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;
 
     -- After the signature, so that a stranger can spend no nonce.
-    nonce_status := wicket_private.spend_nonce('key nonces', signer.key_id, request.nonce);
+    nonce_status := wicket_private.spend_nonce('key nonces', signer.key_id, request.nonce, to_timestamp(request.ts::float8 + max_skew));
     IF nonce_status <> 'ok' THEN
         RETURN wicket_private.no_visit(nonce_status);
     END IF;

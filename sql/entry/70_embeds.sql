@@ -18,9 +18,15 @@ ALTER TABLE wicket_private.visitor_sessions
     ADD CONSTRAINT visitor_sessions_embed_id_fkey FOREIGN KEY (embed_id) REFERENCES wicket.embeds ON DELETE SET NULL;
 
 CREATE FUNCTION wicket_private.plain_origin(origin text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN lower(CASE WHEN right(origin, 1) = '/' THEN left(origin, -1) ELSE origin END COLLATE "C");
-COMMENT ON FUNCTION wicket_private.plain_origin IS 'an origin in lower case, with no trailing slash';
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    plain text COLLATE "C" := wicket_private.fold_name(origin);
+BEGIN
+    plain := CASE WHEN plain LIKE '%/' THEN left(plain, -1) ELSE plain END;
+    RETURN CASE WHEN plain LIKE 'https://%:443' THEN left(plain, -4) WHEN plain LIKE 'http://%:80' THEN left(plain, -3) ELSE plain END;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.plain_origin IS 'an origin as a browser sends it: in lower case, with no trailing slash or default port';
 
 CREATE FUNCTION wicket_private.clean_origins() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -33,11 +39,7 @@ BEGIN
         RAISE program_limit_exceeded USING
             MESSAGE = 'too many origins', DETAIL = format('An embed may have %s.', max_origins);
     END IF;
-    -- A browser leaves out the scheme's default port.
-    NEW.allowed_origins := ARRAY(
-        SELECT DISTINCT regexp_replace(wicket_private.plain_origin(wicket_private.trim_space(origin)),
-                                       '^(https://[^/]+):443$|^(http://[^/]+):80$', E'\\1\\2')
-        FROM unnest(NEW.allowed_origins) AS origin ORDER BY 1);
+    NEW.allowed_origins := ARRAY(SELECT DISTINCT wicket_private.plain_origin(unnest(NEW.allowed_origins)) ORDER BY 1);
     PERFORM wicket_private.check_ids(NEW.allowed_origins, 'origin');
 
     IF NEW.allowed_origins = '{}' THEN
@@ -59,16 +61,10 @@ CREATE FUNCTION wicket.create_embed(
     code_id uuid, allowed_origins text[], OUT embed_id uuid, OUT key_id text, OUT private_key_pem text)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    own wicket.access_codes;
+    own constant wicket.access_codes := wicket_private.lock_own_code(code_id, 'create an embed');
     public_half text;
 BEGIN
-    PERFORM wicket_private.require_writable('create an embed');
-    own := wicket_private.lock_own_code(code_id, 'create an embed');
-    IF own.status = 'revoked' THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'a revoked code cannot be embedded', HINT = 'Issue a new code.';
-    END IF;
-
+    PERFORM wicket_private.require_unrevoked(own, 'embedded');
     SELECT made.* INTO public_half, private_key_pem FROM wicket_private.new_key_pair() AS made;
     INSERT INTO wicket.embeds AS e (code_id, owner_id, public_key_pem, allowed_origins)
     VALUES (own.id, own.owner_id, public_half, allowed_origins)

@@ -14,18 +14,24 @@ $$;
 COMMENT ON FUNCTION wicket_private.json_or_null IS 'parses JSON; NULL if it is malformed or past what jsonb can hold';
 
 -- In a strict path a missing claim, or one of another type, makes the answer unknown.
--- The signer's clock may be a minute off either way. spend_nonce() outlasts the time that this allows.
-CREATE FUNCTION wicket_private.claims_are_current(claims jsonb) RETURNS boolean
-LANGUAGE sql PARALLEL SAFE
-RETURN jsonb_path_match(
-    claims,
-    'strict $.exp.type() == "number" && $.exp > $now - 60 && $.exp <= $now + 600 + 60
-            && $.origin.type() == "string" && $.jti.type() == "string" && $.jti != ""',
-    jsonb_build_object('now', extract(epoch FROM clock_timestamp())), silent => true) IS TRUE
-AND (NOT claims ? 'nbf'
-     OR (jsonb_typeof(claims -> 'nbf') = 'number'
-         AND claims -> 'nbf' <= to_jsonb(extract(epoch FROM clock_timestamp()) + 60)));
-COMMENT ON FUNCTION wicket_private.claims_are_current IS 'has the JWT an origin and a jti, and is it within its lifetime?';
+CREATE FUNCTION wicket_private.claims_accepted_until(claims jsonb) RETURNS timestamptz
+LANGUAGE plpgsql PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    max_skew constant integer := 60;
+    now constant numeric := extract(epoch FROM clock_timestamp());
+BEGIN
+    IF jsonb_path_match(claims,
+                        'strict $.exp.type() == "number" && $.exp > $now - $skew && $.exp <= $now + 600 + $skew
+                                && $.origin.type() == "string" && $.jti.type() == "string" && $.jti != ""',
+                        jsonb_build_object('now', now, 'skew', max_skew), silent => true)
+       AND (NOT claims ? 'nbf' OR (jsonb_typeof(claims -> 'nbf') = 'number' AND claims -> 'nbf' <= to_jsonb(now + max_skew)))
+    THEN
+        RETURN to_timestamp((claims -> 'exp')::float8 + max_skew);
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.claims_accepted_until IS 'NULL unless the JWT has an origin and a jti, and is within its lifetime';
 
 CREATE FUNCTION wicket.redeem_embed_token(
     jwt text, origin text, ip inet, visitor_name text DEFAULT NULL, member_key text DEFAULT NULL)
@@ -37,6 +43,7 @@ DECLARE
     header jsonb;
     claims jsonb;
     embed wicket.embeds;
+    accepted_until timestamptz;
     status text;
 BEGIN
     PERFORM wicket_private.require_writable('redeem an embed token');
@@ -54,10 +61,10 @@ BEGIN
         claims := wicket_private.json_or_null(parts.claims);
     END IF;
     IF (ip IS NOT NULL
-        AND wicket_private.claims_are_current(claims)
+        AND wicket_private.claims_accepted_until(claims) IS NOT NULL
         AND (NOT claims ? 'aud' OR claims -> 'aud' @> '"pg_wicket"')
         AND wicket_private.plain_origin(claims ->> 'origin') = site
-        AND (wicket_private.active_code(embed.code_id)).generation IS NOT NULL) IS NOT TRUE
+        AND (wicket_private.active_code(embed.code_id)).admits) IS NOT TRUE
     THEN
         RETURN wicket_private.no_visit('invalid');
     END IF;
@@ -66,8 +73,9 @@ BEGIN
     PERFORM FROM wicket.access_codes WHERE id = embed.code_id FOR KEY SHARE;
     PERFORM FROM wicket.embeds WHERE id = embed.id AND site = ANY (allowed_origins) FOR SHARE;
     -- A replay could have waited there until its jti was forgotten.
-    status := CASE WHEN FOUND AND wicket_private.claims_are_current(claims)
-                   THEN wicket_private.spend_nonce('embed nonces', embed.key_id, claims ->> 'jti')
+    accepted_until := wicket_private.claims_accepted_until(claims);
+    status := CASE WHEN FOUND AND accepted_until IS NOT NULL
+                   THEN wicket_private.spend_nonce('embed nonces', embed.key_id, claims ->> 'jti', accepted_until)
                    ELSE 'invalid' END;
     IF status = 'ok' THEN
         status := wicket_private.screen_attempt(embed.code_id, embed.owner_id, ip, NULL, member_key);

@@ -25,11 +25,9 @@ CALL wicket_private.register_table('wicket.actions', $$WHERE origin <> 'built_in
 CALL wicket_private.stamp_rows('wicket.actions');
 CALL wicket_private.fix_columns('wicket.actions', 'name', 'created_at');
 CALL wicket_private.feeds_cache('wicket.actions', 'action', 'name');
-CALL wicket_private.audit_changes('wicket.actions', 'name');
+CALL wicket_private.audit_changes('wicket.actions', 'name', events => 'UPDATE OR DELETE');
 
 -- Installing a built-in action is no event.
-CREATE OR REPLACE TRIGGER audit_change AFTER UPDATE OR DELETE ON wicket.actions FOR EACH ROW
-EXECUTE FUNCTION wicket_private.audit_change('name');
 CREATE TRIGGER audit_insert AFTER INSERT ON wicket.actions FOR EACH ROW
 WHEN (NEW.origin <> 'built_in') EXECUTE FUNCTION wicket_private.audit_change('name');
 

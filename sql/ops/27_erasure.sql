@@ -90,8 +90,7 @@ BEGIN
     DELETE FROM wicket.owners WHERE id = owner_id;
     PERFORM wicket_private.rewrite_history($u$
         UPDATE wicket.audit_log SET detail = jsonb_build_object('owner_id', $1[1])
-        WHERE $1[1] = CASE WHEN starts_with(event, 'owners.') THEN subject
-                           ELSE wicket_private.site_of_event(event, subject, detail) END$u$, ARRAY[owner_id], NULL);
+        WHERE $1[1] = wicket_private.site_of_event(event, subject, detail)$u$, ARRAY[owner_id], NULL);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.erase_site IS 'deletes a user''s site, if it has one, and what the audit log has of its contents';
@@ -210,14 +209,12 @@ DECLARE
 BEGIN
     PERFORM wicket_private.require_actor(), wicket_private.begin_erasure();
     SELECT * INTO member FROM wicket.code_members AS m WHERE m.id = member_id AND wicket_private.runs_site(m.owner_id) FOR UPDATE;
-    IF NOT FOUND THEN
-        RAISE no_data_found USING MESSAGE = 'member not found', HINT = 'Pass an id from wicket.code_members.';
-    END IF;
+    PERFORM wicket_private.require_own_visitor(member.owner_id, 'erase a visitor');
     visits := ARRAY(SELECT v.id FROM wicket_private.visitor_sessions AS v WHERE v.member_id = member.id
                     UNION SELECT c.session_id FROM wicket.capability_calls AS c WHERE (c.owner_id, c.member_id) = (member.owner_id, member.id));
 
     -- Waits for a request that is being opened. A later one finds its token ended.
-    PERFORM wicket_private.lock_requester(ROW('visitor', NULL, NULL, visit, member.owner_id, member.code_id)::wicket.actor)
+    PERFORM wicket_private.lock_requester(wicket_private.as_visitor(visit::uuid, member.owner_id, member.code_id))
     FROM unnest(visits) AS visit;
     PERFORM wicket_private.erase_requests(ARRAY(
         SELECT id FROM wicket.approvals WHERE actor_user_id = member.owner_id AND (actor).session_id = ANY (visits)));

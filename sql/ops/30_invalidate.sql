@@ -16,7 +16,7 @@ BEGIN
     GET DIAGNOSTICS tokens = ROW_COUNT;
     PERFORM wicket_private.delete_keys_and_embeds();
     PERFORM wicket_private.end_visitor_sessions(id) FROM wicket.owners;
-    PERFORM wicket_private.suspend_code(code_id) FROM wicket_private.code_secrets WHERE hash IS NOT NULL;
+    PERFORM wicket_private.set_code_string(code_id, NULL) FROM wicket_private.code_secrets WHERE hash IS NOT NULL;
     GET DIAGNOSTICS codes = ROW_COUNT;
 
     PERFORM wicket_private.audit(

@@ -36,15 +36,10 @@ $$;
 COMMENT ON FUNCTION wicket_private.diagnose_logging IS 'doctor: settings that put bind parameters in the server log';
 
 CREATE FUNCTION wicket_private.diagnose_libsodium() RETURNS SETOF wicket_private.finding
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN QUERY
-    SELECT 'warning', 'libsodium has no AES-GCM for this processor', 'wicket.open_envelope()',
-           'Use an x86-64 processor with AES-NI and AVX, or a 64-bit ARM one with the cryptography extensions '
-           'and libsodium 1.0.22 or later.'
-    WHERE NOT wicket_private.can_unseal();
-END
-$$;
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT 'warning', problem, 'wicket.open_envelope()', fix FROM wicket_private.unseal_problem() WHERE problem IS NOT NULL;
+END;
 COMMENT ON FUNCTION wicket_private.diagnose_libsodium IS 'doctor: what libsodium cannot do on this machine';
 
 CREATE FUNCTION wicket_private.diagnose_rows() RETURNS SETOF wicket_private.finding
@@ -109,12 +104,13 @@ $$;
 COMMENT ON FUNCTION wicket_private.diagnose_old_transactions IS 'doctor: the transactions that keep a sweep from pruning';
 
 CREATE FUNCTION wicket_private.diagnose_counters() RETURNS SETOF wicket_private.finding
-LANGUAGE sql
-BEGIN ATOMIC
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
     SELECT 'warning', 'the room for a kind of counter is nearly full', kind,
-           format('ALTER DATABASE %I SET wicket.counter_slots = %s', current_database(),
-                  least(2 * current_setting('wicket.counter_slots')::integer, 16777216))
-    FROM unnest('{failures,openings,throttles,mail,key nonces,embed nonces}'::text[]) AS kind
-    WHERE wicket_private.share_of_slots_taken(kind) >= 0.75;
-END;
+           (SELECT format('ALTER DATABASE %I SET %s = %s', current_database(), name, least(2 * setting::integer, max_val::integer))
+            FROM pg_settings WHERE name = 'wicket.counter_slots')
+    FROM wicket_private.share_of_slots_taken() WHERE share >= 0.75;
+END
+$$;
 COMMENT ON FUNCTION wicket_private.diagnose_counters IS 'the kinds of counter that will soon have to refuse newcomers';

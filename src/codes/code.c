@@ -70,6 +70,7 @@ load_code(Reader *reader, Bytes id, StringInfo value)
 	if (!scan_one(&scan, reader, &secrets, 1, &key))
 		return false;
 	code.generation = DatumGetInt64(scan_value(&scan, "generation"));
+	code.admits = !scan_is_null(&scan, "hash");
 	scan_end(&scan);
 
 	if (!scan_one(&scan, reader, &codes, 1, &key))
@@ -165,15 +166,16 @@ wicket_active_code(PG_FUNCTION_ARGS)
 	if (code == NULL)
 		PG_RETURN_NULL();
 
-	return result_row(fcinfo,
-					  (Datum[]){Int64GetDatum(code->generation),
-								TimestampTzGetDatum(code->active_until),
-								Int32GetDatum(code->max_members),
-								Int32GetDatum(code->max_turns),
-								Int32GetDatum(code->turns_per_period),
-								IntervalPGetDatum(&code->period)},
-					  (bool[]){false, false, code->max_members == NO_LIMIT,
-							   code->max_turns == NO_LIMIT,
-							   code->turns_per_period == NO_LIMIT,
-							   code->turns_per_period == NO_LIMIT});
+	return result_row(
+		fcinfo,
+		(Datum[]){Int64GetDatum(code->generation), BoolGetDatum(code->admits),
+				  TimestampTzGetDatum(code->active_until),
+				  Int32GetDatum(code->max_members),
+				  Int32GetDatum(code->max_turns),
+				  Int32GetDatum(code->turns_per_period),
+				  IntervalPGetDatum(&code->period)},
+		(bool[]){false, false, false, code->max_members == NO_LIMIT,
+				 code->max_turns == NO_LIMIT,
+				 code->turns_per_period == NO_LIMIT,
+				 code->turns_per_period == NO_LIMIT});
 }

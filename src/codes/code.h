@@ -20,6 +20,7 @@ typedef struct Code
 	pg_uuid_t id;
 	TimestampTz active_until; /* NEVER if revoked */
 	int64 generation;		  /* incremented each time the code is rotated */
+	bool admits;			  /* false while it has no string */
 	int32 max_members;
 	int32 max_turns;
 	int32 turns_per_period;

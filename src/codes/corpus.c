@@ -251,7 +251,7 @@ wicket_can_read_uri(PG_FUNCTION_ARGS)
 	if (actor->kind == ACTOR_OPERATOR)
 		PG_RETURN_BOOL(true);
 	if (actor->kind != ACTOR_VISITOR)
-		PG_RETURN_BOOL(holds_in_site(actor, PERMISSION_READ, owner_id));
+		PG_RETURN_BOOL(holds_in_site(actor, TO_READ_CORPUS, owner_id));
 	if (!id_fits(owner_id) || !bytes_equal(owner_id, actor->owner_id))
 		PG_RETURN_BOOL(false);
 	PG_RETURN_BOOL(scope_allows(visitor_scope(actor), PG_GETARG_BYTES(1),
@@ -265,7 +265,7 @@ wicket_can_write_corpus(PG_FUNCTION_ARGS)
 	const Actor *actor = actor_require();
 
 	PG_RETURN_BOOL(actor->kind == ACTOR_OPERATOR ||
-				   holds_in_site(actor, PERMISSION_WRITE, PG_GETARG_BYTES(0)));
+				   holds_in_site(actor, TO_WRITE_CORPUS, PG_GETARG_BYTES(0)));
 }
 
 /*
@@ -278,8 +278,7 @@ wicket_refuse_corpus_row(PG_FUNCTION_ARGS)
 {
 	const Actor *actor = actor_require();
 
-	if (actor->kind == ACTOR_USER &&
-		actor_sites(actor, PERMISSION_WRITE) == NIL)
+	if (actor->kind == ACTOR_USER && actor_sites(actor, TO_WRITE_CORPUS) == NIL)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("user \"%.*s\" cannot write to a corpus",
 					   actor->user_id.length, actor->user_id.data),

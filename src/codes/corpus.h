@@ -8,8 +8,13 @@
 #include "fmgr.h"
 #include "utils/uuid.h"
 
+#include "access/permission.h"
 #include "codes/glob_prefix.h"
 #include "core/actor_type.h"
+
+/* What each predicate asks of a user or an agent, in the site. */
+#define TO_READ_CORPUS PERMISSION_READ
+#define TO_WRITE_CORPUS PERMISSION_WRITE
 
 extern void corpus_init(void);
 extern void corpus_index_init(void);

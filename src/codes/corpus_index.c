@@ -53,19 +53,20 @@ static BindingHook next_binding_hook;
 static uint64 planned_fingerprint;
 static bool has_marked_plans = false;
 
-/* The permission that a corpus predicate asks for; NULL for other functions. */
-static const char *
+/* PERMISSION_INVALID for a function that is no corpus predicate. */
+static PermissionBit
 permission_of_predicate(Oid function_oid)
 {
 	if (is_function(function_oid, wicket_can_read_uri))
-		return "read";
-	return is_function(function_oid, wicket_can_write_corpus) ? "write" : NULL;
+		return TO_READ_CORPUS;
+	return is_function(function_oid, wicket_can_write_corpus)
+			   ? TO_WRITE_CORPUS
+			   : PERMISSION_INVALID;
 }
 
 static Selectivity
 site_selectivity(const SupportRequestSelectivity *request)
 {
-	const char *permission = permission_of_predicate(request->funcid);
 	const Actor *actor = actor_current();
 	Node *owner = linitial(request->args);
 	List *sites;
@@ -78,8 +79,7 @@ site_selectivity(const SupportRequestSelectivity *request)
 			list_make2(owner, make_typed_const(
 								  TEXTOID, bytes_to_datum(actor->owner_id))),
 			C_COLLATION_OID, request->varRelid);
-	sites =
-		actor_sites(actor, permission_named(bytes_of_cstring(permission)).bit);
+	sites = actor_sites(actor, permission_of_predicate(request->funcid));
 	return selectivity_of_values(request, owner, Max(list_length(sites), 1));
 }
 
@@ -114,7 +114,7 @@ support_corpus_predicate(Node *node)
 	SupportRequestSelectivity *request = (SupportRequestSelectivity *) node;
 
 	if (!IsA(node, SupportRequestSelectivity) ||
-		permission_of_predicate(request->funcid) == NULL)
+		permission_of_predicate(request->funcid) == PERMISSION_INVALID)
 		return next_support_hook(node);
 	request->selectivity = site_selectivity(request) * uri_selectivity(request);
 	return node;
@@ -123,13 +123,14 @@ support_corpus_predicate(Node *node)
 static FuncExpr *
 make_site_array(const FuncExpr *predicate)
 {
-	const char *permission = permission_of_predicate(predicate->funcid);
+	Permission permission = {permission_of_predicate(predicate->funcid)};
 
-	if (permission == NULL)
+	if (permission.bit == PERMISSION_INVALID)
 		return NULL;
 	return make_private_call(
 		"actor_tenants", TEXTARRAYOID, InvalidOid,
-		list_make1(make_typed_const(TEXTOID, CStringGetTextDatum(permission))));
+		list_make1(make_typed_const(
+			TEXTOID, bytes_to_datum(permission_name(&permission)))));
 }
 
 static Selectivity

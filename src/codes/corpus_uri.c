@@ -11,6 +11,8 @@
 #include "miscadmin.h"
 
 #include "codes/corpus_uri.h"
+#include "codes/glob.h"
+#include "codes/uri_fold.h"
 #include "core/ids.h"
 
 #define RAW_SCHEME "raw:"
@@ -21,7 +23,7 @@ has_raw_scheme(const char *at, const char *end)
 	while (at < end && *at == ' ')
 		at++;
 	for (const char *letter = RAW_SCHEME; *letter != '\0'; letter++, at++)
-		if (at == end || pg_ascii_tolower(*at) != (uint8) *letter)
+		if (at == end || fold_byte(*at) != *letter)
 			return false;
 	return true;
 }
@@ -60,7 +62,7 @@ uri_decode(Bytes uri)
 static bool
 starts_segment(char previous)
 {
-	return previous == '/' || previous == '\\' || previous == ':';
+	return fold_byte(previous) == '/' || previous == ':';
 }
 
 static bool
@@ -68,7 +70,7 @@ segment_ends_at(const char *at, const char *end)
 {
 	while (at < end && *at == ' ')
 		at++;
-	return at == end || (uint8) *at < ' ' || strchr("/\\?#;", *at) != NULL;
+	return at == end || (uint8) *at < ' ' || ends_name((uint8) fold_byte(*at));
 }
 
 static bool
@@ -91,10 +93,15 @@ has_dot_segment(Bytes uri)
 bool
 uri_is_forbidden(Bytes uri)
 {
-	if (has_control_character(uri))
-		return true;
-	if (memchr(uri.data, '%', uri.length) != NULL)
-		uri = uri_decode(uri);
+	/* For most URIs, fold_byte() is enough and saves a copy. */
+	if (!is_printable_ascii(uri) || memchr(uri.data, '%', uri.length) != NULL)
+	{
+		if (has_control_character(uri))
+			return true;
+		uri = uri_fold(uri);
+		if (uri.data == NULL)
+			return true;
+	}
 	return has_raw_scheme(uri.data, uri.data + uri.length) ||
 		   has_dot_segment(uri);
 }

@@ -132,43 +132,58 @@ readings_of(Bytes denial, int *budget)
 	return expand_braces(readings, without_brackets(pstrdup(folded)), budget);
 }
 
+/* With its colon; 0 if there is none. */
+static size_t
+scheme_length(const char *glob)
+{
+	size_t length = strcspn(glob, ":/");
+
+	return glob[length] == ':' ? length + 1 : 0;
+}
+
 /* What follows the scheme, if there is one, and any "/" or "./". */
 static const char *
 path_of(const char *glob)
 {
-	const char *path = glob + strcspn(glob, ":/");
+	const char *path = glob + scheme_length(glob);
 
-	path = *path == ':' ? path + 1 : glob;
 	while (path[0] == '/' || (path[0] == '.' && path[1] == '/'))
 		path++;
 	return path;
 }
 
+List *
+denials_as_globs(const List *denials)
+{
+	int budget = MAX_ALTERNATIVES;
+	List *globs = NIL;
+	ListCell *cell;
+
+	foreach(cell, denials)
+		globs =
+			list_concat(globs, readings_of(*(Bytes *) lfirst(cell), &budget));
+
+	/* One with no scheme also hides that path in any folder. */
+	for (int i = list_length(globs) - 1; i >= 0; i--)
+	{
+		const char *glob = list_nth(globs, i);
+
+		if (scheme_length(glob) == 0 && strncmp(glob, "**", 2) != 0)
+			globs = lappend(globs, psprintf("*://**/%s", path_of(glob)));
+	}
+	return globs;
+}
+
 GlobSet *
 denials_compile(const List *denials)
 {
-	int budget = MAX_ALTERNATIVES;
-	List *readings = NIL;
+	List *globs = denials_as_globs(denials);
+	Bytes *array = palloc(list_length(globs) * sizeof(Bytes));
 	ListCell *cell;
-	Bytes *globs;
-	int count = 0;
 
-	foreach(cell, denials)
-		readings = list_concat(readings,
-							   readings_of(*(Bytes *) lfirst(cell), &budget));
-
-	globs = palloc(sizeof(Bytes) * 2 * list_length(readings));
-	foreach(cell, readings)
-	{
-		const char *glob = lfirst(cell);
-
-		/* One with no scheme also hides that path in any folder. */
-		globs[count++] = bytes_of_cstring(glob);
-		if (glob[strcspn(glob, ":/")] != ':' && strncmp(glob, "**", 2) != 0)
-			globs[count++] =
-				bytes_of_cstring(psprintf("*://**/%s", path_of(glob)));
-	}
-	return glob_set_compile(globs, count, GLOB_WIDE);
+	foreach(cell, globs)
+		array[foreach_current_index(cell)] = bytes_of_cstring(lfirst(cell));
+	return glob_set_compile(array, list_length(globs), GLOB_WIDE);
 }
 
 /* The matcher takes valid text, and an escape can stand for any byte. */
@@ -237,9 +252,10 @@ likely_spelling(Bytes denial, const List *granted, const List *grants)
 
 	for (int i = 0; i < Min(list_length(granted), MAX_GRANTS_FOR_HINT); i++)
 	{
-		const char *grant = bytes_to_cstring(*(Bytes *) list_nth(granted, i));
+		const char *grant =
+			bytes_to_cstring(glob_prefix(*(Bytes *) list_nth(granted, i)));
 
-		for (int end = 0; end < (int) strcspn(grant, "*?"); end++)
+		for (int end = 0; grant[end] != '\0'; end++)
 		{
 			const char *guess;
 

@@ -9,7 +9,11 @@
 
 #include "codes/glob.h"
 
-/* Takes a list of Bytes pointers, each of MAX_GLOB_BYTES at most. */
+/*
+ * These take a list of Bytes pointers, each of MAX_GLOB_BYTES at most. The
+ * first returns the wide globs that they stand for, as C strings.
+ */
+extern List *denials_as_globs(const List *denials);
 extern GlobSet *denials_compile(const List *denials);
 
 extern bool denials_hide(const GlobSet *denials, GlobMatcher *matcher,

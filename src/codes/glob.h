@@ -12,13 +12,22 @@
 #include "core/ids.h"
 
 #define MAX_GLOB_BYTES 1024
-#define MAX_GLOBS_IN_SET 10000
 
 static inline void
 check_glob_length(Bytes glob)
 {
 	check_length(glob.length, MAX_GLOB_BYTES, "glob",
 				 "Use a wildcard in place of a part of it.");
+}
+
+/* After a name, these start a path, a query, a fragment or parameters. */
+#define NAME_ENDS "/?#;"
+
+static inline bool
+ends_name(uint32 character)
+{
+	return character > 0 && character < 0x80 &&
+		   strchr(NAME_ENDS, (int) character) != NULL;
 }
 
 /* Compiled globs: unchanging and free of pointers, so they can be copied. */
@@ -30,7 +39,7 @@ typedef struct GlobMatcher GlobMatcher;
 /*
  * A wide glob matches all that the exact one does. Besides, a globstar between
  * slashes may stand for no folder, a folder goes with its contents, and a name
- * with its query and fragment.
+ * with whatever follows one of NAME_ENDS.
  */
 typedef enum GlobSyntax
 {
@@ -39,8 +48,8 @@ typedef enum GlobSyntax
 } GlobSyntax;
 
 /*
- * Raises 54000 for exact globs past the limits above. Wide ones are made from
- * globs within those limits. Leaves garbage in the memory context.
+ * Raises 54000 for an exact glob that is too long. Wide ones are made from
+ * globs that are not. Leaves garbage in the memory context.
  */
 extern GlobSet *glob_set_compile(const Bytes *globs, int count,
 								 GlobSyntax syntax);
@@ -56,6 +65,9 @@ extern GlobMatcher *glob_matcher_create(const GlobSet *set, Size max_bytes);
 extern bool glob_set_matches(const GlobSet *set, GlobMatcher *matcher,
 							 Bytes string);
 
+/* The text before the first wildcard. */
+extern Bytes glob_prefix(Bytes glob);
+
 /* One glob, parsed for the two functions below. */
 typedef struct GlobTokens GlobTokens;
 
@@ -66,8 +78,8 @@ extern bool globs_may_overlap(const GlobTokens *wide, const GlobTokens *exact,
 							  int64 *steps);
 
 /*
- * True only if the cover matches every string that the glob does. Both are
- * exact. Counts *steps down, and at zero says no.
+ * True only if the cover matches every string that the glob does. The glob
+ * is exact. Counts *steps down, and at zero says no.
  */
 extern bool glob_covers(const GlobTokens *cover, const GlobTokens *glob,
 						int64 *steps);

@@ -91,6 +91,23 @@ widen(uint16 *ops, int count)
 	return kept;
 }
 
+static uint16
+op_of_symbol(uint16 symbol)
+{
+	return symbol == '*' ? OP_STAR : symbol == '?' ? OP_ONE : symbol;
+}
+
+Bytes
+glob_prefix(Bytes glob)
+{
+	int length = 0;
+
+	while (length < glob.length &&
+		   is_symbol(op_of_symbol((uint8) glob.data[length])))
+		length++;
+	return (Bytes){glob.data, length};
+}
+
 uint16 *
 glob_parse(Bytes glob, GlobSyntax syntax)
 {
@@ -100,14 +117,12 @@ glob_parse(Bytes glob, GlobSyntax syntax)
 
 	for (int i = 0; i < glob.length; i++)
 	{
-		uint16 symbol = read_symbol(&glob.data[i], &pending);
+		uint16 op = op_of_symbol(read_symbol(&glob.data[i], &pending));
 
-		if (symbol == '*' && i > 0 && glob.data[i - 1] == '*')
+		if (op == OP_STAR && count > 0 && op_repeats(ops[count - 1]))
 			ops[count - 1] = OP_GLOBSTAR;
-		else if (symbol == '*')
-			ops[count++] = OP_STAR;
 		else
-			ops[count++] = symbol == '?' ? OP_ONE : symbol;
+			ops[count++] = op;
 	}
 	if (syntax == GLOB_WIDE)
 		count = widen(ops, count);
@@ -268,10 +283,8 @@ emit_branch(Compiler *compiler, Branch branch)
 			if (is_symbol(op))
 				give_own_class(compiler->set, op);
 			else if (op == OP_BELOW)
-			{
-				give_own_class(compiler->set, '?');
-				give_own_class(compiler->set, '#');
-			}
+				for (const char *end = NAME_ENDS; *end != '\0'; end++)
+					give_own_class(compiler->set, *end);
 			branch.depth++;
 		}
 		else if (all_agree && is_symbol(op))
@@ -330,6 +343,9 @@ emit_tail(Compiler *compiler, Branch tail)
 
 	if (known->address == 0 || !tails_equal(compiler, &known->branch, &tail))
 	{
+		/* Each has a prefix of its own, and a code cannot have so many. */
+		if (compiler->set->tail_count == PG_UINT16_MAX)
+			elog(ERROR, "too many tails in a set of globs");
 		emit(compiler, compiler->set->tail_count++);
 		tail.in_tail = true;
 		*known = (KnownTail){tail, compiler->set->length};
@@ -354,13 +370,6 @@ GlobSet *
 glob_set_compile(const Bytes *globs, int count, GlobSyntax syntax)
 {
 	Compiler compiler = {.capacity = 64, .known_tail_slots = 2 * count + 1};
-
-	if (count > (syntax == GLOB_EXACT ? MAX_GLOBS_IN_SET : PG_UINT16_MAX))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("too many globs"),
-				errdetail("There are %d, and the limit is %d.", count,
-						  MAX_GLOBS_IN_SET),
-				errhint("Cover several URIs with one wildcard."));
 
 	compiler.globs = palloc(count * sizeof(uint16 *));
 	for (int i = 0; i < count; i++)

@@ -42,7 +42,7 @@ glob_tokens(Bytes glob, GlobSyntax syntax)
 		if (is_symbol(*op) && (*op & CONTINUATION))
 			next[-1] = next[-1] << BITS_PER_BYTE | (uint8) *op;
 		else
-			*next++ = *op == OP_REST || *op == OP_FOLDERS ? OP_GLOBSTAR : *op;
+			*next++ = *op == OP_REST ? OP_GLOBSTAR : *op;
 		if (*op == OP_REST)
 			break;
 	}
@@ -59,27 +59,12 @@ is_literal(uint32 token)
 }
 
 static bool
-repeats(uint32 token)
-{
-	return token == OP_STAR || token == OP_GLOBSTAR;
-}
-
-static bool
-takes(uint32 token, uint32 character)
-{
-	if (token == OP_BELOW)
-		return character < SYMBOL_COUNT && ends_name((uint16) character);
-	return token == character || token == OP_GLOBSTAR ||
-		   ((token == OP_STAR || token == OP_ONE) && character != '/');
-}
-
-static bool
 take_same_character(uint32 a, uint32 b)
 {
 	if (is_literal(a))
-		return takes(b, a);
+		return op_takes(b, a);
 	if (is_literal(b))
-		return takes(a, b);
+		return op_takes(a, b);
 
 	/* A wildcard could take "#" for OP_BELOW, but only a slash is likely. */
 	if (a == OP_BELOW)
@@ -126,12 +111,12 @@ search_from(const GlobTokens *wide, const GlobTokens *exact, int start,
 
 		found =
 			--*steps <= 0 || (b == OP_END && (a == OP_END || a == OP_BELOW));
-		if (repeats(a))
+		if (op_repeats(a))
 			visit(&search, i + 1, j);
-		if (repeats(b))
+		if (op_repeats(b))
 			visit(&search, i, j + 1);
 		if (take_same_character(a, b))
-			visit(&search, i + !repeats(a), j + !repeats(b));
+			visit(&search, i + !op_repeats(a), j + !op_repeats(b));
 	}
 	pfree(search.seen);
 	pfree(search.pending);
@@ -160,19 +145,19 @@ covers_token(uint32 cover, uint32 token)
 	if (token == OP_GLOBSTAR || token == OP_END)
 		return cover == token;
 	if (token == OP_STAR)
-		return repeats(cover);
-	return takes(cover, token);
+		return op_repeats(cover);
+	return op_takes(cover, token);
 }
 
 bool
 glob_covers(const GlobTokens *cover, const GlobTokens *glob, int64 *steps)
 {
 	/* reached[j]: the cover's tokens so far can take the glob's first j. */
-	bool reached[MAX_GLOB_BYTES + 2];
+	bool *reached;
+	bool is_covered = false;
 	int start = 0;
 
 	CHECK_FOR_INTERRUPTS();
-	Assert(glob->count < (int) lengthof(reached));
 	while (is_literal(cover->tokens[start]) &&
 		   cover->tokens[start] == glob->tokens[start])
 		start++;
@@ -180,22 +165,34 @@ glob_covers(const GlobTokens *cover, const GlobTokens *glob, int64 *steps)
 		return false;
 	*steps -= (int64) (cover->count - start) * (glob->count - start);
 
-	memset(reached, 0, sizeof(reached));
+	reached = palloc0((glob->count + 1) * sizeof(bool));
 	reached[start] = true;
 	for (int i = start; i < cover->count; i++)
 	{
 		uint32 token = cover->tokens[i];
+		bool has_begun = false;
 
-		if (repeats(token))
-		{
+		if (token == OP_END || token == OP_BELOW)
+			is_covered |= reached[glob->count - 1];
+
+		if (token == OP_FOLDERS)
+			for (int j = start; j < glob->count; j++)
+			{
+				has_begun |= reached[j];
+				reached[j + 1] |= has_begun && glob->tokens[j] == '/';
+			}
+		else if (op_repeats(token))
 			for (int j = start; j < glob->count; j++)
 				reached[j + 1] |=
 					reached[j] && covers_token(token, glob->tokens[j]);
-			continue;
+		else
+		{
+			for (int j = glob->count - 1; j >= start; j--)
+				reached[j + 1] =
+					reached[j] && covers_token(token, glob->tokens[j]);
+			reached[start] = false;
 		}
-		for (int j = glob->count - 1; j >= start; j--)
-			reached[j + 1] = reached[j] && covers_token(token, glob->tokens[j]);
-		reached[start] = false;
 	}
-	return reached[glob->count];
+	pfree(reached);
+	return is_covered;
 }

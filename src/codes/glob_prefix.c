@@ -28,17 +28,6 @@ struct PrefixSet
 	Prefix prefixes[FLEXIBLE_ARRAY_MEMBER];
 };
 
-static Bytes
-prefix_of(Bytes glob)
-{
-	int length = 0;
-
-	while (length < glob.length && glob.data[length] != '*' &&
-		   glob.data[length] != '?')
-		length++;
-	return (Bytes){glob.data, length};
-}
-
 /* The least string past all that start with the prefix; NULL_BYTES if none. */
 static Bytes
 end_of(Bytes prefix)
@@ -117,10 +106,10 @@ prefix_set_build(const List *globs)
 	PrefixSet *set;
 	ListCell *cell;
 
-	Assert(list_length(globs) <= MAX_GLOBS_IN_SET);
+	Assert(list_length(globs) <= PG_UINT16_MAX);
 	foreach(cell, globs)
 	{
-		Bytes prefix = prefix_of(*(Bytes *) lfirst(cell));
+		Bytes prefix = glob_prefix(*(Bytes *) lfirst(cell));
 
 		Assert(prefix.length <= MAX_GLOB_BYTES);
 		if (end_of(prefix).data == NULL)

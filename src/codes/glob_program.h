@@ -65,11 +65,20 @@ is_symbol(uint16 op)
 	return op < SYMBOL_COUNT;
 }
 
-/* Does a path, a query or a fragment go on from this symbol? */
 static inline bool
-ends_name(uint16 symbol)
+op_repeats(uint32 op)
 {
-	return symbol == '/' || symbol == '?' || symbol == '#';
+	return op == OP_STAR || op == OP_GLOBSTAR || op == OP_FOLDERS;
+}
+
+static inline bool
+op_takes(uint32 op, uint32 character)
+{
+	if (op == OP_STAR || op == OP_ONE)
+		return character != '/';
+	if (op == OP_BELOW)
+		return ends_name(character);
+	return op == character || op == OP_GLOBSTAR || op == OP_FOLDERS;
 }
 
 static inline uint32

@@ -220,8 +220,7 @@ finish_state(const GlobSet *set, GlobMatcher *matcher, bool starts_segment)
 			return STATE_ALWAYS;
 		if (op == OP_END || op == OP_BELOW)
 			matches_at_end = true;
-		else if (op == OP_STAR || op == OP_GLOBSTAR ||
-				 (op == OP_FOLDERS && starts_segment))
+		else if (op_repeats(op) && (op != OP_FOLDERS || starts_segment))
 			reach(matcher, address + 1);
 		else if (op == OP_SPLIT)
 		{
@@ -256,13 +255,10 @@ follow(const GlobSet *set, GlobMatcher *matcher, uint32 address, uint16 symbol)
 	uint16 op = set->program[address];
 
 	/* A wildcard takes a character by its first byte; the others pass by. */
-	if (op == OP_GLOBSTAR || op == OP_FOLDERS ||
-		(op == OP_STAR && symbol != '/') ||
-		((symbol & CONTINUATION) && !expects_continuation(set, address)))
+	if ((symbol & CONTINUATION) && !expects_continuation(set, address))
 		reach(matcher, address);
-	else if (op == symbol || (op == OP_ONE && symbol != '/') ||
-			 (op == OP_BELOW && ends_name(symbol)))
-		reach(matcher, address + 1);
+	else if (op_takes(op, symbol))
+		reach(matcher, address + !op_repeats(op));
 	else if (op == OP_SWITCH)
 	{
 		uint32 target = switch_target(&set->program[address], (uint8) symbol);

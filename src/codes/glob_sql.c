@@ -1,6 +1,6 @@
 /*
  * glob_sql.c
- *		wicket.glob_match(): a set of one glob. Also the limits on globs.
+ *		wicket.glob_match(): a set of one glob. Also the limit on a glob.
  */
 #include "postgres.h"
 
@@ -60,11 +60,4 @@ wicket_check_glob_length(PG_FUNCTION_ARGS)
 {
 	check_glob_length(PG_GETARG_BYTES(0));
 	PG_RETURN_VOID();
-}
-
-PG_FUNCTION_INFO_V1(wicket_max_globs_in_set);
-Datum
-wicket_max_globs_in_set(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_INT32(MAX_GLOBS_IN_SET);
 }

@@ -23,12 +23,6 @@
 #define BLOCK_BYTES 16
 #define UNICODE_LOCALE "C.UTF-8"
 
-static inline bool
-is_capital(uint8 byte)
-{
-	return (uint8) (byte - 'A') <= 'Z' - 'A';
-}
-
 /* Has no branch, so that the compiler can test a block of bytes at once. */
 static inline uint8
 needs_folding(uint8 previous, uint8 byte, uint8 next)
@@ -136,16 +130,16 @@ fold_ascii(Bytes uri)
 {
 	char *folded = palloc((Size) uri.length + uri.length / 2);
 	char *end = folded;
-	uint8 previous = 0;
+	char previous = 0;
 
 	for (int i = 0; i < uri.length; i++)
 	{
-		uint8 byte = uri.data[i] == '\\' ? '/' : uri.data[i];
+		char byte = fold_byte(uri.data[i]);
 
 		if (byte == '/' && previous == ':')
 			*end++ = '/';
 		if (byte != '/' || previous != '/')
-			*end++ = (char) (is_capital(byte) ? byte - 'A' + 'a' : byte);
+			*end++ = byte;
 		previous = byte;
 	}
 	return (Bytes){folded, (int) (end - folded)};

@@ -7,6 +7,21 @@
 
 #include "core/bytes.h"
 
+static inline bool
+is_capital(uint8 byte)
+{
+	return (uint8) (byte - 'A') <= 'Z' - 'A';
+}
+
+/* In ASCII with no escapes, folding does only this, and counts slashes. */
+static inline char
+fold_byte(char byte)
+{
+	return (char) (byte == '\\'		  ? '/'
+				   : is_capital(byte) ? byte - 'A' + 'a'
+									  : byte);
+}
+
 /* A quick test. If true, uri_fold() would change nothing. */
 extern bool uri_is_folded(Bytes uri);
 

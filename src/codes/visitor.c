@@ -166,16 +166,3 @@ wicket_live_visit_id(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	return bytes_to_datum(actor->session_id);
 }
-
-PG_FUNCTION_INFO_V1(wicket_visit_is_running);
-Datum
-wicket_visit_is_running(PG_FUNCTION_ARGS)
-{
-	Actor visitor = {.kind = ACTOR_VISITOR,
-					 .session_id = PG_GETARG_BYTES(0),
-					 .owner_id = PG_GETARG_BYTES(1),
-					 .code_id = PG_GETARG_UUID_BYTES(2)};
-
-	cache_refresh();
-	PG_RETURN_BOOL(is_in_future(check_visitor(&visitor)));
-}

@@ -11,14 +11,18 @@
 #define EACH_BYTE(value) (UINT64CONST(0x0101010101010101) * (value))
 
 /* Eight bytes at a time, because a scan asks this of every row's URI. */
-static bool
-is_long_and_printable(Bytes string)
+bool
+is_printable_ascii(Bytes string)
 {
 	const int last = string.length - (int) sizeof(uint64);
 	uint64 outside = 0;
 
 	if (last < 0)
-		return false;
+	{
+		for (int i = 0; i < string.length; i++)
+			outside |= string.data[i] < ' ' || string.data[i] > '~';
+		return outside == 0;
+	}
 	for (int i = 0; i < string.length; i += sizeof(uint64))
 	{
 		uint64 word;
@@ -39,7 +43,7 @@ has_control_character(Bytes string)
 	int encoding;
 	bool is_iso_8859;
 
-	if (is_long_and_printable(string))
+	if (is_printable_ascii(string))
 		return false;
 
 	encoding = GetDatabaseEncoding();

@@ -17,6 +17,7 @@ id_fits(Bytes id)
 }
 
 extern bool has_control_character(Bytes string);
+extern bool is_printable_ascii(Bytes string);
 
 /* Would check_id() pass it? */
 static inline bool

@@ -209,11 +209,21 @@ is_text(const char *plain, int length)
 		   (GetDatabaseEncoding() == PG_UTF8 || pg_is_ascii(plain));
 }
 
-PG_FUNCTION_INFO_V1(wicket_can_unseal);
+static const char no_aes_gcm[] = "libsodium has no AES-GCM for this processor";
+static const char no_aes_gcm_hint[] =
+	"Use an x86-64 processor with AES-NI and AVX, or a 64-bit ARM one with the "
+	"cryptography extensions and libsodium 1.0.22 or later.";
+
+PG_FUNCTION_INFO_V1(wicket_unseal_problem);
 Datum
-wicket_can_unseal(PG_FUNCTION_ARGS)
+wicket_unseal_problem(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(crypto_aead_aes256gcm_is_available());
+	if (crypto_aead_aes256gcm_is_available())
+		PG_RETURN_NULL();
+	return result_row(fcinfo,
+					  (Datum[]){CStringGetTextDatum(no_aes_gcm),
+								CStringGetTextDatum(no_aes_gcm_hint)},
+					  NULL);
 }
 
 PG_FUNCTION_INFO_V1(wicket_unseal);
@@ -226,10 +236,7 @@ wicket_unseal(PG_FUNCTION_ARGS)
 
 	if (!crypto_aead_aes256gcm_is_available())
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("libsodium has no AES-GCM for this processor"),
-				errhint("Use an x86-64 processor with AES-NI and AVX, or a "
-						"64-bit ARM one with the cryptography extensions "
-						"and libsodium 1.0.22 or later."),
+				errmsg("%s", no_aes_gcm), errhint("%s", no_aes_gcm_hint),
 				errhidestmt(true));
 
 	length =

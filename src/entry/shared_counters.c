@@ -12,6 +12,7 @@
 
 #include <sodium.h>
 
+#include "funcapi.h"
 #include "utils/guc.h"
 
 #include "entry/counter_slots.h"
@@ -291,6 +292,14 @@ PG_FUNCTION_INFO_V1(wicket_share_of_slots_taken);
 Datum
 wicket_share_of_slots_taken(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_FLOAT8(
-		counter_share_taken(counter_kind_named(PG_GETARG_BYTES(0))));
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (CounterKind kind = 0; kind < COUNTER_KIND_COUNT; kind++)
+		tuplestore_putvalues(
+			result->setResult, result->setDesc,
+			(Datum[]){CStringGetTextDatum(kind_names[kind]),
+					  Float8GetDatum(counter_share_taken(kind))},
+			(bool[]){false, false});
+	return (Datum) 0;
 }

@@ -7,10 +7,18 @@
 #include <ctype.h>
 
 #include "codes/corpus_uri.h"
+#include "codes/uri_fold.h"
 #include "core/ids.h"
 #include "fuzz.h"
 
 #define MAX_INPUT_BYTES 600
+
+/* The rest of folding needs the server's Unicode tables. */
+Bytes
+uri_fold(Bytes uri)
+{
+	return uri_decode(uri);
+}
 
 /* Decodes the first escape in place, and says whether there was one. */
 static bool

@@ -15,11 +15,12 @@ INSERT INTO cases VALUES
     (U&'wiki://caf\00E9/**', U&'{wiki://CAF\00C9/a,wiki://caf%C3%A9/a,wiki://cafe%CC%81/a,wiki://caf%E9/a}', '{wiki://cafe/a}'),
     ('wiki://my%20dir/**', '{"wiki://my dir/a",wiki://my%20dir/a,wiki://my%2520dir/a}', '{wiki://mydir/a}'),
     ('wiki://private/', '{wiki://private/diary,wiki://private/,wiki://private}', '{wiki://privateer}'),
-    ('wiki://private', '{wiki://private/diary,wiki://private#top,wiki://private?v=2}', '{wiki://private.md}'),
+    ('wiki://private', '{wiki://private/diary,wiki://private#top,wiki://private?v=2,wiki://private;v=2}', '{wiki://private.md}'),
     ('wiki://{private, hr}/**', '{wiki://private/diary,wiki://hr/a,"wiki://{private, hr}/a"}', '{wiki://public/a}'),
     ('wiki://{a,b{c,d}}/*.{md,txt}', '{wiki://a/x.md,wiki://bd/x.txt}', '{wiki://b/x.md,wiki://a/x.pdf}'),
     ('wiki://q[1-4]/{2020..2024}/**', '{wiki://q3/2021/a}', '{wiki://q33/2021/a}'),
     ('wiki://x/' || repeat('{a,b}', 40), ARRAY['wiki://x/' || repeat('ab', 20), 'wiki://x/' || repeat('ba', 20)], '{wiki://y/a}'),
+    ('wiki://*.md', '{wiki://a.md;x,wiki://a.md%3Bx}', '{wiki://a.mdx}'),
     ('wiki://a/*', '{wiki://a/b}', '{wiki://a/b/c}'),
     ('wiki://a/*/**', '{wiki://a/b/c}', '{wiki://a/b}');
 INSERT INTO cases
@@ -44,6 +45,13 @@ SELECT tests.gives(tests.visitor_with('t:ana', '{**}', '{**a/b**}'), $$
 SELECT tests.gives(tests.visitor_with('t:ana', '{wiki://a/**/b,wiki://c/}'), $$
     SELECT count(*) FROM unnest('{wiki://a/b,wiki://A/x/b,wiki:///a/x/b,wiki://a/x/b/c,wiki://c/d}'::text[]) AS uri
     WHERE wicket.can_read_uri('t:ana', uri)$$, '0', 'a granted glob opens no other spelling of a URI');
+
+SELECT tests.gives(tests.visitor_with('t:ana', '{**}', ARRAY(SELECT 'A{x,y}' || n FROM generate_series(1, 9999) AS n)),
+                   $$SELECT wicket.can_read_uri('t:ana', uri) FROM unnest('{ay9999,w://a/ax1,az1}'::text[]) AS uri$$,
+                   'false, false, true', 'a code with the most denials, each with many readings, still reads');
+SELECT wicket.define_visitor_role('t:ana', 'public', corpus_uris => ARRAY(SELECT n::text FROM generate_series(1, 10000) AS n)) AS role \gset
+SELECT tests.gives('user t:ana', format($$INSERT INTO wicket.role_corpus_uris (role_id, uri_pattern) VALUES (%L, 'more')$$, :'role'),
+                   'ERROR 54000', 'a plain INSERT gives a role no more globs than can be frozen');
 
 CREATE FUNCTION issue(granted text[], denial text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

@@ -56,6 +56,9 @@ CALL age_turns('3 days', now() - interval '30 days 1 hour');
 SELECT wicket.sweep() AS swept \gset
 SELECT is(count(*), 4::bigint, 'turns are pruned after a month, and no sooner') FROM wicket_private.charges WHERE subject = 'turns';
 SELECT tests.gives(:'dee', :'book', 'deny|hidden', 'pruning gives no quota back');
+CALL age_turns('40 days', 'infinity');
+SELECT wicket.sweep() AS swept \gset
+SELECT is(turns, 5::bigint, 'an idle code keeps its count of turns') FROM wicket.codes;
 
 -- Renewal
 UPDATE wicket_private.visitor_sessions SET ends_at = now() + interval '5 minutes';

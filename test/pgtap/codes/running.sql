@@ -116,6 +116,12 @@ SELECT tests.gives('user t:ana', statement, 'ERROR 22023') FROM unnest(ARRAY[
 DELETE FROM wicket.capabilities WHERE id = 'search';
 SELECT tests.gives('user t:ana', $$UPDATE wicket.skills SET allowed_tools = allowed_tools || '{book}'$$, '1 rows',
                    'a skill can be edited after one of its tools has left the catalog');
+SELECT tests.gives('user t:ana', format($$SELECT wicket.narrow_code(%L, '{search}')$$, :'code_id'), 'true',
+                   'a frozen skill''s tool can be denied after it has left the catalog');
+SELECT throws_ok($$DO 'BEGIN PERFORM pg_sleep(0.01), wicket.issue_code(''t:ana'', ''guest'', expires_at => now() + ''1 ms''); END'$$,
+                 '22023', NULL, 'an expiry that has passed since the transaction began is refused');
+UPDATE wicket.owners SET byoai_providers = '{"Acme "}';
+SELECT is(status, 'ok', 'a provider that was listed with a stray space matches') FROM wicket.open_public_session('t:ana', '192.0.2.15', 'acme');
 SELECT is(tests.run('operator', $$DELETE FROM wicket.users WHERE id = 't:bo'$$, true),
           'ERROR 23503: user "t:bo" is a site owner, and cannot be deleted', 'deleting a site owner says why it fails');
 SELECT tests.gives('operator', $$DELETE FROM wicket.owners WHERE id = 't:bo'; DELETE FROM wicket.users WHERE id = 't:bo'$$, '1 rows',
@@ -137,6 +143,10 @@ SELECT is(drifts(frozen, granted::text[], denied::text[]), expected,
 FROM (VALUES ('wiki://jobs/**', '{wiki://**}', '{}', false), ('wiki://jobs/a.md', '{a,wiki://*/*.md}', '{}', false),
              ('wiki://q?/*.md', '{**.md}', '{}', false), ('wiki://jobs/**', '{}', '{wiki://**}', false),
              ('wiki://**', '{wiki://jobs/**}', '{}', true), ('wiki://**', '{wiki://*}', '{}', true),
+             ('wiki://hr/**', '{}', '{wiki://hr/}', false), ('wiki://hr/**', '{}', '{wiki://HR/**}', false),
+             ('wiki://HR/*.md', '{}', '{wiki://hr}', false), ('wiki://hr', '{}', '{"wiki://{hr,it}/**"}', false),
+             ('wiki://a/*/.env', '{}', '{wiki://**/.env}', false), ('wiki://*.env', '{}', '{wiki://**/.env}', true),
+             ('wiki://hr*', '{}', '{wiki://hr}', true),
              ('wiki://*', '{wiki://?}', '{}', true), ('wiki://a', '{}', '{}', true)) AS cases (frozen, granted, denied, expected);
 
 CREATE FUNCTION words(letters text[], longest integer) RETURNS SETOF text LANGUAGE sql AS $$
@@ -147,7 +157,7 @@ CREATE TABLE languages AS
 SELECT glob, array_agg(uri) AS uris FROM words('{a,/,?,*,**}', 3) AS glob, words('{a,b,/}', 4) AS uri
 WHERE wicket.glob_match(glob, uri) GROUP BY glob;
 SELECT is_empty($$SELECT g.glob, c.glob FROM languages AS g, languages AS c
-                  WHERE wicket_private.uncovered_globs(ARRAY[g.glob], ARRAY[c.glob]) = '{}' AND NOT c.uris @> g.uris$$,
+                  WHERE wicket_private.uncovered_globs(ARRAY[g.glob], ARRAY[c.glob], '{}') = '{}' AND NOT c.uris @> g.uris$$,
                 'no short glob counts as covered by one that misses a URI of its');
 
 SELECT * FROM finish();

@@ -52,7 +52,7 @@ SELECT is((tests.visit(:'rotated')).status, 'full', 'members keep their seats th
 SELECT 'token ' || (tests.visit(:'rotated', NULL, :'member_key')).token AS dee \gset
 SELECT tests.is_running(:'dee', true, 'a member can come back after a rotation');
 
-SELECT wicket_private.suspend_code(:'code_id') AS suspended \gset
+SELECT wicket_private.set_code_string(:'code_id', NULL) AS suspended \gset
 SELECT tests.is_running(:'dee', false, 'suspension ends the sessions');
 SELECT is((tests.visit(:'rotated', NULL, :'member_key')).status, 'invalid', 'a suspended code''s string admits no one');
 SELECT is((wicket_private.admit_visitor(:'code_id', NULL, NULL, :'member_key', gen_random_uuid())).status, 'invalid',

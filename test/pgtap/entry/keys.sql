@@ -118,9 +118,9 @@ SELECT tests.gives('token ' || :'bo_token', 'SELECT 1', 'ERROR 28000', 'a sessio
 INSERT INTO wicket_private.nonces
 SELECT wicket_private.secret_hash(E'k\n' || nonce), now() + age::interval
 FROM (VALUES ('old', '-1 second'), ('reused', '-1 second'), ('live', '1 minute')) AS t (nonce, age);
-SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'reused'), 'ok', 'an expired nonce counts as pruned');
+SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'reused', now()), 'ok', 'an expired nonce counts as pruned');
 SELECT is(wicket_private.prune_nonces(), 1::bigint, 'pruning takes expired nonces');
-SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live'), 'invalid', 'pruning leaves a nonce that has not expired');
+SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live', now()), 'invalid', 'pruning leaves a nonce that has not expired');
 
 SELECT wicket_private.delete_keys_and_embeds() AS done \gset
 SELECT is((SELECT count(*) FROM wicket.owner_keypairs) + (SELECT count(*) FROM wicket.embeds), 0::bigint, 'keys and embeds are deleted');

@@ -87,6 +87,7 @@ all_give('invalid', 'another origin in the claim',
 is(redeem(jwt(origin => $_), $_), 'invalid', "$_ is not on the list") for 'http://site.example', 'https://a.site.example', 'null';
 is(redeem(jwt(origin => uc "$SITE/")) . redeem(jwt(), uc "$SITE/"), 'okok',
 	'an origin matches, letter case and a trailing slash aside');
+is(redeem(jwt(origin => "$SITE:443")), 'ok', 'a JWT may claim its origin with the default port');
 
 my $header = qq{"alg":"EdDSA","kid":"$embed->{kid}"};
 sub with_header { return raw_jwts(map { [ $_, encode_json(claims()) ] } @_) }

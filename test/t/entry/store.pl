@@ -77,13 +77,13 @@ is(redeem('WRONG', '192.0.2.5') . redeem($code, '192.0.2.5'), 'lockedlocked', 'w
 sub spend_nonces
 {
 	my ($kind) = @_;
-	return qq{SELECT string_agg(DISTINCT wicket_private.spend_nonce('$kind nonces', '$kind', n::text), ' ') FROM $FLOOD};
+	return qq{SELECT string_agg(DISTINCT wicket_private.spend_nonce('$kind nonces', '$kind', n::text, now()), ' ') FROM $FLOOD};
 }
 
 is(sql('BEGIN; SAVEPOINT s;' . spend_nonces('embed') . '; ROLLBACK TO s; COMMIT'), 'locked ok', 'rolled-back nonces fill the store');
 is(sql(spend_nonces('embed')), 'invalid locked', 'no rolled-back nonce is evicted');
 
-my $spend_half = q{SELECT string_agg(DISTINCT wicket_private.spend_nonce('key nonces', 'key', n::text), ' ')
+my $spend_half = q{SELECT string_agg(DISTINCT wicket_private.spend_nonce('key nonces', 'key', n::text, now()), ' ')
                    FROM generate_series(%d, %d + 39999) AS n};
 is(sql(sprintf $spend_half, $_, $_), 'ok', 'committed nonces make room for more') for 1, 40001;
 is(sql(sprintf $spend_half, 1, 1), 'invalid', 'committed nonces stay spent when they make room');
