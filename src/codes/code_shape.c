@@ -133,8 +133,9 @@ is_code(const Candidate *code)
 	if (hex_digits_beside(code->first, -1) + hex_digits_beside(code->last, 1) >=
 		SECRET_DIGITS)
 		return false;
-	return has_dash ? is_even || code->is_mixed
-					: is_even && label_hex < label_length;
+	if (label_hex == label_length)
+		return has_dash && is_even;
+	return is_even || (has_dash && code->is_mixed);
 }
 
 void

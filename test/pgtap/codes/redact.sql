@@ -54,7 +54,7 @@ FROM unnest(ARRAY[
     'id-123e4567-e89b-12d3-a456-4266141740ab 2026', 'id ' || md5(''), 'key_507f1f77bcf86cd799439011', 'card 4111 1111 1111 1111',
     'my local office life', 'on 12-Feb-2026 12:00:00.123', 'pi is 3.1415926535897932', 'index 3f9a61c0..7b2d84e5 100644',
     'inet6 fe80::1c2d:27ff:fe4e:66a1', 'via 2001:0db8:85a3:0000:0000:8a2e:0370:7334', 'bytes' || repeat(' 3f 9a', 8),
-    '{"span_id": "00f067aa0ba902b7"}',
+    '{"span_id": "00f067aa0ba902b7"}', '2022-04-07 [0d5c38757] Add an option',
     E'-----BEGIN PUBLIC KEY-----\nMCow\n-----END PUBLIC KEY-----']) AS harmless;
 
 -- Codes as they may be typed: what follows the label, what parts the groups, and the groups' size.

@@ -37,6 +37,8 @@ SELECT tests.gives('user t:bo', :'look_up', 'NULL', 'another site owner finds no
 SELECT tests.gives('user t:bo', format(statement, :'code_id', :'eve_id', :'dee_session'), 'ERROR P0002', 'another site owner: ' || statement)
 FROM unnest(ARRAY[$$SELECT wicket.preview_code(%L, 'docs')$$, $$SELECT wicket.narrow_code(%L, '{mail}')$$, 'SELECT wicket.block_member(%2$L)',
                   'SELECT wicket.end_visitor_session(%2$L)', 'SELECT wicket.end_visitor_session(%3$L)']) AS statement;
+SELECT tests.gives('token ' || :'dee', format('SELECT wicket.%s(%L)', workflow, :'eve_id'), 'ERROR 42501', 'a visitor cannot call ' || workflow)
+FROM unnest('{block_member,erase_visitor}'::text[]) AS workflow;
 \set list 'SELECT id FROM wicket.codes UNION ALL SELECT id FROM wicket.visitors'
 SELECT tests.gives('user t:bo', :'list', '', 'another site owner sees no code or visitor');
 SELECT tests.gives('token ' || :'dee', :'list', '', 'a visitor sees no code or visitor');
@@ -159,5 +161,9 @@ WHERE wicket.glob_match(glob, uri) GROUP BY glob;
 SELECT is_empty($$SELECT g.glob, c.glob FROM languages AS g, languages AS c
                   WHERE wicket_private.uncovered_globs(ARRAY[g.glob], ARRAY[c.glob], '{}') = '{}' AND NOT c.uris @> g.uris$$,
                 'no short glob counts as covered by one that misses a URI of its');
+
+INSERT INTO wicket.banned_ips (owner_id, ip) VALUES ('t:ana', '192.0.2.99');
+SELECT wicket.disable_user('t:ana') AS done \gset
+SELECT is(status, 'invalid', 'a disabled site owner is invalid for a banned address too') FROM wicket.open_public_session('t:ana', '192.0.2.99');
 
 SELECT * FROM finish();
