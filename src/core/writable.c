@@ -84,6 +84,7 @@ wicket_exclude_writers(PG_FUNCTION_ARGS)
 	const int max_wait_ms = 10000;
 	LOCKTAG tag;
 
+	refuse_if_read_only("lock out writers");
 	SET_LOCKTAG_RELATION(tag, MyDatabaseId, writers_lock());
 	WaitForLockers(tag, ShareLock, false);
 	if (LockTimeout == 0 || LockTimeout > max_wait_ms)
