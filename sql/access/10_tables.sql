@@ -162,11 +162,18 @@ BEGIN
         CALL wicket_private.fix_columns(grants.tbl, VARIADIC grants.fixed || ARRAY[grants.grantee, 'agent_group_id']);
         CALL wicket_private.feeds_cache(grants.tbl, grants.cache_kind, grants.grantee);
         CALL wicket_private.audit_changes(grants.tbl, grants.grantee);
-        CONTINUE WHEN 'role' <> ALL (grants.fixed);
+    END LOOP;
+END
+$$;
+
+DO $$
+DECLARE
+    tbl regclass;
+BEGIN
+    FOR tbl IN VALUES ('wicket.user_roles'), ('wicket.agent_roles'), ('wicket.team_roles') LOOP
         EXECUTE format($sql$ALTER TABLE %s
-            DROP CONSTRAINT IF EXISTS owner_is_global, DROP CONSTRAINT IF EXISTS org_admin_has_a_group,
             ADD CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
-            ADD CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)$sql$, grants.tbl);
+            ADD CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)$sql$, tbl);
     END LOOP;
 END
 $$;

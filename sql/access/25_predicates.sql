@@ -58,7 +58,7 @@ LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_user_allows';
 COMMENT ON FUNCTION wicket_private.user_allows IS 'delegation_allows(), the token aside';
 
 CREATE FUNCTION wicket_private.manages_everything() RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_manages_everything';
+LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_may_manage';
 COMMENT ON FUNCTION wicket_private.manages_everything IS 'is the current actor the operator, the host, or a global manager?';
 
 -- Permissive policies are ORed, and one that is no index condition forces a sequential scan. The planner

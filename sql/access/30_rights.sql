@@ -32,9 +32,8 @@ COMMENT ON FUNCTION wicket_private.may_grant_until IS
     'until when the actor may define, grant and revoke a role with these permissions in the group';
 
 CREATE FUNCTION wicket_private.may_manage(agent_group_id text) RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN wicket_private.holds('manage', agent_group_id) OR wicket_private.manages_everything();
-COMMENT ON FUNCTION wicket_private.may_manage IS 'actor_manages() for the current actor, as the policy "managers" judges it';
+LANGUAGE c STABLE PARALLEL SAFE COST 5 AS 'MODULE_PATHNAME', 'wicket_may_manage';
+COMMENT ON FUNCTION wicket_private.may_manage IS 'actor_manages() for the current actor';
 
 CREATE FUNCTION wicket_private.organisation_of(agent_group_id text) RETURNS text
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_organisation_of';

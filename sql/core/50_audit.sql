@@ -78,32 +78,31 @@ END
 $$;
 COMMENT ON PROCEDURE wicket_private.on_new_record IS 'install: runs a trigger function on each new audit row that meets the condition';
 
+CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON wicket.audit_log
+EXECUTE FUNCTION wicket_private.refuse_change(
+    'the audit log is append-only', 'Use wicket.prune_audit() to remove old rows.');
+
 -- A deletion passes only if this transaction has put it on record.
-CREATE FUNCTION wicket_private.keep_append_only() RETURNS trigger
+CREATE FUNCTION wicket_private.check_audit_pruned() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF TG_OP = 'DELETE' THEN
-        -- Only that trigger has the transition table, which plpgsql_check must be told of.
-        PERFORM 'PRAGMA:table: removed (id bigint)';
-        PERFORM FROM wicket.audit_log AS pruning
+    IF NOT EXISTS (
+        SELECT FROM wicket.audit_log AS pruning
         WHERE pruning.at >= now() AND pruning.event = 'audit_log.prune'
           AND pruning.detail ->> 'xid' = pg_current_xact_id()::text
-          AND (pruning.detail ->> 'removed')::bigint = (SELECT count(*) FROM removed);
-    END IF;
-    IF NOT FOUND THEN
+          AND (pruning.detail ->> 'removed')::bigint = (SELECT count(*) FROM removed))
+    THEN
         RAISE integrity_constraint_violation USING
-            MESSAGE = 'the audit log is append-only', HINT = 'Use wicket.prune_audit() to remove old rows.',
-            SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME;
+            MESSAGE = 'the audit log is append-only',
+            HINT = 'Use wicket.prune_audit() to remove old rows.';
     END IF;
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.keep_append_only IS 'trigger: nothing changes the audit log, and only prune_audit deletes from it';
+COMMENT ON FUNCTION wicket_private.check_audit_pruned IS 'trigger: only prune_audit deletes from the audit log';
 
-CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON wicket.audit_log
-EXECUTE FUNCTION wicket_private.keep_append_only();
 CREATE TRIGGER prune_only AFTER DELETE ON wicket.audit_log REFERENCING OLD TABLE AS removed
-EXECUTE FUNCTION wicket_private.keep_append_only();
+EXECUTE FUNCTION wicket_private.check_audit_pruned();
 
 CREATE FUNCTION wicket.prune_audit(before timestamptz) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

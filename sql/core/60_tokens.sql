@@ -68,10 +68,6 @@ CREATE FUNCTION wicket_private.bound_limits() RETURNS jsonb
 LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_bound_limits';
 COMMENT ON FUNCTION wicket_private.bound_limits IS 'the limits under which the current actor is bound, if any';
 
-CREATE FUNCTION wicket_private.is_limited() RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE RETURN (wicket_private.bound_limits() ?| '{permissions,actions,groups}') IS TRUE;
-COMMENT ON FUNCTION wicket_private.is_limited IS 'does a token leave the current actor less than it would hold?';
-
 CREATE FUNCTION wicket_private.limit_set(names text[], what text, within jsonb DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -106,6 +102,10 @@ RETURN NOT wicket_private.adds_own_rights(limits, than)
                    WHERE than ? list AND (than -> list @> (limits -> list)) IS NOT TRUE)
    AND NOT EXISTS (SELECT jsonb_array_elements(than -> 'groups') EXCEPT SELECT jsonb_array_elements(limits -> 'groups'));
 COMMENT ON FUNCTION wicket_private.is_no_wider IS 'do the first limits leave an actor no more than the second, in any tree of groups?';
+
+CREATE FUNCTION wicket_private.is_limited() RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE RETURN NOT wicket_private.is_no_wider('{}', wicket_private.bound_limits());
+COMMENT ON FUNCTION wicket_private.is_limited IS 'does a token leave the current actor less than it would hold?';
 
 CREATE FUNCTION wicket_private.mint_token(
     actor wicket.actor, expires_at timestamptz, parent_hash bytea DEFAULT NULL, limits jsonb DEFAULT NULL)

@@ -70,7 +70,7 @@ DECLARE
 BEGIN
     FOR renamed IN
         SELECT relid, name AS old_name, relid::regclass::text AS new_name FROM wicket_private.declared_relations
-        WHERE relid = ANY (relids)
+        WHERE relid = ANY (relids) AND name <> relid::regclass::text
     LOOP
         UPDATE wicket_private.declared_relations SET name = renamed.new_name WHERE relid = renamed.relid;
         IF NOT wicket_private.is_subscriber() THEN

@@ -30,6 +30,7 @@
 typedef struct PermissionMemo
 {
 	uint64 generation; /* of the cache */
+	ActorKind kind;	   /* SET ROLE changes it within a generation */
 	MemoryContext memory;
 	Bytes name; /* of the permission, as it was asked for */
 	Permission permission;
@@ -205,7 +206,8 @@ reset_memo(PermissionMemo *memo, const Actor *actor, Bytes name)
 	MemoryContextReset(memo->memory);
 
 	caller = MemoryContextSwitchTo(memo->memory);
-	*memo = (PermissionMemo){.memory = memo->memory,
+	*memo = (PermissionMemo){.kind = actor->kind,
+							 .memory = memo->memory,
 							 .name = {bytes_to_cstring(name), name.length},
 							 .next_listing = CHECKS_BEFORE_LISTING};
 	memo->permission = permission_named(memo->name);
@@ -228,7 +230,7 @@ memo_for(const Actor *actor, Bytes name)
 		name = id_fits(trim_space(name)) ? trim_space(name) : NULL_BYTES;
 
 	for (i = 0; i < MEMO_COUNT && memos[i].generation == cache_generation; i++)
-		if (bytes_equal(memos[i].name, name))
+		if (memos[i].kind == actor->kind && bytes_equal(memos[i].name, name))
 			return &memos[i];
 
 	last_reset = i < MEMO_COUNT ? i : (last_reset + 1) % MEMO_COUNT;
@@ -236,7 +238,7 @@ memo_for(const Actor *actor, Bytes name)
 	return &memos[last_reset];
 }
 
-/* Leaves answers->groups NULL if they are more than the limit. */
+/* Leaves memo->groups NULL if they are more than the limit. */
 static pg_noinline void
 list_groups(PermissionMemo *memo, const Actor *actor, int64 limit)
 {

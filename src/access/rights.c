@@ -2,10 +2,10 @@
  * rights.c
  *		Does this actor hold this permission in this group?
  *
- * permission_until() is the one place that answers for an actor. It adds the
- * actor's kind, token and user to what granted_until() finds in the grants. Its
- * answer is a time, so that a caller can both compare it with the clock and
- * bound a new grant by it.
+ * permission_until() is the one place that answers: an actor's own rights,
+ * within those that were delegated to it. Policies, workflows, approvals and
+ * lists all come to it. Its answer is a time, so that a caller can both compare
+ * it with the clock and bound a new grant by it.
  */
 #include "postgres.h"
 
@@ -40,9 +40,10 @@ grants_of_actor(const Actor *actor, View view)
 			   : NULL;
 }
 
-static inline TimestampTz
-own_until(const Actor *actor, const Permission *permission,
-		  const Ancestry *ancestry, View view)
+/* Takes the actor's grants_of_actor(). Inlined, it needs no Actor in memory. */
+static pg_attribute_always_inline TimestampTz
+own_until(const Actor *actor, const Grantee *grants,
+		  const Permission *permission, const Ancestry *ancestry, View view)
 {
 	switch (actor->kind)
 	{
@@ -63,8 +64,7 @@ own_until(const Actor *actor, const Permission *permission,
 		default:
 			break;
 	}
-	return granted_until(grants_of_actor(actor, view), permission, ancestry,
-						 view);
+	return granted_until(grants, permission, ancestry, view);
 }
 
 bool
@@ -84,8 +84,9 @@ user_until(const Actor *actor, const Permission *permission,
 	if (actor->kind != ACTOR_AGENT || actor->user_id.data == NULL ||
 		keeps_own_rights(actor))
 		return FOREVER;
-	return granted_until(user_grants(actor->user_id, view), permission,
-						 ancestry, view);
+	return own_until(USER_ACTOR(actor->user_id),
+					 user_grants(actor->user_id, view), permission, ancestry,
+					 view);
 }
 
 /* Applies those, and the limits of the actor's token. */
@@ -102,7 +103,8 @@ TimestampTz
 permission_until(const Actor *actor, const Permission *permission,
 				 const Ancestry *ancestry, View view)
 {
-	TimestampTz own = own_until(actor, permission, ancestry, view);
+	TimestampTz own = own_until(actor, grants_of_actor(actor, view), permission,
+								ancestry, view);
 	TimestampTz delegated =
 		own == NEVER ? NEVER
 					 : delegated_until(actor, permission, ancestry, view);
@@ -134,8 +136,8 @@ holds(const Actor *actor, const Permission *permission, Bytes group_id)
 }
 
 /*
- * A question about a user has no token to limit it, so the grants decide. Sets
- * the ancestry too, which is valid until the cache is next refreshed.
+ * A question about a user has no token to limit it, so nothing is delegated.
+ * Sets the ancestry too, which is valid until the cache is next refreshed.
  */
 static inline bool
 user_can(Bytes user_id, const Permission *permission, Bytes group_id,
@@ -150,7 +152,8 @@ user_can(Bytes user_id, const Permission *permission, Bytes group_id,
 		const Grantee *user = user_grants(user_id, VIEW_LATEST);
 
 		until = group_ancestry(group_id, VIEW_LATEST, ancestry)
-					? granted_until(user, permission, ancestry, VIEW_LATEST)
+					? own_until(USER_ACTOR(user_id), user, permission, ancestry,
+								VIEW_LATEST)
 					: NEVER;
 	} while (cache_needs_retry());
 	return is_in_future(until);
@@ -283,11 +286,13 @@ wicket_actor_manages(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(manages(actor_argument(fcinfo), PG_GETARG_BYTES(1)));
 }
 
-PG_FUNCTION_INFO_V1(wicket_manages_everything);
+/* Arguments: the group, or none for every one. */
+PG_FUNCTION_INFO_V1(wicket_may_manage);
 Datum
-wicket_manages_everything(PG_FUNCTION_ARGS)
+wicket_may_manage(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(manages(actor_current(), NULL_BYTES));
+	PG_RETURN_BOOL(manages(actor_current(),
+						   PG_NARGS() > 0 ? PG_GETARG_BYTES(0) : NULL_BYTES));
 }
 
 PG_FUNCTION_INFO_V1(wicket_holds_globally);

@@ -257,8 +257,7 @@ evict_logged_key(Bytes kind_name, Bytes key)
 		evict_key(kind, key);
 }
 
-/* Keeps or evicts the provisional entries, which are the newest of each list.
- */
+/* Keeps or evicts the provisional entries, the newest of each list. */
 static void
 settle_provisional_entries(void)
 {

@@ -107,6 +107,7 @@ void
 check_id(Bytes id, const char *what)
 {
 	check_id_within(id, MAX_ID_BYTES, what);
+	Assert(id_is_valid(id));
 }
 
 bool

@@ -102,10 +102,11 @@ can_write(void)
 }
 
 void
-require_writable(const char *action, const char *table)
+require_can_write(const char *action, const char *table)
 {
 	refuse_if_read_only(action);
 	refuse_on_subscriber(table);
+	Assert(can_write());
 }
 
 /* BEFORE each statement; replication itself fires no such trigger. */

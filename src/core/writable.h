@@ -8,6 +8,6 @@
 extern bool can_write(void);
 
 /* Raises unless can_write(), before or without the table's own trigger. */
-extern void require_writable(const char *action, const char *table);
+extern void require_can_write(const char *action, const char *table);
 
 #endif

@@ -58,7 +58,7 @@ call_for_decision(const char *workflow, int count,
 static void
 check_may_write(void)
 {
-	require_writable("open or spend an approval", "approvals");
+	require_can_write("open or spend an approval", "approvals");
 }
 
 /* An old snapshot must not overrule what has committed since. */

@@ -505,7 +505,7 @@ make_charges(List *list, bool is_approved)
 	if (list == NIL)
 		return true;
 
-	require_writable("charge a budget or a quota", "charges");
+	require_can_write("charge a budget or a quota", "charges");
 	charges = open_charges(RowExclusiveLock);
 	do
 		is_made = try_charges(charges, list, is_approved, &undecided);

@@ -325,7 +325,7 @@ wicket_on_schema_change(PG_FUNCTION_ARGS)
 	if (effect != NULL)
 		OidFunctionCall2(
 			private_function_oid("after_command", 2),
-			call_on_latest("relations_of_command",
+			call_on_latest("relations_of_command", 2,
 						   makeArrayResult(named, CurrentMemoryContext),
 						   CStringGetTextDatum(effect)),
 			CStringGetTextDatum(effect));

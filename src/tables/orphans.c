@@ -54,7 +54,7 @@ refuse_to_orphan(Relation parent)
 
 	foreach(level, table_and_ancestors(parent))
 		foreach(cell, tables_protected_by(lfirst_oid(level)))
-			if (DatumGetBool(call_on_latest("lacks_key",
+			if (DatumGetBool(call_on_latest("lacks_key", 1,
 											ObjectIdGetDatum(lfirst_oid(cell)),
 											(Datum) 0)))
 				ereport(

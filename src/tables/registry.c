@@ -248,7 +248,7 @@ wicket_require_current_rules(PG_FUNCTION_ARGS)
 	family = table_and_parents(relation);
 	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relation)))
 		family =
-			list_concat(family, find_inheritance_children(relation, NoLock));
+			list_concat(family, find_all_inheritors(relation, NoLock, NULL));
 
 	foreach(cell, family)
 		if (!rows_are_current(&table_rules_index, lfirst_oid(cell)) ||
@@ -263,14 +263,15 @@ wicket_require_current_rules(PG_FUNCTION_ARGS)
 
 /* A stable function's queries all use the active snapshot. */
 Datum
-call_on_latest(const char *function, Datum first, Datum second)
+call_on_latest(const char *function, int count, Datum first, Datum second)
 {
+	Oid oid = private_function_oid(function, count);
 	Datum result;
 
 	CommandCounterIncrement();
 	push_latest_snapshot();
-	result = OidFunctionCall2(private_function_oid(function, second ? 2 : 1),
-							  first, second);
+	result = count == 1 ? OidFunctionCall1(oid, first)
+						: OidFunctionCall2(oid, first, second);
 	PopActiveSnapshot();
 	return result;
 }
@@ -279,7 +280,7 @@ PG_FUNCTION_INFO_V1(wicket_latest_faults);
 Datum
 wicket_latest_faults(PG_FUNCTION_ARGS)
 {
-	return call_on_latest("find_faults", PG_GETARG_DATUM(0), (Datum) 0);
+	return call_on_latest("find_faults", 1, PG_GETARG_DATUM(0), (Datum) 0);
 }
 
 List *

@@ -22,11 +22,9 @@ extern bool table_has_rule(Oid table);
 /* "protection" or "guard" if such a rule reads the column, else NULL. */
 extern const char *rule_reading(Oid table, AttrNumber column);
 
-/*
- * Calls a private, stable function on all that has committed. The second
- * argument is passed by reference, or zero if the function takes one.
- */
-extern Datum call_on_latest(const char *function, Datum first, Datum second);
+/* Calls a private, stable function of one or two arguments on every commit. */
+extern Datum call_on_latest(const char *function, int count, Datum first,
+							Datum second);
 
 /*
  * The tables that this parent protects, under the latest snapshot. Reads the

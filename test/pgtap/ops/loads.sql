@@ -29,7 +29,7 @@ FROM (VALUES
 SELECT matches(tests.run('agent a', $$SELECT wicket.guard_decide('ask', (repeat('[', 12000) || repeat(']', 12000))::jsonb)$$),
                '^ERROR 5400[01]$', 'a payload nested 12,000 deep is refused');
 SELECT tests.gives('user t:member', $$SELECT wicket.issue_token('infinity')$$,
-                   CASE WHEN current_setting('server_version_num')::integer >= 170000 THEN 'ERROR 54000' ELSE 'ERROR 22007' END,
+                   CASE WHEN current_setting('server_version_num')::integer >= 170000 THEN 'ERROR 22023' ELSE 'ERROR 22007' END,
                    'a token cannot last for ever');
 
 -- A given stored_at passes the triggers, as in a restore.

@@ -27,6 +27,7 @@ step delete { DELETE FROM wicket.agent_groups; }
 step protect { SELECT FROM wicket.protect_by_agent_group('later', 'g'); }
 step declare { CREATE VIEW v AS SELECT FROM later; DO 'BEGIN PERFORM wicket.declare_unprotected(''v'', ''open''); END'; }
 step inherit { CREATE TABLE child () INHERITS (later); }
+step inherit_again { CREATE TABLE grandchild () INHERITS (child); }
 
 session other
 setup { SET client_min_messages = warning; }
@@ -55,6 +56,7 @@ step try
 	$$;
 }
 step options_change { SELECT FROM wicket.protect_by_agent_group('later', 'g', read_permission => 'manage'); }
+step unprotect { SELECT FROM wicket.unprotect('later'); }
 step end { COMMIT; }
 step options { SELECT reloptions FROM pg_class WHERE relname = 'v'; }
 
@@ -65,3 +67,4 @@ permutation begin_view protect commit options
 permutation snapshot protect view end options
 permutation snapshot protect declare try end
 permutation protect snapshot inherit options_change end
+permutation protect inherit snapshot inherit_again unprotect end
