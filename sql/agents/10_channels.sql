@@ -60,6 +60,7 @@ CREATE FUNCTION wicket_private.platform_id_of(typed text) RETURNS text
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_platform_id_of';
 COMMENT ON FUNCTION wicket_private.platform_id_of IS 'a chat''s typed id as it is stored; raises if it cannot be one';
 
+-- Unlike a wiring's own pattern, a declared one implies no mode: it waits for a wiring whose mode is "pattern".
 CREATE FUNCTION wicket_private.channel_context(channel_type text, is_group boolean) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

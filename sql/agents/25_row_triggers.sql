@@ -1,4 +1,5 @@
 -- An empty string counts as a missing value here, since CSV files have both.
+-- A column that is respelled here needs a case in normalize_arguments() too.
 
 CREATE FUNCTION wicket_private.prepare_chat() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -28,7 +28,7 @@ COMMENT ON FUNCTION wicket_private.user_of_handle IS 'the id of the user whom ro
 CALL wicket_private.set_hook('user_of_handle', 'wicket_private.user_of_handle');
 
 CREATE FUNCTION wicket_private.holds_any_grant(user_id text) RETURNS boolean
-LANGUAGE sql
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 RETURN EXISTS (SELECT FROM wicket_private.user_grants AS g
                WHERE g.user_id = holds_any_grant.user_id AND wicket_private.is_unexpired(g.expires_at));
 COMMENT ON FUNCTION wicket_private.holds_any_grant IS 'has the user a role, a membership or a team, anywhere?';
@@ -108,7 +108,7 @@ LANGUAGE sql
 BEGIN ATOMIC
     INSERT INTO wicket.linked_handles (id, user_id)
     SELECT handle.id, u.id
-    FROM wicket.users AS u, concat(namespace, substr(u.id, length(channel_type) + 1)) AS handle (id)
+    FROM wicket.users AS u, concat(namespace, ':', wicket_private.id_handle(u.id)) AS handle (id)
     WHERE wicket_private.id_namespace(u.id) = channel_type AND NOT EXISTS (SELECT FROM wicket.users WHERE id = handle.id)
     ON CONFLICT DO NOTHING;
 END;

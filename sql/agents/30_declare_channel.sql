@@ -101,7 +101,7 @@ BEGIN
 
     SELECT * INTO earlier FROM wicket.channels AS c WHERE c.channel_type = channel FOR NO KEY UPDATE;
     IF bot <> channel THEN
-        namespace := coalesce(earlier.user_namespace, channel);
+        namespace := wicket_private.namespace_of(channel, channel);
         declared := CASE WHEN defaults IS NULL THEN coalesce(earlier.defaults, declared) ELSE declared END;
     ELSIF NOT FOUND AND namespace <> channel THEN
         PERFORM wicket_private.link_early_users(channel, namespace);
@@ -114,7 +114,7 @@ BEGIN
     WHERE (c.supports_threads, c.defaults, c.user_namespace)
           <> (excluded.supports_threads, excluded.defaults, excluded.user_namespace);
 
-    IF FOUND THEN
+    IF FOUND AND declared ->> 'mentions' = 'never' THEN
         PERFORM wicket_private.check_engagement(w.engage_mode, w.engage_pattern, w.session_mode, w.threads, channel, declared ->> 'mentions')
         FROM wicket.messaging_group_agents AS w JOIN wicket.messaging_groups AS chat ON chat.id = w.messaging_group_id
         WHERE chat.channel_type = channel;

@@ -103,7 +103,7 @@ BEGIN
         RETURNING 1
     ), threads AS (
         -- A thread stays sticky for as long as the session that it feeds is active. Asking session_for() in
-        -- route.c for each thread would take far longer than these joins.
+        -- route.c for each thread would take far longer than these joins. prune_sessions() has the rest of the rule.
         DELETE FROM wicket_private.sticky_threads
         WHERE ctid = ANY (ARRAY(
             SELECT t.ctid

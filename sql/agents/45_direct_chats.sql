@@ -87,23 +87,15 @@ END;
 COMMENT ON FUNCTION wicket_private.origin_chat IS 'the chat that a request came from, if any';
 GRANT EXECUTE ON FUNCTION wicket_private.origin_chat TO wicket_client;
 
-CREATE FUNCTION wicket_private.origin_channel(approval wicket.approvals, OUT channel_type text, OUT instance text)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    SELECT c.channel_type, c.instance INTO channel_type, instance
-    FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor) AS c;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.origin_channel IS 'the channel and instance of the chat that a request came from; NULLs if none';
-
 CREATE FUNCTION wicket_private.approvers_dm(approval wicket.approvals, user_id text)
 RETURNS TABLE (messaging_group_id text, on_requesters_channel boolean)
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    bot record;
 BEGIN
+    SELECT * INTO bot FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor);
     RETURN QUERY
-    SELECT dm.*
-    FROM wicket_private.origin_channel(approval) AS bot,
-         wicket_private.best_dm(user_id, bot.channel_type, bot.instance, wicket_private.id_namespace((approval.actor).user_id)) AS dm;
+    SELECT * FROM wicket_private.best_dm(user_id, bot.channel_type, bot.instance, wicket_private.id_namespace((approval.actor).user_id));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.approvers_dm IS 'the user''s direct chat, with the bot that was asked if it has one';
@@ -118,7 +110,8 @@ BEGIN
         chat_id = (SELECT messaging_group_id FROM wicket_private.prompts WHERE approval_id = approval.id AND kind = 'reason_prompt'),
         chat_id = (SELECT messaging_group_id FROM wicket_private.approvers_dm(approval, approval.rejected_by)
                    JOIN wicket.user_dms USING (messaging_group_id) WHERE user_id = approval.rejected_by LIMIT 1),
-        EXISTS (SELECT FROM wicket.messaging_groups AS c, wicket_private.origin_channel(approval) AS bot
+        EXISTS (SELECT FROM wicket.messaging_groups AS c
+                LEFT JOIN wicket_private.origin_chat(approval.action, approval.payload, approval.actor) AS bot ON true
                 WHERE c.id = chat_id AND ((c.channel_type, c.instance) = (bot.channel_type, bot.instance)) IS NOT FALSE
                   AND NOT EXISTS (SELECT FROM wicket.messaging_group_agents AS w
                                   WHERE w.messaging_group_id = chat_id

@@ -104,6 +104,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.resolve_channel IS 'on_resolved of channels.register';
 
+-- A request to wire a chat names no group, so it takes a global role, and may_wire() has nothing to add.
 CREATE FUNCTION wicket_private.may_admit(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN wicket_private.may_revoke(wicket_private.as_user(approver), 'member', (approval).agent_group_id);
@@ -135,7 +136,8 @@ BEGIN
         RETURN CASE WHEN wicket_private.is_admission(approval.action) THEN body || '{"reason": null}' ELSE body END;
     END IF;
 
-    body := body || jsonb_strip_nulls(to_jsonb(wicket_private.origin_channel(approval)));
+    body := body || coalesce((SELECT jsonb_build_object('channel_type', channel_type, 'instance', instance)
+                              FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor)), '{}');
     IF kind = 'approval_card' AND approval.action = 'channels.register' THEN
         body := jsonb_set(body, '{buttons,0}', '"approve_channel"');
     END IF;

@@ -32,12 +32,13 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.settle_senders IS 'approves the requests of those senders who would now be let in';
 
--- The first argument is the column that names the user, or '' for any user.
+-- The arguments are those of on_rights_change().
 CREATE FUNCTION wicket_private.settle_admitted_senders() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF TG_ARGV[0] = '' THEN
-        PERFORM wicket_private.settle_senders(ARRAY(SELECT user_id FROM wicket.pending_sender_approvals));
+        PERFORM wicket_private.settle_senders(ARRAY(SELECT user_id FROM wicket.pending_sender_approvals
+            WHERE wicket_private.in_same_organisation(agent_group_id, to_jsonb(NEW) ->> TG_ARGV[1]) IS NOT FALSE));
     ELSE
         PERFORM wicket_private.settle_senders(ARRAY[to_jsonb(NEW) ->> TG_ARGV[0]]);
     END IF;

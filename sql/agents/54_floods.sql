@@ -23,37 +23,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.count_fyi IS 'counts one sender_fyi on the topic, unless the user has had enough for a day';
 
-CREATE FUNCTION wicket_private.report_flood(approver_id text, direct_chat_id text, chat_id text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.report_flood(approvers jsonb, chat_id text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF wicket_private.count_fyi(approver_id, 'flood', 1) THEN
-        INSERT INTO wicket.notices (kind, user_id, messaging_group_id, body)
-        VALUES ('sender_fyi', approver_id, direct_chat_id, jsonb_build_object(
-            'text', 'Too many unknown senders are waiting. New ones are turned away until you answer some.',
-            'messaging_group_id', chat_id));
-    END IF;
+    INSERT INTO wicket.notices (kind, user_id, messaging_group_id, body)
+    SELECT 'sender_fyi', approver.id, approver.direct_chat_id, jsonb_build_object(
+        'text', 'Too many unknown senders are waiting. New ones are turned away until you answer some.',
+        'messaging_group_id', chat_id)
+    FROM jsonb_each_text(approvers) AS approver (id, direct_chat_id)
+    WHERE wicket_private.count_fyi(approver.id, 'flood', 1);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.report_flood IS 'tells an approver, once a day, that senders are being turned away';
-
-CREATE FUNCTION wicket_private.chat_is_flooded(chat_id text, sender_id text) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    max_senders constant integer := 50;
-    senders text[];
-    requests uuid[];
-BEGIN
-    SELECT array_agg(DISTINCT w.sender_id), array_agg(w.approval_id) INTO senders, requests
-    FROM wicket_private.waiting_senders AS w WHERE w.messaging_group_id = chat_id;
-    IF (cardinality(senders) >= max_senders AND sender_id <> ALL (senders)) IS NOT TRUE THEN
-        RETURN false;
-    END IF;
-    PERFORM wicket_private.report_flood(p.user_id, min(p.messaging_group_id), chat_id)
-    FROM wicket_private.prompts AS p WHERE p.approval_id = ANY (requests) GROUP BY p.user_id;
-    RETURN true;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.chat_is_flooded IS 'are too many others waiting in the chat? If so, tells their approvers';
+COMMENT ON FUNCTION wicket_private.report_flood IS 'tells swamped approvers, once a day, that senders are being turned away';
 
 CREATE FUNCTION wicket_private.draft_admission(payload jsonb, sender_id text) RETURNS wicket.approvals
 LANGUAGE sql STABLE
@@ -62,21 +43,28 @@ RETURN wicket_private.draft_approval(
     payload, payload ->> 'agent_group_id', NULL, NULL);
 COMMENT ON FUNCTION wicket_private.draft_admission IS 'the request to let a sender talk to the payload''s agent, or with none to wire its chat';
 
-CREATE FUNCTION wicket_private.is_flooded(payload jsonb, sender_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.swamped_approvers(payload jsonb, sender_id text) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_senders constant integer := 100;
-    chat_id constant text := payload ->> 'messaging_group_id';
+    max_in_chat constant integer := 50;
+    max_for_approver constant integer := 100;
+    senders text[];
+    requests uuid[];
 BEGIN
-    IF wicket_private.chat_is_flooded(chat_id, sender_id) THEN
-        RETURN true;
+    SELECT array_agg(DISTINCT w.sender_id), array_agg(w.approval_id) INTO senders, requests
+    FROM wicket_private.waiting_senders AS w WHERE w.messaging_group_id = payload ->> 'messaging_group_id';
+    IF cardinality(senders) >= max_in_chat AND sender_id <> ALL (senders) THEN
+        RETURN (SELECT coalesce(jsonb_object_agg(user_id, chat_id), '{}')
+                FROM (SELECT user_id, min(messaging_group_id) AS chat_id FROM wicket_private.prompts
+                      WHERE approval_id = ANY (requests) GROUP BY user_id) AS asked);
     END IF;
-    PERFORM wicket_private.report_flood(approver.user_id, approver.messaging_group_id, chat_id)
-    FROM wicket_private.next_to_ask(wicket_private.draft_admission(payload, sender_id)) AS approver
-    WHERE max_senders <= (SELECT count(DISTINCT w.sender_id)
-                          FROM wicket_private.prompts AS p JOIN wicket_private.waiting_senders AS w USING (approval_id)
-                          WHERE p.user_id = approver.user_id AND w.sender_id <> is_flooded.sender_id);
-    RETURN FOUND;
+    RETURN (SELECT jsonb_object_agg(approver.user_id, approver.messaging_group_id)
+            FROM wicket_private.next_to_ask(wicket_private.draft_admission(payload, sender_id)) AS approver
+            WHERE max_for_approver <= (
+                SELECT count(DISTINCT w.sender_id)
+                FROM wicket_private.prompts AS p JOIN wicket_private.waiting_senders AS w USING (approval_id)
+                WHERE p.user_id = approver.user_id AND w.sender_id <> swamped_approvers.sender_id));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.is_flooded IS 'do too many others wait in the chat, or for whoever would get the card? If so, says so';
+COMMENT ON FUNCTION wicket_private.swamped_approvers IS
+    'if too many others wait in the chat, or for whoever would get the card, those approvers and their direct chats; else NULL';

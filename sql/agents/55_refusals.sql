@@ -33,9 +33,11 @@ DECLARE
     chat_id constant text := payload ->> 'messaging_group_id';
     header constant jsonb := wicket_private.message_header(message);
     content_key constant uuid := (message ->> 'content_id')::uuid;
+    swamped constant jsonb := wicket_private.swamped_approvers(payload, sender_id);
     decision wicket.decision;
 BEGIN
-    IF wicket_private.is_flooded(payload, sender_id) THEN
+    IF swamped IS NOT NULL THEN
+        PERFORM wicket_private.report_flood(swamped, chat_id);
         RETURN ROW('drop', 'too_many_pending', NULL)::wicket_private.verdict;
     END IF;
 
@@ -71,9 +73,7 @@ BEGIN
     IF NOT wicket_private.pin_route(payload ->> 'agent_group_id', sender_id, payload ->> 'messaging_group_id', wiring_id) THEN
         RETURN ROW('drop', 'deleted', NULL)::wicket_private.verdict;
     END IF;
-    IF wicket_private.was_just_rejected(wicket_private.draft_approval(
-           wicket_private.as_user(sender_id), NULL, 'senders.admit', payload, NULL, NULL, NULL))
-    THEN
+    IF wicket_private.was_just_rejected(wicket_private.draft_admission(payload, sender_id)) THEN
         RETURN ROW('drop', 'sender_rejected', NULL)::wicket_private.verdict;
     END IF;
     RETURN wicket_private.hold_message(payload, sender_id, wiring_id, message);
@@ -89,23 +89,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.lock_registration IS 'keeps others from wiring the chat, or asking for that, until commit';
 
-CREATE FUNCTION wicket_private.hold_channel(chat_id text, sender_id text, message jsonb) RETURNS wicket_private.verdict
+CREATE FUNCTION wicket_private.hold_channel(payload jsonb, sender_id text, message jsonb) RETURNS wicket_private.verdict
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    chat_id constant text := payload ->> 'messaging_group_id';
     open_id uuid;
-    by_policy wicket.decision;
 BEGIN
     IF NOT wicket_private.pin_route(NULL, sender_id, chat_id) THEN
         RETURN ROW('drop', 'deleted', NULL)::wicket_private.verdict;
-    END IF;
-
-    -- A stranger's direct chat would be wired for that stranger alone. With no agent, senders.admit cannot be asked.
-    SELECT d.* INTO by_policy FROM wicket.messaging_groups AS c, wicket_private.decide_by_sender_policy(c.unknown_sender_policy) AS d
-    WHERE c.id = chat_id AND NOT c.is_group AND message -> 'is_group' = 'false';
-    IF by_policy.effect = 'deny' AND NOT wicket_private.holds_any_grant(sender_id) THEN
-        RETURN CASE by_policy.reason
-            WHEN 'decline_notify' THEN wicket_private.decline_sender(chat_id, sender_id, NULL, message ->> 'thread_id', message)
-            ELSE ROW('drop', by_policy.reason, NULL)::wicket_private.verdict END;
     END IF;
 
     -- The guard would make one approval for each sender; a chat gets one in all.
@@ -128,7 +119,7 @@ BEGIN
     THEN
         RETURN NULL;
     END IF;
-    RETURN wicket_private.hold_message(jsonb_build_object('messaging_group_id', chat_id), sender_id, NULL, message);
+    RETURN wicket_private.hold_message(payload, sender_id, NULL, message);
 END
 $$;
 COMMENT ON FUNCTION wicket_private.hold_channel IS
@@ -184,8 +175,6 @@ COMMENT ON FUNCTION wicket_private.count_refusal IS 'adds one to a row of droppe
 -- The sender could wire the chat directly, so a second person would add nothing.
 CREATE FUNCTION wicket_private.is_own_to_answer(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (approval).action = 'channels.register'
-   AND wicket_private.may_wire(
-       wicket_private.as_user(((approval).actor).user_id), (approval).payload ->> 'messaging_group_id', NULL);
+RETURN (approval).action = 'channels.register' AND wicket_private.actor_manages(wicket_private.as_user(((approval).actor).user_id), NULL);
 COMMENT ON FUNCTION wicket_private.is_own_to_answer IS 'may the user who asked also answer?';
 CALL wicket_private.set_hook('is_own_to_answer', 'wicket_private.is_own_to_answer');

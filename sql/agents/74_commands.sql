@@ -11,13 +11,8 @@ CALL wicket_private.register_table('wicket_private.defined_commands');
 CALL wicket_private.stamp_rows('wicket_private.defined_commands');
 CALL wicket_private.audit_changes('wicket_private.defined_commands', 'name');
 
-CREATE FUNCTION wicket_private.is_read_verb(verb text) RETURNS boolean
-LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN verb IN ('list', 'get');
-COMMENT ON FUNCTION wicket_private.is_read_verb IS 'does a command with this verb only read?';
-GRANT EXECUTE ON FUNCTION wicket_private.is_read_verb TO wicket_host;
-
 CREATE VIEW wicket.commands AS
-SELECT r.name || '-' || verb AS name, r.name AS resource, verb, NOT wicket_private.is_read_verb(verb) AS needs_approval,
+SELECT r.name || '-' || verb AS name, r.name AS resource, verb, verb NOT IN ('list', 'get') AS needs_approval,
        NULL AS handler, NULL AS handler_owner
 FROM wicket_private.resources AS r, unnest('{list,get,create,update,delete}'::text[]) AS verb
 WHERE r.tbl IS NOT NULL

@@ -20,7 +20,8 @@ DECLARE
     scope constant text := wicket_private.scope_of(actor);
     resource wicket_private.resources;
 BEGIN
-    IF scope <> 'disabled' AND (command.needs_approval OR wicket_private.is_read_verb(substring(command.name FROM '-([^-]*)$')) IS NOT TRUE)
+    -- A command of the host's may write with no approval, so only its name can show that it reads.
+    IF scope <> 'disabled' AND (command.needs_approval OR command.name !~ '-(list|get)$')
        AND NOT wicket_private.delegation_allows('write', actor.agent_group_id)
     THEN
         RETURN 'the agent''s user or token may not write';

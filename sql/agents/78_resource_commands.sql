@@ -71,17 +71,21 @@ DECLARE
     args jsonb;
     typed jsonb;
 BEGIN
-    -- A value that is not spelled as it is stored would match no row.
-    SELECT given || coalesce(jsonb_object_agg(key, stored) FILTER (WHERE stored IS NOT NULL), '{}') INTO args
-    FROM jsonb_each(given) AS argument (key, element),
-         LATERAL (SELECT CASE jsonb_typeof(element) WHEN 'string' THEN element #>> '{}' END) AS string (value),
-         LATERAL (SELECT CASE resource.name || '.' || key
+    -- A value that is not spelled as the table's triggers store it would match no row.
+    SELECT given || coalesce(jsonb_object_agg(key, CASE resource.name || '.' || key
+        WHEN 'users.display_name' THEN wicket_private.trim_to_null(value)
         WHEN 'user-roles.role' THEN wicket_private.role_name(value)
         WHEN 'messaging-groups.channel_type' THEN wicket_private.channel_type_of(value)
         WHEN 'messaging-groups.platform_id' THEN wicket_private.platform_id_of(value)
-        WHEN 'messaging-groups.instance' THEN wicket_private.instance_of(value, given ->> 'channel_type')
-        WHEN 'messaging-groups.name' THEN wicket_private.tidy_name(value) END) AS spelled (stored)
-    WHERE value <> '';
+        WHEN 'messaging-groups.instance' THEN CASE WHEN given ->> 'channel_type' IS NULL THEN wicket_private.trim_space(value)
+                                                   ELSE wicket_private.instance_of(value, given ->> 'channel_type') END
+        WHEN 'messaging-groups.name' THEN wicket_private.tidy_name(value)
+        WHEN 'wirings.engage_pattern' THEN nullif(value, '')
+        WHEN 'sessions.thread_id' THEN nullif(value, '')
+        WHEN 'sessions.agent_provider' THEN nullif(value, '')
+        ELSE value END), '{}') INTO args
+    FROM jsonb_each(given) AS argument (key, element), LATERAL (SELECT element #>> '{}') AS string (value)
+    WHERE jsonb_typeof(element) = 'string';
 
     IF resource.name = 'user-roles' AND command.verb IN ('get', 'update', 'delete') AND args ? 'id' THEN
         SELECT jsonb_build_object('user_id', r.user_id, 'role', r.role, 'agent_group_id', r.agent_group_id) INTO typed

@@ -59,7 +59,7 @@ SELECT wicket_private.clip(concat_ws('/', c.channel_type, nullif(c.instance, c.c
        wicket_private.clip(CASE
            WHEN w.engage_mode <> 'pattern' THEN w.engage_mode
            WHEN w.engage_pattern = '.' THEN 'always'
-           WHEN w.id IS NOT NULL THEN w.engage_pattern
+           WHEN w.id IS NOT NULL THEN regexp_replace(w.engage_pattern, '^ | $', '[ ]', 'g')
            WHEN c.denied_at IS NOT NULL THEN 'never: rejected'
            ELSE 'never: not wired' END, 18) AS engages,
        CASE WHEN c.unknown_sender_policy = 'public' AND w.sender_scope = 'known' THEN 'strict'

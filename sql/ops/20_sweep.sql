@@ -14,7 +14,7 @@ RETURN least(nullif(current_setting('statement_timeout')::interval, '0'),
              nullif(current_setting('transaction_timeout', true)::interval, '0'), interval '20 seconds');
 COMMENT ON FUNCTION wicket_private.time_for_sweep IS 'the time within which a sweep must return';
 
--- The call may take the size of a batch as $1. Batches double, since each passes over the rows that the
+-- The call takes the size of a batch as $1. Batches double, since each passes over the rows that the
 -- earlier ones deleted, and so the last may take as long as all before it.
 --
 -- SKIP LOCKED does not reach the rows that a deletion cascades to. Their holder
@@ -136,7 +136,7 @@ BEGIN
                        + wicket_private.prune_in_batches('prune_turns($1)')
                        + wicket_private.prune_charges(wicket_private.time_for_sweep() / 10)
                        + wicket_private.prune_in_batches('prune_standing_approvals($1)')
-                       + wicket_private.prune_in_batches('prune_strangers(wicket_private.time_for_sweep() / 10)');
+                       + wicket_private.prune_strangers(wicket_private.time_for_sweep() / 10);
     END IF;
 
     -- A session that has made a check since the previous sweep keeps its cache.

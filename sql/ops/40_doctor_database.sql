@@ -48,8 +48,6 @@ BEGIN
     RETURN QUERY
     SELECT 'warning', 'no user is an owner', 'wicket.user_roles', 'Call wicket.grant_role(user_id, ''owner'').'
     WHERE NOT wicket_private.has_enabled_owner()
-      -- A new chat, and a request that names no group, take a global role to answer.
-      AND (EXISTS (SELECT FROM wicket.messaging_groups) OR EXISTS (SELECT FROM wicket.pending_approvals WHERE agent_group_id IS NULL))
     UNION ALL
     SELECT 'error', format('the %s''s %s function is gone', f.what, f.kind), f.name,
            format('Create %s again, owned by %I, or name another with wicket.define_%s().', f.func, f.owner_name, f.what)

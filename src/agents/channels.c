@@ -23,8 +23,8 @@ typedef struct Instance
 } Instance;
 
 /*
- * An undeclared channel has threads if its messages come with thread ids. What
- * a declaration leaves out is for the row's generated columns to say.
+ * An undeclared channel has threads if its messages come with thread ids. It
+ * has no row, so the generated columns' defaults cannot speak for it.
  */
 static bool
 load_channel(Reader *reader, Bytes channel_type, StringInfo value)
@@ -210,8 +210,8 @@ wicket_namespace_of(PG_FUNCTION_ARGS)
 }
 
 /*
- * Reads the arguments (channel_type, handle [, instance]). The handle is not
- * trimmed, since on a platform "ana " may be someone other than "ana".
+ * Reads the arguments (channel_type, handle [, instance]). Routing takes "ana "
+ * for someone other than "ana", as a platform may. Typed here, it is a slip.
  */
 static Bytes
 handle_from_call(FunctionCallInfo fcinfo, Channel *channel)

@@ -142,8 +142,11 @@ admission_payload(Bytes chat_id, Bytes agent_group_id, Bytes policy)
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	add_field(&state, "messaging_group_id", json_text(chat_id));
-	add_field(&state, "agent_group_id", json_text(agent_group_id));
-	add_field(&state, "unknown_sender_policy", json_text(policy));
+	if (agent_group_id.data != NULL)
+	{
+		add_field(&state, "agent_group_id", json_text(agent_group_id));
+		add_field(&state, "unknown_sender_policy", json_text(policy));
+	}
 	return end_object(&state);
 }
 

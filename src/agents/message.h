@@ -34,7 +34,7 @@ extern void message_from_call(FunctionCallInfo fcinfo, Message *message);
 /* Those arguments as a jsonb object, by name, with a new content_id. */
 extern Datum message_to_json(const Message *message);
 
-/* What senders.admit is asked, as a jsonb object. */
+/* What senders.admit is asked or, with no agent, channels.register. */
 extern Datum admission_payload(Bytes chat_id, Bytes agent_group_id,
 							   Bytes policy);
 

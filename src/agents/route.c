@@ -28,9 +28,6 @@
 /* How often a row may change under us before the caller must retry. */
 #define MAX_ATTEMPTS 5
 
-/* Those of wicket_private.traced_route. */
-#define TRACE_COLUMNS 10
-
 typedef enum Outcome
 {
 	OUTCOME_ENGAGE,
@@ -149,7 +146,6 @@ message_as_jsonb(const Routing *routing)
 	return (NullableDatum){routing->json};
 }
 
-/* The payload of senders.admit, or with no wiring of channels.register. */
 static Datum
 admission_payload_for(const Routing *routing, const Wiring *wiring)
 {
@@ -287,52 +283,6 @@ screen_message(Routing *routing, Route *route)
 	return !bytes_are(kind, "filtered");
 }
 
-/* False if the chat has changed, and must be read again. */
-static bool
-judge_unwired(const Routing *routing, Verdict *verdict)
-{
-	const Message *message = &routing->message;
-	NullableDatum held;
-
-	*verdict = verdict_of(OUTCOME_DROP, "no_agent_wired");
-	if (!is_mention(routing) || routing->chat.is_denied || is_replay(routing))
-		return true;
-	if (routing->chat.id.data == NULL)
-	{
-		WRITE(routing, "record_chat", nullable_text(message->channel_type),
-			  nullable_text(message->platform_id),
-			  nullable_text(message->instance),
-			  {BoolGetDatum(message->is_group)});
-		return false;
-	}
-	if (message->user_id.data == NULL)
-		return true;
-
-	held = WRITE(routing, "hold_channel", nullable_text(routing->chat.id),
-				 nullable_text(message->user_id), message_as_jsonb(routing));
-	if (!held.isnull)
-		*verdict = verdict_from_datum(held.value);
-	return !held.isnull;
-}
-
-/* Returns NIL, with the route's verdict, if the chat has no wiring. */
-static List *
-wirings_for(Routing *routing, Route *route)
-{
-	route->last_step = "chat";
-	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
-	{
-		List *wirings = find_wirings(&routing->message, &routing->chat);
-
-		if (wirings != NIL || judge_unwired(routing, &route->verdict))
-			return wirings;
-		routing->chat = find_chat(&routing->message);
-		remember_direct_chat(routing);
-	}
-	report_conflict();
-	return NIL;
-}
-
 /* ---- Step 2: the verdict of each wiring, which writes nothing ---- */
 
 static bool
@@ -355,6 +305,14 @@ decide_by_sender_policy(Bytes policy)
 		return (Decision){EFFECT_HOLD, bytes_of_cstring("unknown_sender")};
 	return denial(bytes_are(policy, "decline_notify") ? "decline_notify"
 													  : "unknown_sender");
+}
+
+static Verdict
+verdict_of_denial(Bytes reason)
+{
+	return bytes_are(reason, "decline_notify")
+			   ? verdict_of(OUTCOME_DECLINE, "unknown_sender")
+			   : (Verdict){OUTCOME_DROP, reason};
 }
 
 /*
@@ -425,9 +383,7 @@ judge_sender(const Routing *routing, const Wiring *wiring)
 						 decision.approval_id};
 	if (decision.effect == EFFECT_HOLD)
 		return verdict_of(OUTCOME_HOLD, "unknown_sender");
-	return bytes_are(decision.reason, "decline_notify")
-			   ? verdict_of(OUTCOME_DECLINE, "unknown_sender")
-			   : (Verdict){OUTCOME_DROP, decision.reason};
+	return verdict_of_denial(decision.reason);
 }
 
 /* A hold or a decline is for refuse_stranger() to carry out. */
@@ -469,6 +425,7 @@ judge_route(const Routing *routing, Route *route)
 static void
 refuse_stranger(const Routing *routing, Route *route)
 {
+	const Wiring *wiring = route->wiring;
 	NullableDatum user_id;
 	NullableDatum result;
 
@@ -479,15 +436,16 @@ refuse_stranger(const Routing *routing, Route *route)
 
 	user_id = nullable_text(routing->message.user_id);
 	if (route->verdict.outcome == OUTCOME_HOLD)
-		result =
-			WRITE(routing, "hold_sender",
-				  {admission_payload_for(routing, route->wiring)}, user_id,
-				  nullable_text(route->wiring->id), message_as_jsonb(routing));
+		result = WRITE(routing, "hold_sender",
+					   {admission_payload_for(routing, wiring)}, user_id,
+					   nullable_text(wiring->id), message_as_jsonb(routing));
 	else
-		result =
-			WRITE(routing, "decline_sender", nullable_text(routing->chat.id),
-				  user_id, nullable_text(route->wiring->agent_group_id),
-				  nullable_text(route->thread_id), message_as_jsonb(routing));
+		result = WRITE(
+			routing, "decline_sender", nullable_text(routing->chat.id), user_id,
+			nullable_text(wiring ? wiring->agent_group_id : NULL_BYTES),
+			nullable_text(wiring ? route->thread_id
+								 : routing->message.thread_id),
+			message_as_jsonb(routing));
 	route->verdict = verdict_from_datum(result.value);
 }
 
@@ -622,6 +580,65 @@ route_to_wirings(const Routing *routing, List *wirings)
 
 /* ---- The whole way, and the result ---- */
 
+/* False if the chat has changed, and must be read again. */
+static bool
+judge_unwired(const Routing *routing, Route *route)
+{
+	const Message *message = &routing->message;
+	NullableDatum user_id = nullable_text(message->user_id);
+	NullableDatum held;
+	Decision by_policy;
+
+	route->verdict = verdict_of(OUTCOME_DROP, "no_agent_wired");
+	if (!is_mention(routing) || routing->chat.is_denied || is_replay(routing))
+		return true;
+	if (routing->chat.id.data == NULL)
+	{
+		WRITE(routing, "record_chat", nullable_text(message->channel_type),
+			  nullable_text(message->platform_id),
+			  nullable_text(message->instance),
+			  {BoolGetDatum(message->is_group)});
+		return false;
+	}
+	if (user_id.isnull)
+		return true;
+
+	/* A stranger's direct chat would be wired for that stranger alone. */
+	by_policy = decide_by_sender_policy(routing->chat.unknown_sender_policy);
+	if (!routing->chat.is_group && by_policy.effect == EFFECT_DENY &&
+		!DatumGetBool(call_workflow("holds_any_grant", 1, &user_id).value))
+	{
+		route->verdict = verdict_of_denial(by_policy.reason);
+		refuse_stranger(routing, route);
+		return true;
+	}
+
+	held =
+		WRITE(routing, "hold_channel", {admission_payload_for(routing, NULL)},
+			  user_id, message_as_jsonb(routing));
+	if (!held.isnull)
+		route->verdict = verdict_from_datum(held.value);
+	return !held.isnull;
+}
+
+/* Returns NIL, with the route's verdict, if the chat has no wiring. */
+static List *
+wirings_for(Routing *routing, Route *route)
+{
+	route->last_step = "chat";
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
+	{
+		List *wirings = find_wirings(&routing->message, &routing->chat);
+
+		if (wirings != NIL || judge_unwired(routing, route))
+			return wirings;
+		routing->chat = find_chat(&routing->message);
+		remember_direct_chat(routing);
+	}
+	report_conflict();
+	return NIL;
+}
+
 static List *
 route_from_sender(Routing *routing, Route *only_route)
 {
@@ -633,12 +650,11 @@ route_from_sender(Routing *routing, Route *only_route)
 						  : list_make1(only_route);
 }
 
-/* The routes that had no room for the sender, if no route did more than drop.
- */
+/* If every route drops, the swamped approvers of each that had no room. */
 static List *
-turned_away(List *routes)
+floods_met(const Routing *routing, List *routes)
 {
-	List *full = NIL;
+	List *floods = NIL;
 	ListCell *cell;
 
 	foreach(cell, routes)
@@ -648,14 +664,21 @@ turned_away(List *routes)
 		if (route->verdict.outcome != OUTCOME_DROP)
 			return NIL;
 		if (bytes_are(route->verdict.reason, "too_many_pending"))
-			full = lappend(full, route);
+		{
+			NullableDatum *approvers = palloc(sizeof(NullableDatum));
+
+			*approvers = WRITE(routing, "swamped_approvers",
+							   {admission_payload_for(routing, route->wiring)},
+							   nullable_text(routing->message.user_id));
+			floods = lappend(floods, approvers);
+		}
 	}
-	return full;
+	return floods;
 }
 
 /*
- * A flood must leave no users or chats behind. So a new sender is routed in a
- * subtransaction, which is rolled back if the sender is turned away.
+ * Those whom a flood turns away must leave no users or chats behind. So a new
+ * sender is routed in a subtransaction, which is then rolled back.
  */
 static List *
 route_newcomer(Routing *routing, Route *only_route)
@@ -665,7 +688,7 @@ route_newcomer(Routing *routing, Route *only_route)
 	ResourceOwner resources = CurrentResourceOwner;
 	ErrorData *volatile error = NULL;
 	List *volatile routes = NIL;
-	List *full;
+	List *volatile floods = NIL;
 	ListCell *cell;
 
 	BeginInternalSubTransaction(NULL);
@@ -673,6 +696,7 @@ route_newcomer(Routing *routing, Route *only_route)
 	PG_TRY();
 	{
 		routes = route_from_sender(routing, only_route);
+		floods = floods_met(routing, routes);
 	}
 	PG_CATCH();
 	{
@@ -682,8 +706,7 @@ route_newcomer(Routing *routing, Route *only_route)
 	}
 	PG_END_TRY();
 
-	full = turned_away(routes);
-	if (error == NULL && full == NIL)
+	if (error == NULL && floods == NIL)
 		ReleaseCurrentSubTransaction();
 	else
 		RollbackAndReleaseCurrentSubTransaction();
@@ -691,25 +714,24 @@ route_newcomer(Routing *routing, Route *only_route)
 	CurrentResourceOwner = resources;
 	if (error != NULL)
 		ReThrowError(error);
-	if (full == NIL)
+	if (floods == NIL)
 		return routes;
 
 	/* The approvers' notices of the flood were rolled back too. */
 	routing->chat = find_chat(message);
-	foreach(cell, full)
-		WRITE(
-			routing, "is_flooded",
-			{admission_payload_for(routing, ((Route *) lfirst(cell))->wiring)},
-			nullable_text(message->user_id));
+	foreach(cell, floods)
+		WRITE(routing, "report_flood", *(NullableDatum *) lfirst(cell),
+			  nullable_text(routing->chat.id));
 	message->user_id = NULL_BYTES;
 	return routes;
 }
 
+/* The columns of traced_route; wicket.route takes the first seven. */
 static void
 put_route(ReturnSetInfo *result, const Routing *routing, const Route *route)
 {
 	const Verdict *verdict = &route->verdict;
-	NullableDatum columns[TRACE_COLUMNS] = {
+	NullableDatum columns[] = {
 		nullable_text(route->wiring ? route->wiring->agent_group_id
 									: NULL_BYTES),
 		nullable_text(route->session_id),
@@ -718,17 +740,14 @@ put_route(ReturnSetInfo *result, const Routing *routing, const Route *route)
 		nullable_text(routing->message.user_id),
 		nullable_text(route->thread_id),
 		{PointerGetDatum(verdict->approval_id.data),
-		 verdict->approval_id.data == NULL}};
-	Datum values[TRACE_COLUMNS];
-	bool nulls[TRACE_COLUMNS];
+		 verdict->approval_id.data == NULL},
+		nullable_text(routing->chat.id),
+		{BoolGetDatum(route->is_engaged)},
+		nullable_text(bytes_of_cstring(route->last_step))};
+	Datum values[lengthof(columns)];
+	bool nulls[lengthof(columns)];
 
-	if (result->setDesc->natts == TRACE_COLUMNS)
-	{
-		columns[7] = nullable_text(routing->chat.id);
-		columns[8].value = BoolGetDatum(route->is_engaged);
-		columns[9] = nullable_text(bytes_of_cstring(route->last_step));
-	}
-	for (int i = 0; i < TRACE_COLUMNS; i++)
+	for (size_t i = 0; i < lengthof(columns); i++)
 	{
 		values[i] = columns[i].value;
 		nulls[i] = columns[i].isnull;
@@ -736,7 +755,7 @@ put_route(ReturnSetInfo *result, const Routing *routing, const Route *route)
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 
-/* Also trace_route(), which has more columns. */
+/* Also trace_route(). */
 PG_FUNCTION_INFO_V1(wicket_route_message);
 Datum
 wicket_route_message(PG_FUNCTION_ARGS)

@@ -27,7 +27,7 @@ load_session_group(Reader *reader, Bytes id, StringInfo value)
 	if (!scan_one(&scan, reader, &sessions_by_id, 1, &key))
 		return false;
 	group_id = scan_bytes(&scan, "agent_group_id");
-	if (!bytes_are(scan_bytes(&scan, "status"), "closed"))
+	if (bytes_are(scan_bytes(&scan, "status"), "active"))
 		appendBinaryStringInfo(value, group_id.data, group_id.length);
 	appendStringInfoChar(value, '\0');
 	scan_end(&scan);
@@ -71,7 +71,7 @@ wicket_require_no_remains(PG_FUNCTION_ARGS)
 		ereport(
 			ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 			errmsg(
-				"could not serialize access due to a concurrent token or request of the session"),
+				"could not serialize access due to concurrent use of the session"),
 			errhint("Run the transaction again."));
 	PopActiveSnapshot();
 	PG_RETURN_VOID();

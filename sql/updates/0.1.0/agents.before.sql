@@ -9,10 +9,3 @@ ALTER TABLE wicket.messaging_groups DROP CONSTRAINT messaging_groups_platform_id
 ALTER TABLE wicket.sessions DROP CONSTRAINT sessions_thread_id_check;
 ALTER TABLE wicket.messaging_group_agents ADD COLUMN pattern_template text;
 ALTER TABLE wicket_private.held_messages ADD COLUMN content_id uuid;
-
--- A channel type with capitals keeps them only if it is declared. This declaration changes no default.
-INSERT INTO wicket.channels (channel_type, supports_threads, defaults, user_namespace, stored_at)
-SELECT DISTINCT chat.channel_type, true, '{}'::jsonb, chat.channel_type, now()
-FROM wicket.messaging_groups AS chat
-WHERE chat.channel_type <> lower(chat.channel_type COLLATE "C")
-ON CONFLICT DO NOTHING;

@@ -119,6 +119,8 @@ SELECT tests.gives('user t:jo', 'TABLE wicket.inbox', '', 'a sender''s own reque
 SELECT tests.gives('agent a', 'TABLE wicket.inbox', '', 'an agent has nothing to answer');
 SELECT tests.gives('user t:member', 'TABLE wicket.people', 't:member|NULL|NULL|member of A|false', 'a member sees only itself in people');
 SELECT tests.gives('user t:admin_b', 'SELECT platform_id, agent, engages FROM wicket.chats', 'with b|B|always', 'an admin sees only its own chats');
+UPDATE wicket.messaging_group_agents SET engage_pattern = ' a' WHERE agent_group_id = 'b';
+SELECT tests.gives('user t:admin_b', 'SELECT engages FROM wicket.chats', '[ ]a', 'a space at the edge of a pattern is shown');
 SELECT is(wicket_private.clip(given, 8), clipped, format('%s is shown as %s', to_json(given), clipped))
 FROM (VALUES ('12345678', '12345678'), ('123456789', '12345...'), (E'a\nb', 'a b'),
              (tests.unicode('\4e00\4e8c\4e09\56db\4e94', 'x'), tests.unicode('\4e00\4e8c...', 'x'))) AS cases (given, clipped);

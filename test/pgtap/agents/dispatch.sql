@@ -55,9 +55,14 @@ SELECT is(count(*) FILTER (WHERE code(:'visitor', name) = 'forbidden'), 50::bigi
 SELECT is(code('operator', 'user-roles-create', '{"user_id": "t:member", "role": "admin"}'), 'invalid-args',
           'leaving out the group makes no global admin');
 INSERT INTO wicket.messaging_groups (channel_type, platform_id, instance, name) VALUES ('slack', 'C1', 'Bot', 'Desk');
+UPDATE wicket.users SET display_name = ' Ana ' WHERE id = 't:temp';
+INSERT INTO wicket.sessions (id, agent_group_id, thread_id) VALUES ('blank', 'b', '');
 SELECT ok(jsonb_array_length(reply('operator', command, args::jsonb) -> 'data') > 0, command || ' reads its filters as they would be stored')
-FROM (VALUES ('user-roles-list', '{"role": " Admin"}'),
+FROM (VALUES ('user-roles-list', '{"role": " Admin"}'), ('users-list', '{"display_name": " Ana "}'),
+             ('sessions-list', '{"thread_id": "", "agent_provider": ""}'), ('messaging-groups-list', '{"instance": " Bot"}'),
              ('messaging-groups-list', '{"channel_type": "Slack", "platform_id": " C1", "instance": "Bot ", "name": "Desk "}')) AS typed (command, args);
+SELECT is(code('operator', 'messaging-groups-list', '{"instance": " "}'), 'ok', 'a filter on the instance needs no channel type');
+DELETE FROM wicket.sessions WHERE id = 'blank';
 DELETE FROM wicket.messaging_groups WHERE channel_type = 'slack';
 
 SELECT is(code('agent a', command, args::jsonb), 'invalid-args', command || ' ' || args)

@@ -38,9 +38,16 @@ SELECT is(flood('one', 401, 402), 'too_many_pending|1, unknown_sender|1', 'a hol
 SELECT flood('shop', 501, 610) \gset
 SELECT is(notices('sender_fyi'), 101, 'an owner is told of 100 declines a day, beside the summary');
 
+INSERT INTO wicket.messaging_groups (id, channel_type, platform_id, instance)
+VALUES ('owner''s', 't', 'owner', 't'), ('global''s', 't', 'global', 'second bot');
+INSERT INTO wicket.user_dms VALUES ('t:owner', 't', 'owner''s'), ('t:global', 't', 'global''s');
 SELECT is(tests.run('host', $$SELECT reason, count(*) FROM generate_series(1, 120) AS n, wicket.route_message('t', 'dm' || n, 'd' || n, 'hi', true)
                               GROUP BY 1 ORDER BY 1$$), 'no_agent_wired|100, too_many_pending|20', 'an approver is asked about 100 new chats');
 SELECT is(count(*), 100::bigint, 'the chats that are turned away are not recorded') FROM wicket.messaging_groups WHERE platform_id ~ '^dm';
+SELECT results_eq($$SELECT user_id, messaging_group_id FROM wicket.notices WHERE kind = 'sender_fyi' AND user_id <> 't:admin' AND NOT body ? 'message'$$,
+                  $$VALUES ('t:owner', 'owner''s')$$, 'the approver who uses those chats'' bot is told');
+SELECT is_empty($$SELECT FROM wicket.approvals WHERE action = 'channels.register' AND payload - 'messaging_group_id' <> '{}'$$,
+                'a request to wire a chat names only the chat');
 INSERT INTO wicket.messaging_groups (channel_type, platform_id, is_group, unknown_sender_policy) VALUES ('t', 'unwired', true, 'strict');
 SELECT is(flood('unwired', 701, 702), 'too_many_pending|2', 'a known chat with no agent waits for the same approver');
 SELECT is_empty($$SELECT FROM wicket.users WHERE id ~ '^t:s70[12]'$$, 'those who are turned away from an unwired chat do not become users');

@@ -21,8 +21,7 @@ RETURN ok(findings_after(damage) <> '' AND findings_after(damage || $$;
     DO 'DECLARE one text; BEGIN FOR one IN SELECT fix FROM wicket.doctor() LOOP EXECUTE one; END LOOP; END'$$) = '',
     'the fix mends: ' || damage);
 
-SELECT is(findings_after('SELECT'), '', 'a database with no chat needs no owner');
-SELECT finds($$INSERT INTO wicket.messaging_groups (channel_type, platform_id) VALUES ('t', 'C1')$$, 'no user is an owner|wicket.user_roles');
+SELECT is(findings_after('SELECT'), 'no user is an owner|wicket.user_roles', 'a new database lacks only an owner');
 CALL tests.add_people();
 CREATE ROLE backend LOGIN IN ROLE wicket_host;
 CREATE ROLE model LOGIN NOINHERIT IN ROLE wicket_client;
