@@ -154,6 +154,7 @@ for my $release (@releases)
 
 	$node->safe_psql(
 		'postgres', q{
+		INSERT INTO wicket.messaging_groups (channel_type, platform_id) VALUES ('Loud', 'C1'), ('spaced ', 'C1');
 		CREATE TRIGGER welcome AFTER INSERT ON wicket.users EXECUTE FUNCTION app.welcome();
 		CREATE POLICY reporter ON wicket.users FOR SELECT TO reporter USING (true);
 		GRANT SELECT (name) ON wicket.actions TO reporter;
@@ -182,6 +183,8 @@ for my $release (@releases)
 	like($stale->{stderr}, qr/could not find function/, "$release: a connection that still has the old library binds no one");
 	$stale->quit;
 	check_contents($node, "$release, updated", $decide, $decisions, keys %$rows);
+	is($node->safe_psql('postgres', q{SELECT channel_type FROM wicket.messaging_groups WHERE channel_type <> wicket_private.channel_type_of(channel_type)}),
+		'', "$release: every chat's channel type can still be named");
 	is( $node->safe_psql(
 			'postgres', q{
 			SELECT tgname FROM pg_trigger WHERE tgfoid = 'app.welcome'::regproc;
