@@ -5,8 +5,8 @@
 #ifndef WICKET_NAME_MAP_H
 #define WICKET_NAME_MAP_H
 
-#include "common/hashfn.h"
 #include "lib/stringinfo.h"
+#include "port/pg_crc32c.h"
 
 #include "core/bytes.h"
 
@@ -75,11 +75,15 @@ name_map_at(const void *cached, NameMapOffset offset)
 	return (const NameMap *) ((const char *) cached + offset);
 }
 
+/* The processor computes a CRC in half the time that hash_bytes() takes. */
 static inline NameKey
 name_key(Bytes name)
 {
-	return (NameKey){
-		name, hash_bytes((const unsigned char *) name.data, name.length)};
+	pg_crc32c hash;
+
+	INIT_CRC32C(hash);
+	COMP_CRC32C(hash, name.data, name.length);
+	return (NameKey){name, hash};
 }
 
 static inline bool
