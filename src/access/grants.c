@@ -24,18 +24,27 @@ static const IndexName roles_by_agent = {PUBLIC_SCHEMA,
 
 static ActorCheckHook next_check_hook;
 
-/* A value in Grantee.teams. */
+/* The team through which a grantee is reached, and until when. */
+typedef struct Membership
+{
+	Bytes team_id;
+	TimestampTz until;
+} Membership;
+
+/* A Membership as it is cached. A team is in its parent, and in no other. */
 typedef struct JoinedTeam
 {
+	CacheLink link;
 	TimestampTz until;
-	CacheLink team;
+	int32 id_offset; /* from the start of this struct */
+	int32 id_length;
 } JoinedTeam;
 
 typedef struct GranteeBuilder
 {
 	Grantee grantee;
 	NameMapBuilder grants;
-	NameMapBuilder teams;
+	List *memberships;
 } GranteeBuilder;
 
 /* A key's bit in one word of the filter; a small NameMap uses the low bits. */
@@ -82,17 +91,43 @@ read_grants(Reader *reader, const IndexName *index, Datum id,
 	scan_end(&scan);
 }
 
+static void
+add_membership(GranteeBuilder *builder, Bytes team_id, TimestampTz until)
+{
+	Membership *membership = palloc(sizeof(Membership));
+
+	*membership = (Membership){bytes_copy(team_id), until};
+	builder->memberships = lappend(builder->memberships, membership);
+}
+
+static inline JoinedTeam *
+teams_of(const Grantee *grantee)
+{
+	return (JoinedTeam *) (grantee + 1);
+}
+
 static bool
 append_grantee(GranteeBuilder *builder, StringInfo value)
 {
-	append_zeros(value, sizeof(Grantee));
-	builder->grantee.grant_count = builder->grants.count;
+	Grantee *grantee = &builder->grantee;
 
-	/* The teams come first, since most checks read them. */
-	if (builder->teams.count > 0)
-		builder->grantee.teams = name_map_append(value, &builder->teams);
-	builder->grantee.grants = name_map_append(value, &builder->grants);
-	memcpy(value->data, &builder->grantee, sizeof(Grantee));
+	grantee->grant_count = builder->grants.count;
+	grantee->team_count = list_length(builder->memberships);
+	append_zeros(value,
+				 sizeof(Grantee) + grantee->team_count * sizeof(JoinedTeam));
+	for (int i = 0; i < grantee->team_count; i++)
+	{
+		const Membership *membership = list_nth(builder->memberships, i);
+		JoinedTeam *team = &teams_of((Grantee *) value->data)[i];
+
+		team->until = membership->until;
+		team->id_offset = (int32) (value->data + value->len - (char *) team);
+		team->id_length = membership->team_id.length;
+		appendBinaryStringInfo(value, membership->team_id.data,
+							   team->id_length);
+	}
+	grantee->grants = name_map_append(value, &builder->grants);
+	memcpy(value->data, grantee, sizeof(Grantee));
 	return true;
 }
 
@@ -113,30 +148,23 @@ load_user(Reader *reader, Bytes user_id, StringInfo value)
 
 	scan_begin(&scan, reader, &teams_by_member, 1, &key);
 	while (scan_next(&scan))
-	{
-		JoinedTeam joined = {scan_expiry(&scan, "expires_at")};
-
-		name_map_add(&user.teams, scan_bytes(&scan, "team_id"),
-					 BYTES_OF(joined));
-	}
+		add_membership(&user, scan_bytes(&scan, "team_id"),
+					   scan_expiry(&scan, "expires_at"));
 	scan_end(&scan);
 	return append_grantee(&user, value);
 }
 
-/* A team is in its parent, as a user is in a team. */
 static bool
 load_team(Reader *reader, Bytes team_id, StringInfo value)
 {
 	Datum key = bytes_to_datum(team_id);
-	const JoinedTeam joined = {FOREVER};
 	GranteeBuilder team = {0};
 	RowScan scan;
 
 	if (!scan_one(&scan, reader, &teams_by_id, 1, &key))
 		return false;
 	if (!scan_is_null(&scan, "parent_id"))
-		name_map_add(&team.teams, scan_bytes(&scan, "parent_id"),
-					 BYTES_OF(joined));
+		add_membership(&team, scan_bytes(&scan, "parent_id"), FOREVER);
 	scan_end(&scan);
 
 	read_grants(reader, &roles_by_team, key, &team);
@@ -186,13 +214,6 @@ typedef struct Search
 	GrantCallback callback;
 	void *arg;
 } Search;
-
-/* The team through which a grantee was reached, and until when. */
-typedef struct Membership
-{
-	Bytes team_id;
-	TimestampTz until;
-} Membership;
 
 /*
  * The search is always inlined, so that granted_until() gets a copy with no
@@ -244,38 +265,25 @@ report_own_grants(Search search, const Grantee *grantee, Membership membership)
 		   report_grants_in(search, grantee, GLOBAL_KEY, membership);
 }
 
-static inline const NameEntry *
-next_team(const Grantee *grantee, const NameEntry *entry)
-{
-	return grantee->teams == 0
-			   ? NULL
-			   : name_map_next(name_map_at(grantee, grantee->teams), entry);
-}
-
-static inline const JoinedTeam *
-joined_team(const NameEntry *entry)
-{
-	return (const JoinedTeam *) entry_value(entry).data;
-}
-
 /* The grants of a team that the grantee is in, and of the teams above it. */
 static pg_attribute_always_inline bool
-report_team_grants(Search search, const NameEntry *entry)
+report_team_grants(Search search, const JoinedTeam *joined)
 {
-	TimestampTz until = joined_team(entry)->until;
+	TimestampTz until = joined->until;
 
-	for (int depth = 0; entry != NULL && depth < MAX_TREE_DEPTH; depth++)
+	for (int depth = 0; depth < MAX_TREE_DEPTH; depth++)
 	{
+		Bytes id = {(const char *) joined + joined->id_offset,
+					joined->id_length};
 		const Grantee *team =
-			cache_follow(&joined_team(entry)->team, &team_kind,
-						 entry_key(entry), search.view);
+			cache_follow(&joined->link, &team_kind, id, search.view);
 
-		if (team == NULL)
-			return false;
-		if (report_own_grants(search, team,
-							  (Membership){entry_name(entry), until}))
+		if (team != NULL &&
+			report_own_grants(search, team, (Membership){id, until}))
 			return true;
-		entry = next_team(team, NULL);
+		if (team == NULL || team->team_count == 0)
+			break;
+		joined = teams_of(team);
 	}
 	return false;
 }
@@ -283,13 +291,11 @@ report_team_grants(Search search, const NameEntry *entry)
 static pg_attribute_always_inline void
 search_grants(Search search, const Grantee *grantee)
 {
-	const NameEntry *entry = NULL;
-
 	if (grantee == NULL || grantee->is_disabled ||
 		report_own_grants(search, grantee, (Membership){.until = FOREVER}))
 		return;
-	while ((entry = next_team(grantee, entry)) != NULL)
-		if (report_team_grants(search, entry))
+	for (uint32 i = 0; i < grantee->team_count; i++)
+		if (report_team_grants(search, &teams_of(grantee)[i]))
 			return;
 }
 

@@ -15,9 +15,8 @@ typedef struct Grantee
 {
 	uint64 group_filter[2]; /* a Bloom filter of the keys in grants */
 	NameMapOffset grants; /* from a group's id, or GLOBAL_KEY, to each Grant */
-	/* From each of its teams to a JoinedTeam; zero if none. */
-	NameMapOffset teams;
 	uint32 grant_count;
+	uint32 team_count; /* of the JoinedTeams that follow this struct */
 	bool has_global_grant;
 	bool is_disabled;
 } Grantee;

@@ -147,16 +147,15 @@ typedef struct CacheLink
 /* Exported only for cache_follow(). */
 extern uint64 cache_evictions;
 
-/* cache_get_by_key(), for a link that is always given the same key. */
+/* cache_get_in_view(), for a link that is always given the same key. */
 static inline const void *
-cache_follow(const CacheLink *link, const CacheKind *kind, NameKey key,
-			 View view)
+cache_follow(const CacheLink *link, const CacheKind *kind, Bytes key, View view)
 {
 	if (view != VIEW_LATEST)
-		return cache_get_by_key(kind, key, view);
+		return cache_get_in_view(kind, key, view);
 	if (unlikely(link->evictions != cache_evictions))
 		*unconstify(CacheLink *, link) =
-			(CacheLink){cache_evictions, cache_get_by_key(kind, key, view)};
+			(CacheLink){cache_evictions, cache_get_in_view(kind, key, view)};
 	return link->value;
 }
 
