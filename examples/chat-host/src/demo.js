@@ -26,8 +26,8 @@ async function show(count) {
   // The worker's post may overtake the agent's.
   shown.sort((a, b) => a.to.localeCompare(b.to));
   for (const { to, text } of shown) console.log(`  to ${to}: ${text}`);
-  for (const { to, approvalId } of shown) {
-    if (approvalId) console.log(`${to}: ${await host.press(to, 'approve', approvalId)}`);
+  for (const { to, card } of shown) {
+    if (card) console.log(`${to}: ${await host.press(to, 'approve', card)}`);
   }
 }
 

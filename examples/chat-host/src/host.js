@@ -11,10 +11,12 @@ import { tryRefund } from './refunds.js';
  * @property {boolean} is_group
  * @property {string} [only_agent_group_id]
  *
+ * @typedef {{ approvalId: string, payload: object }} Card
+ *
  * @typedef {object} Post
  * @property {string} to a chat's platform id, or a user's id
  * @property {string} text
- * @property {string} [approvalId] if set, the post has buttons to approve and reject
+ * @property {Card} [card] if set, the post has buttons to approve and reject
  *
  * @typedef {object} Tools
  * @property {(refund: import('./refunds.js').Refund) => Promise<string>} refund
@@ -22,8 +24,6 @@ import { tryRefund } from './refunds.js';
  *
  * @typedef {(text: string, tools: Tools) => Promise<string>} Agent
  */
-
-const BUTTONS = { approve: 'SELECT wicket.approve($1) AS status', reject: 'SELECT wicket.reject($1) AS status' };
 
 /** Carries messages between a chat platform and an agent. Every decision is the database's. */
 export class Host {
@@ -55,14 +55,17 @@ export class Host {
 
   /**
    * @param {string} userId who pressed the button, as the platform vouches
-   * @param {keyof typeof BUTTONS} button
-   * @param {string} approvalId
+   * @param {'approve' | 'reject'} button
+   * @param {Card} card the user approves the payload that it showed, even if someone has edited the request since
    * @returns {Promise<string>} the approval's status
    */
-  press(userId, button, approvalId) {
+  press(userId, button, { approvalId, payload }) {
     return transaction(this.pool, async (db) => {
       await db.query('SELECT wicket.act_as_user($1)', [userId]);
-      return (await db.query(BUTTONS[button], [approvalId])).rows[0].status;
+      const { rows: [{ status }] } = button === 'approve'
+        ? await db.query('SELECT wicket.approve($1, $2) AS status', [approvalId, payload])
+        : await db.query('SELECT wicket.reject($1) AS status', [approvalId]);
+      return status;
     });
   }
 

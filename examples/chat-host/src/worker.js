@@ -62,7 +62,7 @@ async function deliver(host, { kind, user_id, session_id, approval_id, body }) {
     const text = body.message
       ? `May ${body.actor.user_id} talk to the agent? They wrote ${JSON.stringify(body.message.preview)}.`
       : `Allow ${body.action} ${JSON.stringify(body.payload)}? It is ${body.reason}.`;
-    await host.send({ to: user_id, text, approvalId: approval_id });
+    await host.send({ to: user_id, text, card: { approvalId: approval_id, payload: body.payload } });
   } else if (kind === 'replay_message') {
     await host.receive(body);
   } else if (kind === 'approval_resolved' && body.action === 'refund') {

@@ -40,13 +40,13 @@ async function delivered() {
   return posts.splice(0);
 }
 
-/** Returns the approval's id from the one card that is due, which must be Ana's. */
+/** Returns the one card that is due, which must be Ana's. */
 async function card(/** @type {RegExp} */ text) {
   const [post, ...others] = await delivered();
   assert.deepEqual([post.to, others], [ANA, []]);
   assert.match(post.text, text);
-  assert.ok(post.approvalId);
-  return post.approvalId;
+  assert.ok(post.card);
+  return post.card;
 }
 
 async function holdRefund() {
@@ -92,17 +92,30 @@ test("another group's order, and more than was paid, are refused", async () => {
 });
 
 test('a large refund waits for an admin, and a listening worker resumes it', async () => {
-  const approvalId = await holdRefund();
-  await assert.rejects(host.press(`slack:${customer}`, 'approve', approvalId), { code: 'P0002' });
+  const held = await holdRefund();
+  await assert.rejects(host.press(`slack:${customer}`, 'approve', held), { code: 'P0002' });
   assert.deepEqual(await refundedCents(), []);
 
   const stop = new AbortController();
   const workers = [runWorker(host, stop.signal), runWorker(host, stop.signal)];
-  await Promise.all([once(platform, 'post'), host.press(ANA, 'approve', approvalId)]);
+  await Promise.all([once(platform, 'post'), host.press(ANA, 'approve', held)]);
   stop.abort();
   await Promise.all(workers);
   assert.deepEqual(posts.splice(0), [refundPost()]);
   assert.deepEqual(await refundedCents(), [30000]);
+});
+
+test('a card can be approved after another approver has edited its request', async (t) => {
+  await admin.query("SELECT wicket.grant_role(wicket.ensure_user('slack', 'di'), 'admin', 'shop')");
+  await admin.query("UPDATE wicket.actions SET quorum = 2 WHERE name = 'refund'");
+  t.after(() => admin.query("UPDATE wicket.actions SET quorum = 1 WHERE name = 'refund'"));
+  await say(`refund ${lastOrder} 30000`);
+  const [{ card: first }] = await delivered();
+  assert.ok(first);
+  assert.equal(await host.press('slack:di', 'approve', { ...first, payload: { order_id: lastOrder, cents: 25000 } }), 'pending');
+  assert.equal(await host.press(ANA, 'approve', await card(/"cents":25000/)), 'approved');
+  await delivered();
+  assert.deepEqual(await refundedCents(), [25000]);
 });
 
 test('a rejected refund is not made', async () => {
