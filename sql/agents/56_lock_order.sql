@@ -25,7 +25,7 @@ BEGIN
         SELECT agent_group_id FROM wicket.messaging_group_agents WHERE messaging_group_id = OLD.id
         UNION SELECT agent_group_id FROM wicket.sessions WHERE messaging_group_id = OLD.id
         UNION SELECT agent_group_id FROM wicket.agent_destinations WHERE target_messaging_group_id = OLD.id
-        UNION SELECT agent_group_id FROM wicket.approvals WHERE id = ANY (requests)), '{}');
+        UNION SELECT unnest(wicket_private.groups_of(a)) FROM wicket.approvals AS a WHERE a.id = ANY (requests)), '{}');
     PERFORM wicket_private.pin('{}', ARRAY(
         SELECT user_id FROM wicket.dropped_messages WHERE messaging_group_id = OLD.id
         UNION SELECT user_id FROM wicket_private.declined_senders WHERE messaging_group_id = OLD.id

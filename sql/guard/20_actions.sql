@@ -63,7 +63,7 @@ COMMENT ON FUNCTION wicket_private.callback_is_usable IS 'false if the function 
 
 -- An owner is looked up only for a function that is named anew, so that a change
 -- to another column does not adopt a function that took the old one's place.
--- Likewise a term is checked only if it is new, so that a stored action can still change.
+-- Likewise a reason or expires_in is checked only if it is new, so that a stored action can still change.
 CREATE FUNCTION wicket_private.prepare_action() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

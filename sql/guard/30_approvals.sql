@@ -41,6 +41,7 @@ COMMENT ON COLUMN wicket.approvals.is_orphaned IS 'a user or group that it names
 CREATE INDEX approvals_request_idx ON wicket.approvals (actor, jsonb_hash_extended(payload, 0))
 WHERE status IN ('pending', 'awaiting_reason', 'approved');
 CREATE INDEX approvals_open_idx ON wicket.approvals (actor, expires_at) WHERE status IN ('pending', 'awaiting_reason');
+CREATE INDEX approvals_groups_open_idx ON wicket.approvals (agent_group_id) WHERE status IN ('pending', 'awaiting_reason');
 CREATE INDEX approvals_expires_at_idx ON wicket.approvals (expires_at)
 WHERE status IN ('pending', 'awaiting_reason', 'approved');
 CREATE INDEX approvals_awaited_idx ON wicket.approvals (rejected_by) WHERE status = 'awaiting_reason';

@@ -8,6 +8,10 @@ CREATE FUNCTION wicket_private.is_live(status text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN status IN ('pending', 'awaiting_reason', 'approved');
 COMMENT ON FUNCTION wicket_private.is_live IS 'is the approval open, or approved and unspent?';
 
+CREATE FUNCTION wicket_private.is_overdue(status text, expires_at timestamptz, at timestamptz) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN wicket_private.is_live(status) AND expires_at <= at;
+COMMENT ON FUNCTION wicket_private.is_overdue IS 'is the approval stored as live, though its time is up by then?';
+
 -- These two say what status_now() would at that time, in a form that the indexes can answer.
 CREATE FUNCTION wicket_private.is_open_at(status text, expires_at timestamptz, at timestamptz) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN wicket_private.is_open(status) AND expires_at > at;
@@ -19,7 +23,7 @@ COMMENT ON FUNCTION wicket_private.is_pending_at IS 'can the approval be answere
 
 CREATE FUNCTION wicket_private.status_now(status text, expires_at timestamptz) RETURNS text
 LANGUAGE sql PARALLEL SAFE
-RETURN CASE WHEN expires_at > clock_timestamp() OR NOT wicket_private.is_live(status) THEN status
+RETURN CASE WHEN NOT wicket_private.is_overdue(status, expires_at, clock_timestamp()) THEN status
             WHEN status = 'awaiting_reason' THEN 'rejected'
             ELSE 'expired' END;
 COMMENT ON FUNCTION wicket_private.status_now IS 'an approval''s status, by the clock';
@@ -42,9 +46,8 @@ WHERE wicket_private.is_open_at(status, expires_at, clock_timestamp());
 COMMENT ON VIEW wicket.pending_approvals IS 'the approvals that are waiting for a person';
 
 GRANT SELECT ON wicket.pending_approvals TO wicket_client;
-GRANT EXECUTE ON FUNCTION
-    wicket.approval_status, wicket_private.is_open, wicket_private.is_open_at, wicket_private.is_live, wicket_private.status_now
-TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket.approval_status, wicket_private.is_open, wicket_private.is_open_at,
+    wicket_private.is_live, wicket_private.is_overdue, wicket_private.status_now TO wicket_client;
 
 CREATE FUNCTION wicket_private.session_has_ended(actor wicket.actor) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE

@@ -110,18 +110,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approved still approve?';
 
-CREATE FUNCTION wicket_private.is_for_bound_user(approval wicket.approvals) RETURNS boolean
+CREATE FUNCTION wicket_private.bound_user_may_answer_row(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE
 RETURN wicket_private.delegation_allows('approve', (approval).agent_group_id) AND wicket_private.may_answer(approval, wicket_private.bound_user());
-COMMENT ON FUNCTION wicket_private.is_for_bound_user IS 'may the bound user answer, within its token''s limits?';
+COMMENT ON FUNCTION wicket_private.bound_user_may_answer_row IS 'may the bound user answer, within its token''s limits?';
 
 CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT wicket_private.is_for_bound_user(a) FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
+    RETURN (SELECT wicket_private.bound_user_may_answer_row(a) FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'is_for_bound_user() by id, for any caller';
+COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'bound_user_may_answer_row() by id, for any caller';
 GRANT EXECUTE ON FUNCTION wicket_private.bound_user_may_answer, wicket_private.is_for_group TO wicket_client;
 
 CREATE INDEX approvals_actor_idx ON wicket.approvals (actor);
@@ -132,20 +132,14 @@ ALTER TABLE wicket.approvals
     ALTER actor SET (n_distinct = 1000), ALTER actor_user_id SET (n_distinct = 1000),
     ALTER approver_user_id SET (n_distinct = 1000), ALTER agent_group_id SET (n_distinct = 1000);
 
-CREATE FUNCTION wicket_private.limits_cover_request(action text, agent_group_id text) RETURNS boolean
-LANGUAGE c STABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_limits_cover_request';
-COMMENT ON FUNCTION wicket_private.limits_cover_request IS 'would the current actor''s token let it ask the guard for this?';
-
--- The extension also asks for what a token could not, such as sql.write. So a token has what was asked within its limits.
+-- A payload may show whatever its requester could read, in any group, so the limits decide and not the request's group.
 CREATE FUNCTION wicket_private.is_own_request(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN NOT (approval).is_orphaned
-   AND (wicket_private.limits_cover_request((approval).action, (approval).agent_group_id)
-        OR wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits()))
    AND ((approval).actor = wicket.current_actor() OR ((approval).actor).user_id = wicket_private.bound_user()) IS TRUE
-   AND NOT wicket_private.adds_own_rights((approval).limits, wicket_private.bound_limits());
-COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf?';
-GRANT EXECUTE ON FUNCTION wicket_private.limits_cover_request, wicket_private.is_no_wider, wicket_private.is_own_request TO wicket_client;
+   AND wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits());
+COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf, within the current limits?';
+GRANT EXECUTE ON FUNCTION wicket_private.is_no_wider, wicket_private.is_own_request TO wicket_client;
 
 CREATE POLICY requester_reads ON wicket.approvals FOR SELECT
 USING ((actor = (SELECT wicket.current_actor()) OR actor_user_id = (SELECT wicket_private.bound_user()))
@@ -159,10 +153,25 @@ USING ((wicket_private.holds('approve', agent_group_id)
         OR id >= CASE WHEN wicket_private.holds_globally('approve') THEN uuid '00000000-0000-0000-0000-000000000000' END)
        AND wicket_private.bound_user_may_answer(id));
 
+-- A request has one group, but sql.write shows rows of any. A later room, query, sets the hook.
+-- A table that has since been dropped or altered must not fail a whole listing.
+CREATE FUNCTION wicket_private.may_read_changes(approval_id uuid, OUT may boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format($q$SELECT %s(NULL, payload -> 'changes') = '{}' FROM wicket.approvals WHERE id = $1 AND action = 'sql.write'$q$,
+                   wicket_private.hook('unreadable_tables')) INTO may USING approval_id;
+EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name OR data_exception OR integrity_constraint_violation THEN
+    may := false;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.may_read_changes IS 'could the bound actor read each row that a request for sql.write shows?';
+GRANT EXECUTE ON FUNCTION wicket_private.may_read_changes TO wicket_client;
+
 CREATE POLICY auditors_read ON wicket.approvals FOR SELECT
 USING ((wicket_private.holds('audit', agent_group_id)
         OR id >= CASE WHEN wicket_private.holds_globally('audit') THEN uuid '00000000-0000-0000-0000-000000000000' END)
-       AND wicket_private.is_for_group(approver_user_id, actor, agent_group_id) AND NOT is_orphaned);
+       AND wicket_private.is_for_group(approver_user_id, actor, agent_group_id) AND NOT is_orphaned
+       AND (action <> 'sql.write' OR wicket_private.holds_globally('audit') OR wicket_private.may_read_changes(id)));
 
 -- The subquery is under the policies above.
 CREATE POLICY read_with_approval ON wicket.approval_answers FOR SELECT

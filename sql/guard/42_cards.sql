@@ -38,13 +38,10 @@ COMMENT ON FUNCTION wicket_private.request_summary IS 'a request without its pay
 
 CREATE FUNCTION wicket_private.prompt_is_live(approval_id uuid, kind text, user_id text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    approval wicket.approvals;
 BEGIN
-    SELECT * INTO approval FROM wicket.approvals WHERE id = approval_id;
-    RETURN FOUND
-       AND wicket_private.status_now(approval.status, approval.expires_at) = wicket_private.status_prompted_in(kind)
-       AND wicket_private.may_answer(approval, user_id);
+    RETURN (SELECT wicket_private.status_now(a.status, a.expires_at) = wicket_private.status_prompted_in(kind)
+                   AND wicket_private.may_answer(a, user_id)
+            FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.prompt_is_live IS 'could the user still answer this card or reason prompt?';
@@ -158,20 +155,43 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.try_pass_on_cards IS 'passes on the cards, unless that would wait for a lock';
 
--- The arguments are those of on_rights_change().
+-- For what no trigger sees, such as a role that has expired. The order is random
+-- so that every request has its turn, though one call may not reach them all.
+CREATE FUNCTION wicket_private.pass_on_stranded_cards(time_allowed interval) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    started_at constant timestamptz := clock_timestamp();
+    pending_id uuid;
+BEGIN
+    FOR pending_id IN
+        SELECT id FROM wicket.approvals WHERE wicket_private.is_pending_at(status, expires_at, started_at) ORDER BY random() LIMIT 5000
+    LOOP
+        PERFORM wicket_private.try_pass_on_cards(a.id) FROM wicket.approvals AS a
+        WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;
+        EXIT WHEN clock_timestamp() >= started_at + time_allowed;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.pass_on_stranded_cards IS 'looks again at requests that too few have been asked';
+
+-- The arguments are those of on_rights_change(). A change in one organisation reads no other's requests.
 CREATE FUNCTION wicket_private.pass_on_users_cards() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     holder constant text := to_jsonb(OLD) ->> TG_ARGV[0];
     group_id constant text := to_jsonb(OLD) ->> TG_ARGV[1];
 BEGIN
-    IF holder IS NOT NULL THEN
+    IF holder IS NULL AND group_id IS NULL THEN
+        PERFORM wicket_private.pass_on_stranded_cards('1 second');
+    ELSIF group_id IS NULL THEN
         PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts WHERE user_id = holder;
-    ELSE
-        PERFORM wicket_private.pass_on_cards(a.id)
-        FROM wicket_private.prompts AS p JOIN wicket.approvals AS a ON a.id = p.approval_id
-        WHERE (group_id IS NULL OR wicket_private.in_same_organisation(a.agent_group_id, group_id))
-          AND NOT wicket_private.prompt_is_live(a.id, p.kind, p.user_id);
+    ELSIF holder IS NULL OR EXISTS (SELECT FROM wicket_private.prompts WHERE user_id = holder) THEN
+        PERFORM wicket_private.pass_on_cards(a.id) FROM wicket.approvals AS a
+        WHERE a.agent_group_id = ANY (ARRAY(SELECT id FROM wicket_private.subtree(wicket_private.organisation_of(group_id))))
+          AND wicket_private.is_open(a.status)
+          AND EXISTS (SELECT FROM wicket_private.prompts AS p
+                      WHERE p.approval_id = a.id AND p.user_id = coalesce(holder, p.user_id)
+                        AND NOT wicket_private.prompt_is_live(a.id, p.kind, p.user_id));
     END IF;
     RETURN NULL;
 END
@@ -195,22 +215,3 @@ CREATE TRIGGER pass_on_card AFTER DELETE ON wicket.notices FOR EACH ROW
 WHEN (OLD.kind = 'approval_card') EXECUTE FUNCTION wicket_private.pass_on_lost_card();
 CREATE TRIGGER pass_on_card AFTER DELETE ON wicket_private.delivered_prompts FOR EACH ROW
 WHEN (OLD.kind = 'approval_card') EXECUTE FUNCTION wicket_private.pass_on_lost_card();
-
--- For what no trigger sees, such as a role that has expired. The order is random
--- so that every request has its turn, though one call may not reach them all.
-CREATE FUNCTION wicket_private.pass_on_stranded_cards(time_allowed interval) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    started_at constant timestamptz := clock_timestamp();
-    pending_id uuid;
-BEGIN
-    FOR pending_id IN
-        SELECT id FROM wicket.approvals WHERE wicket_private.is_pending_at(status, expires_at, started_at) ORDER BY random() LIMIT 5000
-    LOOP
-        PERFORM wicket_private.try_pass_on_cards(a.id) FROM wicket.approvals AS a
-        WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;
-        EXIT WHEN clock_timestamp() >= started_at + time_allowed;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.pass_on_stranded_cards IS 'looks again at requests that too few have been asked';

@@ -30,9 +30,9 @@ CALL wicket_private.audit_changes('wicket_private.standing_approvals', 'id', '{m
 CREATE TRIGGER delete_counters AFTER DELETE ON wicket_private.standing_approvals FOR EACH ROW
 EXECUTE FUNCTION wicket_private.delete_counters();
 
-CREATE FUNCTION wicket_private.standing_may_lift(hold_reason text) RETURNS boolean
-LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_standing_may_lift';
-COMMENT ON FUNCTION wicket_private.standing_may_lift IS 'can a standing approval lift a hold with this reason?';
+CREATE FUNCTION wicket_private.is_guards_own_hold(hold_reason text) RETURNS boolean
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_guards_own_hold';
+COMMENT ON FUNCTION wicket_private.is_guards_own_hold IS 'is this the reason of a budget or a taint, and not a decide function''s?';
 
 CREATE FUNCTION wicket_private.operation_of(payload jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN payload -> '_op';
@@ -50,7 +50,8 @@ COMMENT ON FUNCTION wicket_private.standing_is_valid IS 'is it unexpired, and ma
 CREATE FUNCTION wicket_private.standing_covers(standing wicket_private.standing_approvals, request wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN request.quorum = 1 AND wicket_private.standing_may_lift(request.hold_reason)
+    RETURN request.actor = standing.actor AND request.action = standing.action
+       AND request.quorum = 1 AND NOT wicket_private.is_guards_own_hold(request.hold_reason)
        AND request.payload @> standing.matching AND wicket_private.operation_of(request.payload) IS NOT DISTINCT FROM standing.operation
        AND wicket_private.standing_is_valid(standing) AND wicket_private.may_answer(request, standing.approved_by);
 END
@@ -61,7 +62,7 @@ CREATE FUNCTION wicket_private.standing_approvals_for(draft wicket.approvals) RE
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN ARRAY(SELECT s FROM wicket_private.standing_approvals AS s
-                 WHERE s.actor = draft.actor AND s.action = draft.action AND wicket_private.standing_covers(s, draft)
+                 WHERE s.actor = draft.actor AND wicket_private.standing_covers(s, draft)
                  ORDER BY s.expires_at);
 END
 $$;
@@ -81,7 +82,7 @@ BEGIN
     -- One that is locked is being answered already.
     FOR request IN
         SELECT * FROM wicket.approvals AS a
-        WHERE a.actor = standing.actor AND a.action = standing.action AND wicket_private.is_pending_at(a.status, a.expires_at, clock_timestamp())
+        WHERE a.actor = standing.actor AND wicket_private.is_pending_at(a.status, a.expires_at, clock_timestamp())
           AND wicket_private.standing_covers(standing, a) AND wicket_private.try_pin_parties(a)
         ORDER BY a.created_at FOR NO KEY UPDATE SKIP LOCKED
     LOOP

@@ -1,8 +1,9 @@
 -- What src/guard/approvals.c calls to find, spend and open approvals. A draft is the
 -- row that a request would become.
 
+-- may_have_grant() in C looks up an actor's grants by the same id.
 CREATE FUNCTION wicket_private.person_behind(actor wicket.actor) RETURNS text
-LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_person_behind';
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN coalesce((actor).user_id, (actor).owner_id);
 COMMENT ON FUNCTION wicket_private.person_behind IS 'the actor''s user, or the site owner whom it visits';
 
 CREATE FUNCTION wicket_private.draft_approval(
@@ -89,7 +90,7 @@ DECLARE
 BEGIN
     RETURN approval.approver_user_id IS NOT DISTINCT FROM draft.approver_user_id
        AND approval.quorum >= draft.quorum
-       AND (approval.standing_approval_id IS NULL OR wicket_private.standing_may_lift(draft.hold_reason))
+       AND (approval.standing_approval_id IS NULL OR NOT wicket_private.is_guards_own_hold(draft.hold_reason))
        AND (wicket_private.is_open(status) OR (status = 'approved' AND wicket_private.has_quorum(approval)));
 END
 $$;

@@ -52,7 +52,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     draft constant wicket.approvals := wicket_private.redraft(approval, edited);
 BEGIN
-    IF NOT wicket_private.is_for_bound_user(draft) THEN
+    IF NOT wicket_private.bound_user_may_answer_row(draft) THEN
         PERFORM wicket_private.refuse('make this edit', 'The edited request would be for someone else to answer.');
     END IF;
 

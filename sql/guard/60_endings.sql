@@ -22,13 +22,13 @@ DECLARE
     closed bigint := 0;
 BEGIN
     FOR due_id IN
-        SELECT id FROM (SELECT id FROM wicket.approvals WHERE wicket_private.is_live(status) AND expires_at <= started_at
+        SELECT id FROM (SELECT id FROM wicket.approvals WHERE wicket_private.is_overdue(status, expires_at, started_at)
                         ORDER BY expires_at LIMIT max_count * 10) AS oldest
         ORDER BY random() LIMIT max_count
     LOOP
         BEGIN
             PERFORM FROM wicket.approvals AS a
-            WHERE id = due_id AND wicket_private.is_live(status) AND expires_at <= started_at AND wicket_private.try_pin_parties(a)
+            WHERE id = due_id AND wicket_private.is_overdue(status, expires_at, started_at) AND wicket_private.try_pin_parties(a)
             FOR NO KEY UPDATE SKIP LOCKED;
             CONTINUE WHEN NOT FOUND;
             PERFORM wicket_private.end_approval(due_id);

@@ -157,7 +157,7 @@ BEGIN
     chats := wicket_private.own_chats(user_id, ids);
     requests := ARRAY(
         SELECT id FROM wicket.approvals
-        WHERE ARRAY[(actor).user_id, (actor).owner_id] && ids
+        WHERE wicket_private.person_behind(actor) = ANY (ids)
            OR wicket_private.is_of_sessions(actor, ARRAY(SELECT id FROM wicket.sessions WHERE messaging_group_id = ANY (chats))));
     PERFORM wicket_private.erase_requests(requests);
     PERFORM wicket_private.erase_logged_reasons(ids || requests::text[]);

@@ -104,6 +104,7 @@ RETURN ARRAY(WITH shown AS MATERIALIZED (
                  SELECT DISTINCT "table" FROM jsonb_to_recordset(changes) AS c ("table" text, digest text) WHERE digest IS NULL)
              SELECT "table" FROM shown WHERE NOT wicket_private.may_read_rows(user_id, "table"::regclass, changes));
 COMMENT ON FUNCTION wicket_private.unreadable_tables IS 'those with a changed row that the user, or else the bound actor, could not read';
+CALL wicket_private.set_hook('unreadable_tables', 'wicket_private.unreadable_tables');
 
 CREATE FUNCTION wicket_private.root_table(tbl oid) RETURNS regclass
 LANGUAGE sql STABLE
@@ -259,10 +260,11 @@ LANGUAGE sql STABLE
 RETURN CASE WHEN wicket.asked_directly() THEN wicket.deny('run_sql_only') ELSE wicket.hold('changes_rows') END;
 COMMENT ON FUNCTION wicket_private.decide_sql_write IS 'decides sql.write, which only run_sql can ask for truthfully';
 
+-- The bound user reads as it is bound, under its token's limits.
 CREATE FUNCTION wicket_private.may_approve_effect(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN wicket_private.unreadable_tables(approver, approval.payload -> 'changes') = '{}'
+    RETURN wicket_private.unreadable_tables(nullif(approver, wicket_private.bound_user()), approval.payload -> 'changes') = '{}'
        AND NOT EXISTS (
                SELECT FROM jsonb_to_recordset(approval.payload -> 'holds')
                            AS h (action text, reason text, agent_group_id text, approver_user_id text, payload jsonb)

@@ -109,5 +109,5 @@ $$;
 COMMENT ON FUNCTION wicket_private.add_marks_to_card IS 'trigger: a tainted session''s card says which tables gave the marks';
 
 CREATE TRIGGER add_marks BEFORE INSERT ON wicket.notices FOR EACH ROW
-WHEN (NEW.kind = 'approval_card' AND NEW.session_id IS NOT NULL AND NEW.created_at >= now())
+WHEN (NEW.kind = 'approval_card' AND NEW.session_id IS NOT NULL)
 EXECUTE FUNCTION wicket_private.add_marks_to_card();

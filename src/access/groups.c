@@ -172,9 +172,8 @@ organisation_of(Bytes group_id)
 {
 	Ancestry ancestry;
 
-	return group_ancestry(group_id, VIEW_LATEST, &ancestry)
-			   ? ancestry.groups[ancestry.depth - 1].name
-			   : NULL_BYTES;
+	(void) group_ancestry(group_id, VIEW_LATEST, &ancestry);
+	return ancestry_root(&ancestry);
 }
 
 bool

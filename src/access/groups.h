@@ -19,6 +19,14 @@ typedef struct Ancestry
 	NameKey groups[MAX_TREE_DEPTH];
 } Ancestry;
 
+/* NULL for an empty ancestry. */
+static inline Bytes
+ancestry_root(const Ancestry *ancestry)
+{
+	return ancestry->depth > 0 ? ancestry->groups[ancestry->depth - 1].name
+							   : NULL_BYTES;
+}
+
 extern void groups_init(void);
 
 /* False, with an empty ancestry, for an unknown group or NULL. */

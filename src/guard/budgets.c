@@ -90,9 +90,7 @@ subject_of(Subject per, const Actor *actor, const Ancestry *ancestry)
 		case PER_GROUP:
 			return ancestry->depth > 0 ? ancestry->groups[0].name : NULL_BYTES;
 		case PER_ORGANISATION:
-			return ancestry->depth > 0
-					   ? organisation_of(ancestry->groups[0].name)
-					   : NULL_BYTES;
+			return ancestry_root(ancestry);
 	}
 	return NULL_BYTES;
 }

@@ -81,12 +81,12 @@ denial(const char *reason)
 	return (Decision){EFFECT_DENY, bytes_of_cstring(reason)};
 }
 
-/* False for the guard's own holds, which outrank the decide function's. */
+/* The guard's own holds outrank the decide function's. */
 bool
-standing_may_lift(Bytes hold_reason)
+is_guards_own_hold(Bytes hold_reason)
 {
-	return !bytes_are(hold_reason, OVER_BUDGET_REASON) &&
-		   !bytes_are(hold_reason, TAINTED_REASON);
+	return bytes_are(hold_reason, OVER_BUDGET_REASON) ||
+		   bytes_are(hold_reason, TAINTED_REASON);
 }
 
 Datum
@@ -164,9 +164,9 @@ wicket_hold(PG_FUNCTION_ARGS)
 										 NULL_BYTES, PG_GETARG_BYTES(1)});
 }
 
-PG_FUNCTION_INFO_V1(wicket_standing_may_lift);
+PG_FUNCTION_INFO_V1(wicket_is_guards_own_hold);
 Datum
-wicket_standing_may_lift(PG_FUNCTION_ARGS)
+wicket_is_guards_own_hold(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(standing_may_lift(PG_GETARG_BYTES(0)));
+	PG_RETURN_BOOL(is_guards_own_hold(PG_GETARG_BYTES(0)));
 }

@@ -31,7 +31,7 @@ typedef struct Decision
 extern void decision_init(void);
 extern const char *effect_name(Effect effect);
 extern Decision denial(const char *reason);
-extern bool standing_may_lift(Bytes hold_reason);
+extern bool is_guards_own_hold(Bytes hold_reason);
 extern Datum decision_to_datum(const Decision *decision);
 
 /* Raises if it has no effect. The fields point into the datum. */

@@ -196,6 +196,14 @@ decide_by_rule(Request *request)
 	return run_decide(request);
 }
 
+bool
+may_go_ahead(const Request *request, Effect effect)
+{
+	return effect == EFFECT_ALLOW ||
+		   (effect == EFFECT_HOLD && request->purpose == PURPOSE_WRITE_ROW &&
+			held_row_hook != NULL);
+}
+
 static Decision
 decide(Request *request)
 {
@@ -224,17 +232,15 @@ decide(Request *request)
 	if (quota != NULL)
 		request->charges = lappend(request->charges, quota);
 	decision = apply_budgets_and_approvals(request, decision);
-	if (decision.effect == EFFECT_HOLD &&
-		request->purpose == PURPOSE_WRITE_ROW && held_row_hook != NULL)
+	if (decision.effect == EFFECT_HOLD && may_go_ahead(request, EFFECT_HOLD))
 	{
 		held_row_hook(request, &decision);
-		decision = make_charges(request->charges, true)
-					   ? (Decision){EFFECT_ALLOW, decision.reason}
-					   : denial(OVER_BUDGET_REASON);
+		if (!make_charges(request->charges, true))
+			decision = denial(OVER_BUDGET_REASON);
 	}
 	if (quota != NULL && quota->is_over)
 		return denial(HIDDEN_REASON);
-	if (is_visitor && decision.effect == EFFECT_ALLOW &&
+	if (is_visitor && may_go_ahead(request, decision.effect) &&
 		request->purpose != PURPOSE_CHECK)
 		visitor_hooks->record(request);
 	return decision;

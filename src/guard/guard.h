@@ -53,6 +53,9 @@ extern Request guard_request(Purpose purpose, Bytes action, Datum payload);
 /* Fills in the rest of the request, too. */
 extern Decision guard_decide(Request *request);
 
+/* Is it allowed, or a held row that is left to held_row_hook? */
+extern bool may_go_ahead(const Request *request, Effect effect);
+
 /* Records and logs a decision as guard_decide() does, and returns it. */
 extern Decision report_decision(const Request *request, Decision decision);
 

@@ -104,7 +104,7 @@ wicket_guard_write(PG_FUNCTION_ARGS)
 							payload_of_write(data, &columns));
 	request.columns = columns;
 	decision = guard_decide(&request);
-	if (decision.effect != EFFECT_ALLOW)
+	if (!may_go_ahead(&request, decision.effect))
 		refuse_write(data, &request, &decision);
 	return PointerGetDatum(NULL);
 }

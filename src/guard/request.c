@@ -190,33 +190,6 @@ may_request(const Actor *actor, Bytes name)
 	return may;
 }
 
-/*
- * Arguments: the action, and a group or NULL. Checks only the token's limits.
- */
-PG_FUNCTION_INFO_V1(wicket_limits_cover_request);
-Datum
-wicket_limits_cover_request(PG_FUNCTION_ARGS)
-{
-	const Actor *actor = actor_current();
-	const Action *action;
-	Permission permission;
-	Ancestry ancestry;
-
-	if (actor->limits.data == NULL)
-		PG_RETURN_BOOL(true);
-
-	do
-	{
-		action = action_get(PG_GETARG_BYTES(0));
-		(void) group_ancestry(PG_GETARG_BYTES(1), VIEW_LATEST, &ancestry);
-	} while (cache_needs_retry());
-	if (action == NULL)
-		PG_RETURN_BOOL(false);
-	permission = permission_named(bytes_of_cstring(action->permission));
-	PG_RETURN_BOOL(may_name_action(actor, PG_GETARG_BYTES(0)) &&
-				   limits_allow(actor, &permission, &ancestry));
-}
-
 PG_FUNCTION_INFO_V1(wicket_max_amount_digits);
 Datum
 wicket_max_amount_digits(PG_FUNCTION_ARGS)

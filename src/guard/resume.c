@@ -66,7 +66,7 @@ wicket_redraft(PG_FUNCTION_ARGS)
 			errhint(
 				"Approve the request as it is, for this once, or reject it."));
 
-	if (decision.effect == EFFECT_ALLOW || !standing_may_lift(hold_reason))
+	if (decision.effect == EFFECT_ALLOW || is_guards_own_hold(hold_reason))
 		decision.reason = hold_reason;
 
 	/* A named approver applies only in the group that it was named for. */

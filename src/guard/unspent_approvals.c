@@ -82,25 +82,6 @@ load_users_grants(Reader *reader, Bytes id, StringInfo value)
 static const CacheKind agent_kind = {"agents_grants", load_agents_grants};
 static const CacheKind user_kind = {"users_grants", load_users_grants};
 
-/* An approval's actor_user_id. */
-static Bytes
-person_behind(const Actor *actor)
-{
-	return actor->user_id.data != NULL ? actor->user_id : actor->owner_id;
-}
-
-PG_FUNCTION_INFO_V1(wicket_person_behind);
-Datum
-wicket_person_behind(PG_FUNCTION_ARGS)
-{
-	Actor actor;
-
-	actor_from_datum(PG_GETARG_DATUM(0), &actor);
-	if (person_behind(&actor).data == NULL)
-		PG_RETURN_NULL();
-	return bytes_to_datum(person_behind(&actor));
-}
-
 bool
 may_have_grant(const Request *request)
 {
@@ -114,7 +95,9 @@ may_have_grant(const Request *request)
 	cache_refresh();
 	hashes = actor->kind == ACTOR_AGENT
 				 ? cache_get(&agent_kind, actor->agent_group_id)
-				 : cache_get(&user_kind, person_behind(actor));
+				 : cache_get(&user_kind, actor->kind == ACTOR_USER
+											 ? actor->user_id
+											 : actor->owner_id);
 	if (hashes == NULL)
 		return false;
 	hash = request_hash(request->action, actor->session_id,

@@ -120,7 +120,8 @@ reply_with_rows(Rows *rows, int64 changed)
 {
 	/* The executor tells the receiver nothing of a write with no RETURNING. */
 	if (rows->json.len == 0)
-		begin_rows(&rows->receiver, CMD_SELECT, CreateTemplateTupleDesc(0));
+		appendStringInfoString(&rows->json,
+							   "{\"ok\": true, \"columns\": [], \"rows\": [");
 	appendStringInfo(&rows->json,
 					 "], \"truncated\": %s, \"changed\": " INT64_FORMAT "}",
 					 rows->is_truncated ? "true" : "false", changed);

@@ -261,7 +261,7 @@ check_permissions(CHECK_PERMISSIONS_PARAMETERS)
 			check_read(agent, needed->relid);
 		if ((needed->requiredPerms & (ACL_INSERT | ACL_UPDATE | ACL_DELETE)) !=
 				0 &&
-			!is_noting && marks_of(agent) == TAINTED)
+			!is_noting && session_is_tainted())
 			check_direct_write(needed->relid);
 	}
 	return next_check_hook == NULL ||

@@ -147,6 +147,18 @@ SELECT FROM wicket.act_as_requester(:'narrow');
 SELECT is((wicket.guard_check('agents.create')).reason, 'not_permitted', 'act_as_requester binds the limits again');
 COMMIT;
 
+SELECT wicket.define_action('move', 'ask', group_key => 'team'), wicket.add_member('t:member', 'b');
+\set move 'SELECT approval_id FROM wicket.guard_decide(''move'', ''{"team": "b", "_old": {"team": "a"}}'')'
+SELECT tests.run('user t:member', :'move') AS moved \gset
+SELECT issue('user t:member', $$agent_group_ids => '{b}'$$) AS in_b \gset
+SELECT tests.gives(:'in_b', 'SELECT payload FROM wicket.approvals', '', 'a token for a group does not read a row that its user moves there');
+SELECT tests.gives('user t:admin_b', format($$SELECT wicket.approve(%L, remember_for => '1 hour')$$, :'moved'), 'approved', 'the move stands');
+SELECT tests.gives(:'in_b', 'SELECT matching FROM wicket.standing_approvals', '', 'a token for a group does not read a moved row in a standing approval');
+SELECT tests.run(:'in_b', $$SELECT approval_id FROM wicket.guard_decide('move', '{"team": "b"}')$$) AS within \gset
+SELECT issue('user t:member', $$agent_group_ids => '{b}'$$) AS next_in_b \gset
+SELECT tests.gives(:'next_in_b', 'SELECT id FROM wicket.approvals', :'within', 'a new token sees what was asked under the same limits');
+SELECT wicket.drop_action('move');
+
 -- Chains.
 BEGIN;
 SELECT tests.become(:'reader');

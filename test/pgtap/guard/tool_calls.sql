@@ -44,9 +44,15 @@ SELECT tests.gives('user t:admin', tool_call('pay', 1, :'id'), 'allow|small|{"ce
                    'an approver who can read the approval is judged on its own payload');
 
 SELECT tests.run('agent a', $$SELECT wicket.issue_token(actions => '{pay}')$$) AS token \gset
-SELECT tests.gives('token ' || :'token', tool_call('pay', 90, :'id'), 'allow|small|{"cents": 10}',
-                   'the requester gets the edited payload, as a client with a limited token too');
+SELECT tests.gives('token ' || :'token', tool_call('pay', 90, :'id'), 'deny|invalid_grant|NULL',
+                   'a limited token is not given the payload of a request with no limits');
+SELECT tests.gives('agent a', tool_call('pay', 90, :'id'), 'allow|small|{"cents": 10}', 'the requester gets the edited payload');
 SELECT tests.gives('agent a', tool_call('pay', 90, :'id'), 'deny|already_spent|NULL', 'an edited call runs once');
+
+SELECT tests.run('token ' || :'token', $$SELECT approval_id FROM wicket.guard_ask('pay', '{"cents": 70}')$$) AS id \gset
+SELECT tests.run('user t:admin', format($$SELECT wicket.approve(%L, '{"cents": 12}')$$, :'id'));
+SELECT tests.gives('token ' || :'token', tool_call('pay', 70, :'id'), 'allow|small|{"cents": 12}',
+                   'a client with a limited token gets the edited payload of its own request');
 
 SELECT tests.run('agent a', $$SELECT approval_id FROM wicket.guard_call('pay', '{"cents": 80}')$$) AS id \gset
 SELECT tests.run('user t:admin', format($$SELECT wicket.approve(%L, '{"cents": 15}')$$, :'id'));

@@ -220,4 +220,23 @@ SELECT tests.gives(:'narrow', format('SELECT wicket.approval_status(%L)', :'agen
                    'a limited token does not see a write that its agent made with wider rights');
 SELECT tests.gives(:'in_a', format('SELECT wicket.cancel_approval(%L)', :'users'), 'cancelled',
                    'a token for some groups cancels its own write that names no group');
+SELECT wicket.add_member('t:member', 'b');
+SELECT ask($$UPDATE tickets SET subject = 'both' WHERE id IN (8, 9)$$, 'user t:member') AS two_groups \gset
+SELECT tests.gives(:'in_a', $$SELECT id FROM wicket.approvals WHERE payload::text LIKE '%Ticket 9%'$$, '',
+                   'a token for one group does not read another''s rows in its user''s held write');
+SELECT tests.gives(:'in_a', format('SELECT wicket.cancel_approval(%L)', :'two_groups'), 'ERROR P0002',
+                   'a token for one group does not cancel its user''s write to two');
+SELECT 'hosted ' || tests.run('user t:global', $$SELECT wicket.issue_token(agent_group_ids => '{a}')$$) AS global_in_a \gset
+SELECT wicket.grant_role('t:stranger', 'auditor', 'a'), wicket.add_member('t:stranger', 'a'), wicket.grant_agent_role('a', 'member', 'b');
+SELECT ask($$UPDATE tickets SET subject = 'one' WHERE id = 8$$) AS one_group \gset
+SELECT ask($$INSERT INTO comments (ticket_id, body) VALUES (9, 'in b')$$) AS by_parent \gset
+SELECT format('SELECT id FROM wicket.approvals WHERE id IN (%L, %L, %L)', :'one_group', :'two_groups', :'by_parent') AS writes \gset
+SELECT tests.gives(:'global_in_a', :'writes', :'one_group', 'an approver''s token for one group sees no write to another''s rows');
+SELECT tests.gives('user t:stranger', :'writes', :'one_group', 'an auditor of one group sees no write to another''s rows');
+SELECT tests.gives(:'global_in_a', format('SELECT wicket.approve(%L)', :'by_parent'), 'ERROR P0002',
+                   'a token for one group does not approve a row whose parent is in another');
+SELECT is(approve(:'by_parent', 't:global'), 'approved', 'an approver of both groups approves that row');
+SELECT tests.gives(:'global_in_a', format('SELECT wicket.approve(%L)', :'one_group'), 'approved', 'a token for a group approves a write to it');
+ALTER TABLE tickets RENAME TO cases;
+SELECT tests.gives('user t:stranger', :'writes', '', 'a write to a table that is gone does not fail an auditor''s listing');
 SELECT finish();

@@ -87,6 +87,11 @@ like(logged('none', '"x"'), qr/decide of action "pay" failed with 22P02/, 'a fai
 my $offset = -s $node->logfile;
 $node->safe_psql('postgres', 'SET wicket.log_decisions = deny; SET ROLE app;' . as_agent(q{SELECT wicket.use_capability('search')}));
 like(slurp_file($node->logfile, $offset), qr/deny action="search" reason="hidden"/, 'a denial by use_capability is logged too');
+$offset = -s $node->logfile;
+$node->safe_psql('postgres',
+	q{GRANT SELECT, INSERT ON payments TO wicket_client; SET wicket.log_decisions = 'all'; SET ROLE app;}
+	  . as_agent(q{SELECT wicket.run_sql('INSERT INTO payments VALUES (77)', allow_writes => true)}));
+is(join(' ', slurp_file($node->logfile, $offset) =~ /decision: (\w+) action="pay"/g), 'hold', 'a row that run_sql holds is logged as held');
 like(($node->psql('postgres', "SET ROLE app; SELECT wicket.guard_check('pay'); SET wicket.log_decisions = none"))[2],
 	qr/permission denied/, 'a host cannot turn the log off');
 
