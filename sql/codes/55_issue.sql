@@ -28,10 +28,10 @@ DECLARE
     prefix constant text := left(regexp_replace(label COLLATE "C", '[^A-Za-z0-9]', '', 'g'), 12);
     code text;
 BEGIN
-    -- With digits alone, redact_secrets could take it for a timestamp.
+    -- src/codes/typed_code.h has both lengths. With no inner letter, redact_secrets could take it for a number.
     LOOP
         code := upper(coalesce(nullif(prefix, ''), 'CODE') || '-' || wicket_private.random_hex(8) COLLATE "C");
-        EXIT WHEN code !~ '-[0-9]+$';
+        EXIT WHEN code !~ '-..[0-9]+..$';
     END LOOP;
     PERFORM wicket_private.set_code_string(code_id, code);
     RETURN code;

@@ -6,6 +6,8 @@
  * spaces and punctuation anywhere, or none. But read so, a date, a uuid or a
  * hash is a code too, and is_code() must tell them apart by shape. Looking
  * each up would be exact, and would let any client guess with no lockout.
+ *
+ * A secret of digits alone is left to the pattern wicket_code_of_digits.
  */
 #include "postgres.h"
 
@@ -25,6 +27,9 @@
 #define IN_PAIRS 0x5554
 #define ONE_BY_ONE 0xFFFE
 
+/* Letters elsewhere may belong to the words around a number, or to an IBAN. */
+#define INNER_DIGITS 0x3FFC
+
 /* The hex digits of our own key ids, and of MongoDB's ids. */
 #define OBJECT_ID_DIGITS 24
 
@@ -35,8 +40,9 @@ typedef struct Candidate
 	const char *first;
 	const char *last;
 	int gaps;
+	bool has_mark; /* some gap has more than blanks */
+	int letters;   /* bit n is for a letter with n digits after it */
 	bool has_digit;
-	bool has_letter;
 	bool has_lower_case;
 	bool is_mixed; /* a digit and a letter stand side by side */
 } Candidate;
@@ -73,10 +79,12 @@ hex_digits_beside(const char *at, int step)
 	return count;
 }
 
+/* No one changes marks within a code, as lists of numbers and addresses do. */
 static bool
 read_candidate(const char *last, Candidate *code)
 {
 	const char *at = last;
+	int separator = 0;
 
 	*code = (Candidate){.last = last};
 	for (int count = 0; count < SECRET_DIGITS; count++)
@@ -84,26 +92,26 @@ read_candidate(const char *last, Candidate *code)
 		if (!is_secret_digit(*at))
 			return false;
 		if (count > 0 && at + 1 != code->first)
+		{
+			const char *mark = at + 1 + strspn(at + 1, " ");
+			int kind = mark == code->first ? '-' : *mark;
+
+			if (separator != 0 && kind != separator)
+				return false;
+			separator = kind;
 			code->gaps |= 1 << count;
+			code->has_mark |= mark != code->first;
+		}
 		else if (count > 0 && isxdigit(at[0]) && isxdigit(at[1]))
 			code->is_mixed |= !isdigit(at[0]) != !isdigit(at[1]);
+		code->letters |= (isxdigit(*at) && !isdigit(*at)) << count;
 		code->has_digit |= isdigit(*at) != 0;
-		code->has_letter |= isxdigit(*at) && !isdigit(*at);
 		code->has_lower_case |= islower(*at) != 0;
 		code->first = at;
 		at = skip_gap(at - 1, -1);
 	}
 	code->label_last = at;
-	return isalnum(*at);
-}
-
-/* In microseconds, or as a date and a time. */
-static bool
-is_timestamp(const Candidate *code)
-{
-	return code->gaps == WHOLE && !code->has_letter &&
-		   memcmp(code->first, "15", 2) >= 0 &&
-		   memcmp(code->first, "21", 2) <= 0;
+	return isalnum(*at) && code->letters != 0;
 }
 
 static bool
@@ -111,22 +119,32 @@ is_code(const Candidate *code)
 {
 	int label_length = run_length(code->label_last, isalnum);
 	int label_hex = run_length(code->label_last, isxdigit);
-	bool has_dash =
-		memchr(code->label_last, '-', code->first - code->label_last) != NULL;
+	const char *before_hex = code->label_last - label_hex;
+	ptrdiff_t label_gap = code->first - code->label_last - 1;
+	bool has_dash = memchr(code->label_last + 1, '-', label_gap) != NULL;
 	bool is_even = code->gaps == IN_EIGHTS || code->gaps == IN_FOURS ||
 				   code->gaps == IN_PAIRS || code->gaps == ONE_BY_ONE;
 
-	/* As printed. A longer run of hex digits before it is a trace id. */
-	if (has_dash && (code->gaps == WHOLE || code->gaps == IN_FOURS))
-		return label_hex < SECRET_DIGITS && !is_timestamp(code);
+	/* As printed, unless it is the end of a trace id, or a uuid and a year. */
+	if (has_dash && label_gap <= strlen(" - ") && !code->has_mark &&
+		(code->gaps & ~IN_FOURS) == 0)
+		return (code->gaps != WHOLE && *before_hex == '-'
+					? hex_digits_beside(code->first, -1)
+					: label_hex) < SECRET_DIGITS;
 
 	/* Otherwise it ends a word, and is no plain number or plain prose. */
-	if (isalnum(code->last[1]) || !code->has_digit || !code->has_letter)
+	if (isalnum(code->last[1]) || !code->has_digit ||
+		(code->letters & INNER_DIGITS) == 0)
 		return false;
+	if (code->gaps == WHOLE && label_gap > 0)
+		return label_hex < SECRET_DIGITS;
+
+	/* As one word, it may be a hash, a hex literal or an object's id. */
 	if (code->gaps == WHOLE)
 		return label_length < SECRET_DIGITS &&
-			   !(code->has_lower_case && code->label_last + 1 == code->first &&
-				 label_hex == label_length &&
+			   !(*before_hex == 'x' &&
+				 (before_hex[-1] == '0' || before_hex[-1] == '\\')) &&
+			   !(code->has_lower_case && label_hex == label_length &&
 				 label_hex + SECRET_DIGITS == OBJECT_ID_DIGITS);
 
 	/* In pieces, it may be part of a uuid, an IPv6 address or a hex dump. */

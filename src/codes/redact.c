@@ -1,7 +1,6 @@
 /*
  * redact.c
- *		Masks access codes, and whatever any of several regular expressions
- *matches.
+ *		Masks access codes, and the matches of several regular expressions.
  *
  * Every pattern sees the original text. Replacing one after another would let
  * a short match cut a longer secret in two, and leave the rest of it readable.

@@ -23,8 +23,7 @@
 /* Each look-alike that is varied at most triples the spellings. */
 #define MAX_VARIED 6
 
-/* Beyond ASCII: dashes, and what surrounds a code that is copied from a
- * sentence. */
+/* Beyond ASCII: dashes, and what surrounds a code in a sentence. */
 static const struct
 {
 	pg_wchar first;

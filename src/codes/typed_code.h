@@ -9,6 +9,7 @@
 
 #include "core/bytes.h"
 
+/* As replace_code_string() writes them. */
 #define SECRET_DIGITS 16
 #define MAX_LABEL_LENGTH 12
 

@@ -8,7 +8,9 @@ CREATE TABLE secrets (name, secret) AS VALUES
     ('wicket_code', 'abcdefghijk2-0123456789abcdef'),
     ('wicket_code', tests.unicode('JobFair \2013 0123 4567 89ab cdef', 'JobFair - 0123 4567 89ab cdef')),
     ('wicket_code', 'JOBFAIR-Ol23456789ABCDEF'),
-    ('wicket_code', 'jobfair-4123456789012345'),
+    ('wicket_code', 'JOBFAIR-F123 456789012345'),
+    ('wicket_code_of_digits', 'jobfair-4123456789012345'),
+    ('wicket_code_of_digits', 'jobfair - 2023 4567 89012345'),
     ('wicket_code', tests.unicode('\FF2A\FF2F\FF22\FF0D' || repeat('\FF13\FF21', 8), 'JOB-' || repeat('3A', 8))),
     ('wicket_code_of_digits', 'JOBFAIR-1767225600123456'),
     ('telegram', '1234567890:AA' || repeat('aB3_-', 6) || 'xyz'),
@@ -54,6 +56,10 @@ FROM unnest(ARRAY[
     'id-123e4567-e89b-12d3-a456-4266141740ab 2026', 'id ' || md5(''), 'key_507f1f77bcf86cd799439011', 'card 4111 1111 1111 1111',
     'my local office life', 'on 12-Feb-2026 12:00:00.123', 'pi is 3.1415926535897932', 'index 3f9a61c0..7b2d84e5 100644',
     'inet6 fe80::1c2d:27ff:fe4e:66a1', 'via 2001:0db8:85a3:0000:0000:8a2e:0370:7334', 'bytes' || repeat(' 3f 9a', 8),
+    '2010-2014, 2014-2018, 2018-2022', E'Years:\n- 2019\n- 2020\n- 2021\n- 2022', 'ports - 8080, 8081, 8082, 8083',
+    'Total 85; 91; 41; 65; 94; 17; 34', 'see 05 31 68 51 69 02 45 98', 'pay to BE55 7161 2432 8025', 'card-4111-1111-1111-1111',
+    'from eb:9d:64:09:12:cb, 8f:db:24:4c:a3:41', 'costs - $133,858.00, 8.432288e-07', '2.2250738585072014E-308',
+    'mask 0x5851F42D4C957F2D', 'bytea \x50735067b073bb93',
     '{"span_id": "00f067aa0ba902b7"}', '2022-04-07 [0d5c38757] Add an option',
     E'-----BEGIN PUBLIC KEY-----\nMCow\n-----END PUBLIC KEY-----']) AS harmless;
 
@@ -72,6 +78,14 @@ SELECT is_empty($$SELECT typed FROM spellings WHERE wicket_private.code_hash(typ
                 'each spelling would redeem its code');
 SELECT is_empty($$SELECT typed FROM spellings WHERE wicket.redact_secrets(format('Try %s, ok', typed)) !~ '^Try (JOB )?\[REDACTED\], ok$'$$,
                 'a code is masked with any dash or none, and however it is grouped');
+
+SELECT is_empty($$
+    SELECT typed FROM generate_series(1, 400) AS n,
+         concat((ARRAY['JOBFAIR', '2026', 'Ab', 'q3'])[n % 4 + 1], (ARRAY['-', ' -', '- '])[n % 3 + 1],
+                regexp_replace(left(CASE WHEN n % 7 = 0 THEN translate(md5(n::text), 'abcdef12', '34567890') ELSE md5(n::text) END, 16),
+                               (ARRAY['^()$', '(.{4})(?=.)', '^(.{4})', '^(.{8})', '^(.{12})'])[n % 5 + 1], '\1 ', 'g')) AS typed
+    WHERE wicket.redact_secrets(format('(%sx', typed)) <> '([REDACTED]x'$$,
+    'any secret is masked after a dash, with spaces between any of its groups of four');
 
 SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]',
           'a private key that was cut short is masked');
