@@ -98,7 +98,7 @@ uri_is_forbidden(Bytes uri)
 	{
 		if (has_control_character(uri))
 			return true;
-		uri = uri_fold(uri);
+		uri = uri_fold_syntax(uri);
 		if (uri.data == NULL)
 			return true;
 	}

@@ -62,7 +62,7 @@ wicket_uncovered_globs(PG_FUNCTION_ARGS)
 		Bytes glob = *(Bytes *) lfirst(cell);
 
 		if (!is_covered(glob, grants, &steps) &&
-			!is_hidden(glob, denials, &steps))
+			(denials == NIL || !is_hidden(glob, denials, &steps)))
 			uncovered[count++] = bytes_to_datum(glob);
 	}
 	PG_RETURN_ARRAYTYPE_P(

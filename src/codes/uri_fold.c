@@ -110,7 +110,7 @@ append_code_point(StringInfo folded, pg_wchar point)
 }
 
 static Bytes
-fold_unicode(Bytes utf8)
+fold_unicode(Bytes utf8, bool any_case)
 {
 	pg_wchar *points = code_points_of(utf8);
 	StringInfoData folded;
@@ -120,7 +120,7 @@ fold_unicode(Bytes utf8)
 		points = unicode_normalize(UNICODE_NFKC, points);
 	initStringInfo(&folded);
 	for (; *points != 0; points++)
-		append_code_point(&folded, fold_case(*points));
+		append_code_point(&folded, any_case ? fold_case(*points) : *points);
 	return (Bytes){folded.data, folded.len};
 }
 
@@ -145,8 +145,12 @@ fold_ascii(Bytes uri)
 	return (Bytes){folded, (int) (end - folded)};
 }
 
-Bytes
-uri_fold(Bytes uri)
+/*
+ * A new kind of folding must be added to the two shortcuts that skip this, in
+ * needs_folding() and uri_is_forbidden(), or it will leak.
+ */
+static Bytes
+fold(Bytes uri, bool any_case)
 {
 	uri = as_utf8(uri);
 	if (uri.data == NULL)
@@ -155,6 +159,18 @@ uri_fold(Bytes uri)
 		uri = uri_decode(uri);
 	for (int i = 0; i < uri.length; i++)
 		if (uri.data[i] == '\0' || IS_HIGHBIT_SET(uri.data[i]))
-			return fold_ascii(fold_unicode(uri));
+			return fold_ascii(fold_unicode(uri, any_case));
 	return fold_ascii(uri);
+}
+
+Bytes
+uri_fold(Bytes uri)
+{
+	return fold(uri, true);
+}
+
+Bytes
+uri_fold_syntax(Bytes uri)
+{
+	return fold(uri, false);
 }

@@ -15,7 +15,7 @@
 
 /* The rest of folding needs the server's Unicode tables. */
 Bytes
-uri_fold(Bytes uri)
+uri_fold_syntax(Bytes uri)
 {
 	return uri_decode(uri);
 }
