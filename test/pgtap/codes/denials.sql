@@ -52,6 +52,9 @@ SELECT tests.gives(tests.visitor_with('t:ana', '{**}', ARRAY(SELECT 'A{x,y}' || 
 SELECT wicket.define_visitor_role('t:ana', 'public', corpus_uris => ARRAY(SELECT n::text FROM generate_series(1, 10000) AS n)) AS role \gset
 SELECT tests.gives('user t:ana', format($$INSERT INTO wicket.role_corpus_uris (role_id, uri_pattern) VALUES (%L, 'more')$$, :'role'),
                    'ERROR 54000', 'a plain INSERT gives a role no more globs than can be frozen');
+DELETE FROM wicket.role_corpus_uris WHERE role_id = :'role' AND uri_pattern IN ('1', '2');
+SELECT tests.gives('user t:ana', format($$INSERT INTO wicket.role_corpus_uris VALUES (%1$L, 'a'), (%1$L, 'b')$$, :'role'),
+                   '2 rows', 'deleted globs make room for others');
 
 CREATE FUNCTION issue(granted text[], denial text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
