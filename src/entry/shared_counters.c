@@ -153,7 +153,6 @@ count_guess(const Table *table, Slot *slot, uint32 guess)
 		if (counted[i] == guess)
 			return;
 	counted[slot->count++ % KEPT_GUESSES] = guess;
-	slot->pinned = slot->count == max_wrong_codes;
 }
 
 /*
@@ -181,6 +180,8 @@ counter_check_attempt(const CounterKey *key, Bytes wrong_guess,
 	Assert(key->kind == COUNTER_FAILURES);
 	if (slot != NULL && may_answer && is_wrong)
 		count_guess(table, slot, guess);
+	if (slot != NULL)
+		slot->pinned = slot->count >= max_wrong_codes;
 	LWLockRelease(table->lock);
 	return may_answer;
 }

@@ -64,6 +64,10 @@ is($node->safe_psql('third', q{CREATE EXTENSION pg_wicket; SELECT wicket.throttl
 	  . sql(q{SELECT wicket.throttle('1', 1, '1 hour')}),
 	'tf', "freeing a dropped database's counters leaves the others'");
 
+redeem("WRONG-$_", '192.0.2.6') for 1 .. 7;
+is(sql('SET wicket.max_wrong_codes = 5; SELECT status FROM ' . call('redeem_code', $code, '192.0.2.6')),
+	'locked', 'a lowered limit locks an address that is past it');
+
 is(sql(qq{SELECT bool_and(wicket_private.settle_attempt(n::text, 'x')) FROM $FLOOD}), 't', 'single failures evict each other');
 is(redeem($code, '192.0.2.1'), 'locked', 'single failures do not evict a locked address');
 is(redeem('WRONG-10', '192.0.2.2') . redeem($code, '192.0.2.2'), 'invalidlocked',
@@ -72,6 +76,8 @@ is(redeem('WRONG-10', '192.0.2.2') . redeem($code, '192.0.2.2'), 'invalidlocked'
 sql(qq{SELECT count(wicket_private.settle_attempt(n::text, int4send(guess)))
        FROM (SELECT n, generate_series(1, 10) AS guess FROM $FLOOD) AS attempts});
 is(redeem($code, '192.0.2.1'), 'locked', 'a flood of lockouts lifts none');
+is(sql(q{SELECT wicket_private.forget_failures(wicket_private.counted_address('192.0.2.6'))}), 't',
+	'a flood does not evict an address that a lowered limit has locked');
 is(redeem('WRONG', '192.0.2.5') . redeem($code, '192.0.2.5'), 'lockedlocked', 'with no room, right and wrong codes are alike');
 
 sub spend_nonces
