@@ -25,13 +25,18 @@ FROM wicket_private.snapshots AS s,
      LATERAL (SELECT * FROM wicket_private.roles_as_snapshots WHERE role_id = s.role_id OFFSET 0) AS r, LATERAL (
     WITH frozen_skills AS (
         SELECT f.* FROM jsonb_to_recordset(s.skills) AS f (id uuid, name text, allowed_tools text[])
-        WHERE f.id <> ALL (s.denied_skills) AND EXISTS (SELECT FROM wicket.skills AS k WHERE k.id = f.id))
+        WHERE f.id <> ALL (s.denied_skills) AND EXISTS (SELECT FROM wicket.skills AS k WHERE k.id = f.id)),
+    -- Not r.skills, which would read every prompt again for each code.
+    current_skills AS (
+        SELECT k.id, k.allowed_tools FROM wicket.role_skills AS g JOIN wicket.skills AS k ON k.id = g.skill_id
+        WHERE g.role_id = s.role_id)
     SELECT 'capability', c.id
     FROM (SELECT unnest(wicket_private.granted_capabilities(s.capabilities, (SELECT jsonb_agg(f) FROM frozen_skills AS f)))
-          EXCEPT SELECT unnest(s.denied_capabilities || wicket_private.granted_capabilities(r.capabilities, r.skills))) AS lost (id)
+          EXCEPT SELECT unnest(s.denied_capabilities || wicket_private.granted_capabilities(
+              r.capabilities, (SELECT jsonb_agg(k) FROM current_skills AS k)))) AS lost (id)
     JOIN wicket.capabilities AS c ON c.id = lost.id AND NOT c.always
     UNION ALL
-    SELECT 'skill', f.name FROM frozen_skills AS f WHERE NOT r.skills @> jsonb_build_array(jsonb_build_object('id', f.id))
+    SELECT 'skill', f.name FROM frozen_skills AS f WHERE f.id NOT IN (SELECT id FROM current_skills)
     UNION ALL
     SELECT 'mcp_server', f.name FROM jsonb_to_recordset(s.mcp_servers) AS f (id uuid, name text, url text)
     WHERE EXISTS (SELECT FROM wicket.mcp_servers AS m WHERE m.id = f.id)
