@@ -12,7 +12,7 @@ BEGIN
     END IF;
 
     -- The column's own collation may serve an index, and may take another owner's id for this one.
-    RETURN format('SELECT t.%1$I::text COLLATE "C", %2$s IS TRUE FROM %3$s AS t
+    RETURN format('SELECT t.%1$I::text COLLATE "C", %2$s FROM %3$s AS t
                    WHERE t.%4$I = %5$L AND t.%4$I COLLATE "C" = %5$L ORDER BY 1',
                   columns[2], wicket_private.published_expression(columns), tbl, columns[1], site);
 END

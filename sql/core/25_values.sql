@@ -82,7 +82,7 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.check_list_length IS 'raises 54000 for a list that is too long for a role or a token';
+COMMENT ON FUNCTION wicket_private.check_list_length IS 'raises 54000 for a list that is too long for a role, a token or an embed';
 
 CREATE FUNCTION wicket_private.is_permission_name(name text) RETURNS boolean
 LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_is_permission_name';

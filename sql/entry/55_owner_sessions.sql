@@ -21,7 +21,7 @@ CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS
 SELECT id, ip, user_agent, created_at, expires_at,
        (token_hash = wicket_private.bound_token_hash()) IS TRUE AS is_current, owner_id, key_id
 FROM wicket_private.owner_logins
-WHERE expires_at > clock_timestamp();
+WHERE wicket_private.is_unexpired(expires_at);
 COMMENT ON VIEW wicket.owner_sessions IS 'the bound owner''s running sessions; key_id marks a signed request''s';
 GRANT SELECT ON wicket.owner_sessions TO wicket_client;
 
@@ -44,7 +44,7 @@ BEGIN
     END IF;
     admitted.status := CASE WHEN FOUND THEN wicket_private.address_status(owner_id, ip) ELSE 'invalid' END;
     IF admitted.status <> 'ok' THEN
-        RETURN admitted;
+        RETURN wicket_private.no_visit(admitted.status);
     END IF;
 
     started := clock_timestamp();

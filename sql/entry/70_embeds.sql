@@ -31,14 +31,10 @@ COMMENT ON FUNCTION wicket_private.plain_origin IS 'an origin as a browser sends
 CREATE FUNCTION wicket_private.clean_origins() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    max_origins constant integer := 1000;
     how constant text := 'Write each as a browser sends it, like https://example.com or http://localhost:3000: '
                          'in ASCII, with no path or wildcard.';
 BEGIN
-    IF cardinality(NEW.allowed_origins) > max_origins THEN
-        RAISE program_limit_exceeded USING
-            MESSAGE = 'too many origins', DETAIL = format('An embed may have %s.', max_origins);
-    END IF;
+    PERFORM wicket_private.check_list_length(NEW.allowed_origins, 'origin');
     NEW.allowed_origins := ARRAY(SELECT DISTINCT wicket_private.plain_origin(unnest(NEW.allowed_origins)) ORDER BY 1);
     PERFORM wicket_private.check_ids(NEW.allowed_origins, 'origin');
 

@@ -191,10 +191,11 @@ scope_grants(const Scope *scope, Bytes uri)
 }
 
 static inline bool
-scope_allows(const Scope *scope, Bytes uri, bool published)
+scope_allows(const Scope *scope, Bytes uri, NullableDatum published)
 {
 	if (scope == NULL || uri.data == NULL ||
-		(scope->published_only && !published))
+		(scope->published_only &&
+		 (published.isnull || !DatumGetBool(published.value))))
 		return false;
 	return scope_grants(scope, uri) &&
 		   (scope->denied_offset == 0 ||
@@ -204,7 +205,8 @@ scope_allows(const Scope *scope, Bytes uri, bool published)
 }
 
 bool
-frozen_role_allows_uri(const pg_uuid_t *snapshot_id, Bytes uri, bool published)
+frozen_role_allows_uri(const pg_uuid_t *snapshot_id, Bytes uri,
+					   NullableDatum published)
 {
 	return scope_allows(scope_of(snapshot_id), uri, published);
 }
@@ -255,7 +257,7 @@ wicket_can_read_uri(PG_FUNCTION_ARGS)
 	if (!id_fits(owner_id) || !bytes_equal(owner_id, actor->owner_id))
 		PG_RETURN_BOOL(false);
 	PG_RETURN_BOOL(scope_allows(visitor_scope(actor), PG_GETARG_BYTES(1),
-								!PG_ARGISNULL(2) && PG_GETARG_BOOL(2)));
+								fcinfo->args[2]));
 }
 
 PG_FUNCTION_INFO_V1(wicket_can_write_corpus);

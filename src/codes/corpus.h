@@ -21,7 +21,7 @@ extern void corpus_index_init(void);
 
 /* May a visitor with this frozen role read the URI? Needs a refreshed cache. */
 extern bool frozen_role_allows_uri(const pg_uuid_t *snapshot_id, Bytes uri,
-								   bool published);
+								   NullableDatum published);
 
 /*
  * For the planner. Pass what actor_current() or actor_require() has just

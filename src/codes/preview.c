@@ -89,13 +89,15 @@ put_row(const Preview *preview, HeapTuple row, TupleDesc columns,
 	{
 		const text *stored = DatumGetTextPP(values[0]);
 		Bytes uri = {VARDATA_ANY(stored), (int) VARSIZE_ANY_EXHDR(stored)};
-		bool is_null;
-		bool published = DatumGetBool(SPI_getbinval(row, columns, 2, &is_null));
-		bool allowed = active_code(BYTES_OF(*preview->code_id)) != NULL &&
-					   frozen_role_allows_uri(preview->code_id, uri, published);
-		const SingleGlob *glob =
-			allowed ? first_match(preview->grants, uri, glob_set_matches)
-					: first_match(preview->denials, uri, denials_hide);
+		NullableDatum published;
+		const SingleGlob *glob;
+		bool allowed;
+
+		published.value = SPI_getbinval(row, columns, 2, &published.isnull);
+		allowed = active_code(BYTES_OF(*preview->code_id)) != NULL &&
+				  frozen_role_allows_uri(preview->code_id, uri, published);
+		glob = allowed ? first_match(preview->grants, uri, glob_set_matches)
+					   : first_match(preview->denials, uri, denials_hide);
 
 		values[0] = PointerGetDatum(stored);
 		values[1] = BoolGetDatum(allowed);

@@ -13,6 +13,7 @@
 #include "utils/array.h"
 
 #include "access/actor_groups.h"
+#include "codes/corpus.h"
 #include "codes/site.h"
 #include "core/actor.h"
 #include "core/clock.h"
@@ -220,7 +221,7 @@ static bool
 runs_site(const Actor *actor, Bytes owner_id)
 {
 	return holds_in_site(actor, PERMISSION_MANAGE, owner_id) &&
-		   holds_in_site(actor, PERMISSION_READ, owner_id);
+		   holds_in_site(actor, TO_READ_CORPUS, owner_id);
 }
 
 PG_FUNCTION_INFO_V1(wicket_runs_site);
