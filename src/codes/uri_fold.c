@@ -109,6 +109,33 @@ append_code_point(StringInfo folded, pg_wchar point)
 	}
 }
 
+/* If true, NFKC could at most reorder accents. Its own test is much slower. */
+static bool
+has_only_normal_characters(Bytes utf8)
+{
+	static bool is_normal[0x10000];
+
+	for (int i = 0, length; i < utf8.length; i += length)
+	{
+		pg_wchar point[2] = {0};
+
+		length = 1;
+		if (utf8.data[i] != '\0' && !IS_HIGHBIT_SET(utf8.data[i]))
+			continue;
+		length =
+			pg_encoding_verifymbchar(PG_UTF8, utf8.data + i, utf8.length - i);
+		if (length < 2 || length > 3)
+			return false;
+		point[0] = utf8_to_unicode((const uint8 *) utf8.data + i);
+		if (!is_normal[point[0]] &&
+			unicode_is_normalized_quickcheck(UNICODE_NFKC, point) !=
+				UNICODE_NORM_QC_YES)
+			return false;
+		is_normal[point[0]] = true;
+	}
+	return true;
+}
+
 static Bytes
 fold_unicode(Bytes utf8, bool any_case)
 {
@@ -157,6 +184,8 @@ fold(Bytes uri, bool any_case)
 		return NULL_BYTES;
 	if (memchr(uri.data, '%', uri.length) != NULL)
 		uri = uri_decode(uri);
+	if (!any_case && has_only_normal_characters(uri))
+		return fold_ascii(uri);
 	for (int i = 0; i < uri.length; i++)
 		if (uri.data[i] == '\0' || IS_HIGHBIT_SET(uri.data[i]))
 			return fold_ascii(fold_unicode(uri, any_case));

@@ -28,7 +28,7 @@ extern bool uri_is_folded(Bytes uri);
 /* Takes a glob too. NULL_BYTES if some character is not in Unicode. */
 extern Bytes uri_fold(Bytes uri);
 
-/* The same, but letters beyond ASCII keep their case. It needs no locale. */
+/* Only the result's ASCII is of use. Unlike uri_fold(), it needs no locale. */
 extern Bytes uri_fold_syntax(Bytes uri);
 
 #endif
