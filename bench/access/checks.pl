@@ -56,11 +56,14 @@ my $permission_writes = {
 my %warm = (
 	data => 'access/checks',
 	per => $active_users,
+	calls => 10,
+	warm_up => 0.3,
+	target => 20,
 	memory => 1,
 	baseline => { role => 'postgres', sql => sum_allowed('active_checks', $inline_check) },
 	ours => sum_allowed('active_checks', $check));
 
-row 'check, warm', %warm, calls => 10, warm_up => 0.3, target => 20;
+row 'check, warm', %warm;
 
 row 'check, every one a miss (256kB cache)',
   data => 'access/checks',
@@ -108,4 +111,4 @@ my %round_trip = (
 row 'check, one a round trip', %round_trip, target => 0.9;
 
 # These come last, because their writes cost the baselines their index-only scans.
-row 'check, warm, beside writes', %warm, calls => 10, load => [ $unrelated_writes, $permission_writes ], target => 20;
+row 'check, warm, beside writes', %warm, load => [ $unrelated_writes, $permission_writes ];

@@ -166,12 +166,14 @@ BEGIN
 END
 $$;
 
+-- An update runs this again.
 DO $$
 DECLARE
     tbl regclass;
 BEGIN
     FOR tbl IN VALUES ('wicket.user_roles'), ('wicket.agent_roles'), ('wicket.team_roles') LOOP
         EXECUTE format($sql$ALTER TABLE %s
+            DROP CONSTRAINT IF EXISTS owner_is_global, DROP CONSTRAINT IF EXISTS org_admin_has_a_group,
             ADD CONSTRAINT owner_is_global CHECK (role <> 'owner' OR agent_group_id IS NULL),
             ADD CONSTRAINT org_admin_has_a_group CHECK (role <> 'org_admin' OR agent_group_id IS NOT NULL)$sql$, tbl);
     END LOOP;

@@ -90,6 +90,14 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION wicket_private.team_ancestry IS 'a team and those above it';
 
+CREATE FUNCTION wicket_private.live_team_roles(team_id text) RETURNS SETOF wicket.team_roles
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT * FROM wicket.team_roles AS r
+    WHERE r.team_id = ANY (ARRAY(SELECT wicket_private.team_ancestry(live_team_roles.team_id))) AND wicket_private.is_unexpired(r.expires_at);
+END;
+COMMENT ON FUNCTION wicket_private.live_team_roles IS 'the unexpired roles that a team gives its members, those of the teams above it too';
+
 -- A team's role limits the result only if it outlasts the actor's own right to grant that role.
 CREATE FUNCTION wicket_private.may_change_team_until(actor wicket.actor, team_id text) RETURNS timestamptz
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -97,10 +105,9 @@ BEGIN
     RETURN least(
         wicket_private.may_grant_until(actor, '{}', (SELECT t.agent_group_id FROM wicket.teams AS t WHERE t.id = team_id)),
         (SELECT min(own_term)
-         FROM wicket.team_roles AS r,
+         FROM wicket_private.live_team_roles(may_change_team_until.team_id) AS r,
               wicket_private.may_grant_role_until(actor, r.role, r.agent_group_id) AS own_term
-         WHERE r.team_id = ANY (ARRAY(SELECT wicket_private.team_ancestry(may_change_team_until.team_id)))
-           AND wicket_private.is_unexpired(r.expires_at) AND wicket_private.outlasts(r.expires_at, own_term)));
+         WHERE wicket_private.outlasts(r.expires_at, own_term)));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.may_change_team_until IS
@@ -118,9 +125,11 @@ CREATE FUNCTION wicket_private.may_remove_user(remover wicket.actor, removed tex
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.actor_manages(remover, NULL)
    AND NOT EXISTS (SELECT FROM wicket_private.role_grants AS g
-                   WHERE g.user_id = removed AND NOT wicket_private.may_revoke(remover, g.role, g.agent_group_id))
+                   WHERE g.user_id = removed AND wicket_private.is_unexpired(g.expires_at)
+                     AND NOT wicket_private.may_revoke(remover, g.role, g.agent_group_id))
    AND NOT EXISTS (SELECT FROM wicket.team_members AS m
-                   WHERE m.user_id = removed AND NOT wicket_private.may_change_team(remover, m.team_id));
+                   WHERE m.user_id = removed AND wicket_private.is_unexpired(m.expires_at)
+                     AND NOT wicket_private.may_change_team(remover, m.team_id));
 COMMENT ON FUNCTION wicket_private.may_remove_user IS 'may the actor delete, disable or enable the user?';
 
 -- The operator needs no check, and an agent's change was checked against its approver's rights.

@@ -64,6 +64,7 @@ COMMENT ON FUNCTION wicket_private.prepare_user IS 'trigger: checks a new user''
 CREATE TRIGGER prepare BEFORE INSERT ON wicket.users FOR EACH ROW
 EXECUTE FUNCTION wicket_private.prepare_user();
 
+-- normalize_arguments() respells a command's filter in the same way.
 CREATE FUNCTION wicket_private.trim_display_name() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

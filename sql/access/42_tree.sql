@@ -202,9 +202,8 @@ LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog,
 RETURN (actor).kind = 'host' OR (
     wicket_private.actor_holds(actor, 'manage', (wicket_private.ancestry(agent_group_id))[2])
     AND wicket_private.actor_holds(actor, 'write', agent_group_id)
-    AND NOT EXISTS (SELECT FROM wicket.teams AS t, wicket_private.team_ancestry(t.id) AS joined (id), wicket.team_roles AS r
-                    WHERE t.agent_group_id = may_delete_group.agent_group_id
-                      AND r.team_id = joined.id AND r.agent_group_id <> t.agent_group_id
+    AND NOT EXISTS (SELECT FROM wicket.teams AS t, wicket_private.live_team_roles(t.id) AS r
+                    WHERE t.agent_group_id = may_delete_group.agent_group_id AND r.agent_group_id <> t.agent_group_id
                       AND NOT wicket_private.may_revoke(actor, r.role, r.agent_group_id)));
 COMMENT ON FUNCTION wicket_private.may_delete_group IS
     'may the actor delete the group, and with it its rows and what its teams hold elsewhere?';

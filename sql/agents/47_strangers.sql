@@ -36,9 +36,8 @@ COMMENT ON FUNCTION wicket_private.users_on_record IS
     'those of the strangers who are disabled, renamed, in the audit log or referred to by a row';
 
 -- Each deletion checks an application's foreign keys, which may have no index, so the clock is read after each.
--- That rules out prune_in_batches(), which says why a sweep must not wait for a lock.
 CREATE FUNCTION wicket_private.prune_strangers(time_allowed interval) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stop_at constant timestamptz := clock_timestamp() + time_allowed;
     cutoff constant timestamptz := clock_timestamp() - wicket_private.routing_retention();
@@ -69,8 +68,6 @@ BEGIN
         EXIT WHEN clock_timestamp() >= stop_at;
     END LOOP;
     RETURN pruned;
-EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-    RETURN 0;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.prune_strangers IS

@@ -104,7 +104,8 @@ RETURN NOT wicket_private.adds_own_rights(limits, than)
 COMMENT ON FUNCTION wicket_private.is_no_wider IS 'do the first limits leave an actor no more than the second, in any tree of groups?';
 
 CREATE FUNCTION wicket_private.is_limited() RETURNS boolean
-LANGUAGE sql STABLE PARALLEL SAFE RETURN NOT wicket_private.is_no_wider('{}', wicket_private.bound_limits());
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN wicket_private.bound_limits() IS NOT NULL AND NOT wicket_private.is_no_wider('{}', wicket_private.bound_limits());
 COMMENT ON FUNCTION wicket_private.is_limited IS 'does a token leave the current actor less than it would hold?';
 
 CREATE FUNCTION wicket_private.mint_token(
@@ -186,7 +187,7 @@ COMMENT ON FUNCTION wicket.act_as_token IS 'binds the token''s actor until the t
 GRANT EXECUTE ON FUNCTION wicket.issue_token TO wicket_host;
 GRANT EXECUTE ON FUNCTION
     wicket.act_as_token, wicket.revoke_token, wicket_private.bound_limits, wicket_private.bound_token_hash,
-    wicket_private.is_limited, wicket_private.adds_own_rights
+    wicket_private.is_limited, wicket_private.is_no_wider, wicket_private.adds_own_rights
 TO wicket_client;
 
 CREATE FUNCTION wicket_private.prune_tokens(max_rows integer DEFAULT NULL) RETURNS bigint

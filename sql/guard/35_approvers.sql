@@ -139,7 +139,7 @@ RETURN NOT (approval).is_orphaned
    AND ((approval).actor = wicket.current_actor() OR ((approval).actor).user_id = wicket_private.bound_user()) IS TRUE
    AND wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits());
 COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf, within the current limits?';
-GRANT EXECUTE ON FUNCTION wicket_private.is_no_wider, wicket_private.is_own_request TO wicket_client;
+GRANT EXECUTE ON FUNCTION wicket_private.is_own_request TO wicket_client;
 
 CREATE POLICY requester_reads ON wicket.approvals FOR SELECT
 USING ((actor = (SELECT wicket.current_actor()) OR actor_user_id = (SELECT wicket_private.bound_user()))

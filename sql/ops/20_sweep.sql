@@ -14,13 +14,22 @@ RETURN least(nullif(current_setting('statement_timeout')::interval, '0'),
              nullif(current_setting('transaction_timeout', true)::interval, '0'), interval '20 seconds');
 COMMENT ON FUNCTION wicket_private.time_for_sweep IS 'the time within which a sweep must return';
 
--- The call takes the size of a batch as $1. Batches double, since each passes over the rows that the
--- earlier ones deleted, and so the last may take as long as all before it.
---
 -- SKIP LOCKED does not reach the rows that a deletion cascades to. Their holder
 -- may be waiting for the sweep, which therefore gives up before it counts as a deadlock.
-CREATE FUNCTION wicket_private.prune_in_batches(call_text text) RETURNS bigint
+CREATE FUNCTION wicket_private.prune_unless_locked(call_text text, argument anyelement, OUT pruned bigint)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+BEGIN
+    EXECUTE 'SELECT wicket_private.' || call_text INTO pruned USING argument;
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    pruned := 0;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.prune_unless_locked IS 'runs a pruning function with the argument as $1, and undoes it if it would wait';
+
+-- Batches double, since each passes over the rows that the earlier ones deleted, and so the last
+-- may take as long as all before it.
+CREATE FUNCTION wicket_private.prune_in_batches(call_text text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stop_at constant timestamptz := clock_timestamp() + wicket_private.time_for_sweep() / 40;
     batch_size integer := 250;
@@ -28,11 +37,7 @@ DECLARE
     total bigint := 0;
 BEGIN
     LOOP
-        BEGIN
-            EXECUTE 'SELECT wicket_private.' || call_text INTO pruned USING batch_size;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            pruned := 0;
-        END;
+        pruned := wicket_private.prune_unless_locked(call_text, batch_size);
         total := total + pruned;
         EXIT WHEN pruned < batch_size OR clock_timestamp() >= stop_at;
         batch_size := least(batch_size * 2, 64000);
@@ -136,7 +141,7 @@ BEGIN
                        + wicket_private.prune_in_batches('prune_turns($1)')
                        + wicket_private.prune_charges(wicket_private.time_for_sweep() / 10)
                        + wicket_private.prune_in_batches('prune_standing_approvals($1)')
-                       + wicket_private.prune_strangers(wicket_private.time_for_sweep() / 10);
+                       + wicket_private.prune_unless_locked('prune_strangers($1)', wicket_private.time_for_sweep() / 10);
     END IF;
 
     -- A session that has made a check since the previous sweep keeps its cache.

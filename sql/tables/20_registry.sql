@@ -54,7 +54,7 @@ CALL wicket_private.register_table('wicket_private.declared_relations', 'WHERE f
 CREATE FUNCTION wicket_private.require_current_rules(relid oid) RETURNS void
 LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'wicket_require_current_rules';
 COMMENT ON FUNCTION wicket_private.require_current_rules IS
-    'raises 40001 if a rule or declaration of the relation, a parent or a child has changed since the snapshot';
+    'raises 40001 if a rule or declaration of the relation, a parent or a descendant has changed since the snapshot';
 
 CREATE FUNCTION wicket_private.has_parent(relid oid) RETURNS boolean
 LANGUAGE sql STABLE RETURN EXISTS (SELECT FROM pg_inherits WHERE inhrelid = relid);

@@ -4,8 +4,9 @@
  *
  * permission_until() is the one place that answers: an actor's own rights,
  * within those that were delegated to it. Policies, workflows, approvals and
- * lists all come to it. Its answer is a time, so that a caller can both compare
- * it with the clock and bound a new grant by it.
+ * lists all come to it, or for a mere user to its first half, own_until(). The
+ * answer is a time, so that a caller can both compare it with the clock and
+ * bound a new grant by it.
  */
 #include "postgres.h"
 

@@ -217,7 +217,7 @@ PG_FUNCTION_INFO_V1(wicket_is_command_word);
 Datum
 wicket_is_command_word(PG_FUNCTION_ARGS)
 {
-	Bytes word = PG_GETARG_BYTES(0);
+	Bytes word = bytes_of_datum(PG_GETARG_DATUM(0));
 
 	PG_RETURN_BOOL(bytes_equal(leading_command(word, "", NIL), word));
 }

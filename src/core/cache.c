@@ -73,7 +73,7 @@ typedef struct CacheSlot
 #define SH_KEY entry
 #define SH_HASH_KEY(table, key) ((key)->hash)
 #define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_FILLFACTOR 0.25 /* a second probe is a mispredicted branch */
+#define SH_FILLFACTOR 0.5 /* see keep_table_sparse() too */
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) ((slot)->hash)
 #define SH_SCOPE static inline
@@ -467,6 +467,20 @@ cache_retry(void)
 	return true;
 }
 
+/*
+ * A second probe is a mispredicted branch. So the table stays a quarter full
+ * for as long as that takes no more than an eighth of the cache.
+ */
+static void
+keep_table_sparse(void)
+{
+	uint64 doubled = 2 * table->size;
+
+	if (table->members >= table->size / 4 &&
+		doubled * sizeof(CacheSlot) <= cache_size() / 8)
+		slots_grow(table, doubled);
+}
+
 static CacheEntry *
 add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 		  const StringInfoData *value)
@@ -491,6 +505,7 @@ add_entry(const CacheKind *kind, Bytes key, uint32 hash, bool at_snapshot,
 		memcpy((char *) entry + value_offset(key.length), value->data,
 			   value->len);
 
+	keep_table_sparse();
 	slots_insert(table, entry, &found);
 	dlist_push_tail(oversized		   ? &oversized_entries
 					: at_snapshot	   ? &transaction_entries

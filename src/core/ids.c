@@ -86,6 +86,8 @@ check_length(int bytes, int max_bytes, const char *what, const char *hint)
 void
 check_id_within(Bytes id, int max_bytes, const char *what)
 {
+	if (id_is_valid_within(id, max_bytes))
+		return;
 	if (id.data == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("%s must not be null", what),
@@ -96,9 +98,7 @@ check_id_within(Bytes id, int max_bytes, const char *what)
 				errmsg("%s must not be empty", what),
 				errhint("Look for a variable that was never set."));
 	check_length(id.length, max_bytes, what, NULL);
-	if (has_control_character(id))
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("%s must not contain control characters", what),
 			errhint("Look for a line end or a tab that was copied with it."));
 }
@@ -107,7 +107,6 @@ void
 check_id(Bytes id, const char *what)
 {
 	check_id_within(id, MAX_ID_BYTES, what);
-	Assert(id_is_valid(id));
 }
 
 bool

@@ -19,11 +19,17 @@ id_fits(Bytes id)
 extern bool has_control_character(Bytes string);
 extern bool is_printable_ascii(Bytes string);
 
-/* Would check_id() pass it? */
+static inline bool
+id_is_valid_within(Bytes id, int max_bytes)
+{
+	return id.length > 0 && id.length <= max_bytes &&
+		   !has_control_character(id);
+}
+
 static inline bool
 id_is_valid(Bytes id)
 {
-	return id_fits(id) && !has_control_character(id);
+	return id_is_valid_within(id, MAX_ID_BYTES);
 }
 
 /* Can a role, an action or a token name this permission, once it is folded? */

@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
 #include "core/cache.h"
@@ -97,6 +98,7 @@ name_map_append(StringInfo cached, const NameMapBuilder *builder)
 		NameEntry *entry = (NameEntry *) ((char *) map + offset);
 		uint32 *slot = &map->slots[slot_for(map, entry_key(entry))];
 
+		CHECK_FOR_INTERRUPTS();
 		if (*slot != NO_ENTRY)
 			entry_at(map, *slot)->is_latest = false;
 		entry->earlier = *slot;

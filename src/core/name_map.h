@@ -75,7 +75,7 @@ name_map_at(const void *cached, NameMapOffset offset)
 	return (const NameMap *) ((const char *) cached + offset);
 }
 
-/* The processor computes a CRC in half the time that hash_bytes() takes. */
+/* Most processors compute a CRC in half the time that hash_bytes() takes. */
 static inline NameKey
 name_key(Bytes name)
 {

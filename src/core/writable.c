@@ -104,9 +104,11 @@ can_write(void)
 void
 require_can_write(const char *action, const char *table)
 {
+	if (can_write())
+		return;
 	refuse_if_read_only(action);
 	refuse_on_subscriber(table);
-	Assert(can_write());
+	elog(ERROR, "cannot %s", action);
 }
 
 /* BEFORE each statement; replication itself fires no such trigger. */

@@ -54,7 +54,7 @@ report_bad_key(PemResult result)
 {
 	static const char *const faults[] = {
 		[PEM_TOO_LONG] =
-			"is longer than " CppAsString2(MAX_CREDENTIAL_BYTES) " bytes",
+			("is longer than " CppAsString2(MAX_CREDENTIAL_BYTES) " bytes"),
 		[PEM_PRIVATE_KEY] = "holds a private key",
 		[PEM_NO_KEY] = "has no \"-----BEGIN PUBLIC KEY-----\" line",
 		[PEM_SEVERAL_KEYS] = "holds more than one key",

@@ -23,6 +23,7 @@
 
 #include "core/objects.h"
 #include "core/plans.h"
+#include "core/scan.h"
 #include "tables/exemption.h"
 #include "tables/parent_policy.h"
 #include "tables/registry.h"
@@ -228,10 +229,15 @@ may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
 	Relation parent = table_open(key->confrelid, AccessShareLock);
 	Expr *may_write = policy_clause(parent, WRITE_POLICY);
 	bool result = is_ri_action;
+	bool has_parent;
 
 	SPI_connect();
-	if (fetch_parent(parent, key, values,
-					 is_ri_action ? GetLatestSnapshot() : GetActiveSnapshot()))
+	if (is_ri_action)
+		push_latest_snapshot();
+	has_parent = fetch_parent(parent, key, values, GetActiveSnapshot());
+	if (is_ri_action)
+		PopActiveSnapshot();
+	if (has_parent)
 		result = may_write != NULL &&
 				 row_passes(may_write, RelationGetDescr(parent), SPI_tuptable);
 	SPI_finish();

@@ -22,7 +22,7 @@ extern bool table_has_rule(Oid table);
 /* "protection" or "guard" if such a rule reads the column, else NULL. */
 extern const char *rule_reading(Oid table, AttrNumber column);
 
-/* Calls a private, stable function of one or two arguments on every commit. */
+/* Calls a private, stable function so that it sees all that has committed. */
 extern Datum call_on_latest(const char *function, int count, Datum first,
 							Datum second);
 

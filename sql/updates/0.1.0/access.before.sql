@@ -13,7 +13,6 @@ ALTER TABLE wicket.agent_groups
 ALTER TABLE wicket.user_roles
     ADD COLUMN role_id uuid,
     DROP CONSTRAINT role_is_owner_or_admin,
-    DROP CONSTRAINT owner_is_global,
     ADD CONSTRAINT members_are_kept_apart CHECK (role <> 'member');
 
 

@@ -122,6 +122,21 @@ END
 $$;
 SELECT is(roles, NULL, 'a role that has expired since the statement began is not listed') FROM listed;
 
+-- An expired role stands in no one's way.
+INSERT INTO wicket.users (id) VALUES ('t:pat'), ('t:past');
+INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('o', 'O', NULL), ('op', 'P', 'o'), ('oh', 'H', 'o'), ('opg', 'G', 'op');
+INSERT INTO wicket.teams (id, agent_group_id) VALUES ('lapsing', 'opg');
+INSERT INTO wicket.team_roles (team_id, role, agent_group_id) VALUES ('lapsing', 'viewer', 'oh');
+INSERT INTO wicket.user_roles (user_id, role, agent_group_id) VALUES ('t:pat', 'admin', 'op'), ('t:past', 'admin', NULL);
+\set delete_group '$$DELETE FROM wicket.agent_groups WHERE id = ''opg''$$'
+\set delete_user '$$DELETE FROM wicket.users WHERE id = ''t:past''$$'
+SELECT tests.gives('user t:pat', :delete_group, '0 rows', 'a group whose team has a role elsewhere is not deleted');
+SELECT tests.gives('user t:global', :delete_user, 'ERROR 42501', 'an admin does not delete its peer');
+UPDATE wicket.team_roles SET expires_at = now() WHERE team_id = 'lapsing';
+UPDATE wicket.user_roles SET expires_at = now() WHERE user_id = 't:past';
+SELECT tests.gives('user t:pat', :delete_group, '1 rows', 'a group whose team''s role has expired is deleted');
+SELECT tests.gives('user t:global', :delete_user, '1 rows', 'an admin deletes a user whose role has expired');
+
 -- Grants that a superuser copies back give nothing without their user or group.
 CREATE TABLE saved AS SELECT * FROM wicket.user_roles WHERE user_id IN ('t:gil', 't:eve');
 DELETE FROM wicket.users WHERE id = 't:gil';

@@ -223,6 +223,7 @@ for my $release (@releases)
 		SELECT wicket.create_agent_group(id, id, id) FROM unnest('{one,gone}'::text[]) AS id;
 		SELECT wicket.add_member(wicket.ensure_user('f', 'member'), 'one');
 		DELETE FROM wicket.agent_groups WHERE id = 'gone';
+		INSERT INTO wicket.messaging_groups (channel_type, platform_id) VALUES ('Loud', 'C1');
 		CREATE PUBLICATION wicket FOR TABLES IN SCHEMA wicket, wicket_private});
 	for my $name (sort keys %subscribers)
 	{
