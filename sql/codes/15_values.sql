@@ -30,16 +30,15 @@ COMMENT ON FUNCTION wicket_private.check_uri_pattern IS 'true for a glob that ma
 
 GRANT EXECUTE ON FUNCTION wicket_private.check_ids, wicket_private.check_uri_pattern TO wicket_client;
 
-CREATE FUNCTION wicket_private.max_globs() RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN 10000;
-COMMENT ON FUNCTION wicket_private.max_globs IS 'how many globs one snapshot can hold';
-
 CREATE FUNCTION wicket_private.check_glob_count(globs integer) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    max_globs constant integer := 10000;
 BEGIN
-    IF globs > wicket_private.max_globs() THEN
+    IF globs > max_globs THEN
         RAISE program_limit_exceeded USING
             MESSAGE = 'too many globs',
-            DETAIL = format('A role''s globs and a code''s denials may number %s together.', wicket_private.max_globs()),
+            DETAIL = format('A role''s globs and a code''s denials may number %s together.', max_globs),
             HINT = 'Cover a whole folder with one glob that ends in "/**".';
     END IF;
     RETURN true;

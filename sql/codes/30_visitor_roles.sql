@@ -71,31 +71,12 @@ CREATE TABLE wicket.role_corpus_uris (
 );
 COMMENT ON TABLE wicket.role_corpus_uris IS 'the globs of the URIs that a role may read';
 
--- Deletions are not subtracted, so a role is counted again when its tally passes the limit.
-CREATE TABLE wicket_private.glob_tallies (
-    role_id uuid PRIMARY KEY REFERENCES wicket.roles ON DELETE CASCADE,
-    at_most integer
-);
-COMMENT ON TABLE wicket_private.glob_tallies IS 'a bound on the number of each role''s globs, which saves counting them for each INSERT';
-CALL wicket_private.register_table('wicket_private.glob_tallies', 'WHERE false');
-
--- The upsert makes a role's writers take turns, as in serialize_on().
+-- Two writers at once can pass the limit together. Freezing the role then raises.
 CREATE FUNCTION wicket_private.count_role_globs() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    grown record;
-    globs integer;
 BEGIN
-    FOR grown IN SELECT role_id, count(*) FROM added GROUP BY 1 ORDER BY 1 LOOP
-        INSERT INTO wicket_private.glob_tallies AS t VALUES (grown.role_id)
-        ON CONFLICT (role_id) DO UPDATE SET at_most = t.at_most + grown.count
-        RETURNING t.at_most INTO globs;
-        CONTINUE WHEN globs <= wicket_private.max_globs();
-
-        SELECT count(*) INTO globs FROM wicket.role_corpus_uris WHERE role_id = grown.role_id;
-        PERFORM wicket_private.check_glob_count(globs);
-        UPDATE wicket_private.glob_tallies SET at_most = globs WHERE role_id = grown.role_id;
-    END LOOP;
+    PERFORM wicket_private.check_glob_count(count(*)::integer) FROM wicket.role_corpus_uris
+    WHERE role_id = ANY (ARRAY(SELECT DISTINCT role_id FROM added)) GROUP BY role_id;
     RETURN NULL;
 END
 $$;

@@ -37,9 +37,9 @@ $$;
 COMMENT ON FUNCTION wicket_private.prune_visits IS
     'removes long-ended visitor sessions and their snapshots; returns the number of sessions';
 
--- A month is kept whatever the period, as the owner may set or lengthen one. A further day allows for changes of the clock.
+-- A month is kept whatever the period, as the owner may set or lengthen one.
 CREATE FUNCTION wicket_private.turns_needed_from(period interval) RETURNS timestamptz
-LANGUAGE sql STABLE PARALLEL SAFE RETURN now() - greatest(period, interval '31 days') - interval '1 day';
+LANGUAGE sql STABLE PARALLEL SAFE RETURN least(wicket_private.earliest_start(period), wicket_private.earliest_start('1 month'));
 COMMENT ON FUNCTION wicket_private.turns_needed_from IS 'the time of the oldest turn that a code with this period keeps';
 
 CREATE FUNCTION wicket_private.prune_turns(max_rows integer) RETURNS bigint

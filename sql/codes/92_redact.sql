@@ -6,12 +6,6 @@
 -- None has a lookbehind, which would read the text from its start for each match.
 CREATE VIEW wicket.builtin_secret_patterns (name, pattern) AS VALUES
     ('wicket_token', wicket_private.new_secret_pattern()),
-    -- src/codes/code_shape.c finds the codes that have a letter, but release 0.1.0 could issue one of digits alone.
-    -- What looks like a timestamp counts only after a label as it was printed, and not in a file's name.
-    ('wicket_code_of_digits',
-     E'(?:(?:\\m|_)[0-9A-Fa-f]{1,15}|[0-9A-Za-z]{0,11}[G-Zg-z][0-9A-Fa-f]{0,15})'
-     || E'(?:-(?!(?:1[5-9]|2[01])[0-9]{14})| -| ?[\\u2010-\\u2015\\u2212]) ?(?:[0-9]{4} ?){3}[0-9]{4}(?![0-9a-fA-F])'
-     || E'|(?:\\m[0-9]{1,12}|[A-Z0-9]{0,11}[A-Z][0-9]{0,11})-[0-9]{16}(?![0-9a-fA-F]|\\.[a-z])'),
     -- A key that is cut short ends with its JSON string.
     ('private_key', E'-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:-{0,4}(?:[^-"]|"(?![]}]|, ?"\\w{1,30}":)))*'
                     '(?:-{5,6}END [A-Z0-9 ]{1,50}-----)?'),

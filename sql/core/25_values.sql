@@ -18,13 +18,20 @@ GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
 
 -- Months and days vary in length, so '1 month -29 days' can be negative although it equals '1 day'.
 -- For the same reason a trigger compares intervals as text, to tell whether one has changed.
+CREATE FUNCTION wicket_private.uncertain_seconds(duration interval) RETURNS numeric
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 3600 * (48 * abs(12 * extract(year FROM duration) + extract(month FROM duration)) + abs(extract(day FROM duration)));
+COMMENT ON FUNCTION wicket_private.uncertain_seconds IS 'the most by which an interval''s real length can differ from its epoch';
+
+CREATE FUNCTION wicket_private.earliest_start(period interval) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN now() - make_interval(secs => extract(epoch FROM period) + wicket_private.uncertain_seconds(period) + 3600);
+COMMENT ON FUNCTION wicket_private.earliest_start IS 'a time before any rolling period that ends from an hour ago on, in any time zone';
+
 CREATE FUNCTION wicket_private.check_duration(duration interval, what text, longest text DEFAULT '100 years') RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    months constant numeric := 12 * extract(year FROM duration) + extract(month FROM duration);
-    uncertain_hours constant numeric := 48 * abs(months) + abs(extract(day FROM duration));
 BEGIN
-    IF (extract(epoch FROM duration) > 3600 * uncertain_hours AND duration <= longest::interval) IS NOT TRUE THEN
+    IF (extract(epoch FROM duration) > wicket_private.uncertain_seconds(duration) AND duration <= longest::interval) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s must be a positive interval of at most %s', what, longest),
             HINT = 'Write it like ''7 days'' or ''90 minutes''.';

@@ -17,6 +17,19 @@ CALL wicket_private.show_to_site('wicket_private.owner_logins');
 CALL wicket_private.restrict_to_site_owner('wicket_private.owner_logins');
 CALL wicket_private.tokens_end_with('wicket_private.owner_logins', 'token.hash = ended.token_hash');
 
+CREATE FUNCTION wicket_private.revoke_keys_sessions() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.revoke_hash(token_hash) FROM wicket_private.owner_logins WHERE key_id = OLD.key_id;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.revoke_keys_sessions IS 'trigger: what was asked in a deleted key''s sessions is cancelled too';
+
+-- The name makes it fire before the foreign key's cascade, which would only delete the tokens.
+CREATE TRIGGER "0_revoke_sessions" AFTER DELETE ON wicket.owner_keypairs FOR EACH ROW
+WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION wicket_private.revoke_keys_sessions();
+
 CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS
 SELECT id, ip, user_agent, created_at, expires_at,
        (token_hash = wicket_private.bound_token_hash()) IS TRUE AS is_current, owner_id, key_id
@@ -74,11 +87,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.require_writable('end an owner session');
     PERFORM wicket_private.require_user_or_operator('end an owner session', 'Bind the session''s owner.');
-    -- The token first, as revoke_token() locks the two.
-    DELETE FROM wicket_private.tokens
-    WHERE hash = (SELECT l.token_hash FROM wicket_private.owner_logins AS l
-                  WHERE l.id = end_owner_session.id AND wicket_private.acts_as_site_owner(l.owner_id));
-    RETURN FOUND;
+    RETURN wicket_private.revoke_hash((SELECT l.token_hash FROM wicket_private.owner_logins AS l
+                                       WHERE l.id = end_owner_session.id AND wicket_private.acts_as_site_owner(l.owner_id)));
 END
 $$;
 COMMENT ON FUNCTION wicket.end_owner_session IS 'ends one of the bound owner''s sessions; false if it has no such one';

@@ -137,7 +137,8 @@ CREATE FUNCTION wicket_private.is_own_request(approval wicket.approvals) RETURNS
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN NOT (approval).is_orphaned
    AND ((approval).actor = wicket.current_actor() OR ((approval).actor).user_id = wicket_private.bound_user()) IS TRUE
-   AND wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits());
+   AND ((approval).limits IS NOT DISTINCT FROM wicket_private.bound_limits()
+        OR wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits()));
 COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf, within the current limits?';
 GRANT EXECUTE ON FUNCTION wicket_private.is_own_request TO wicket_client;
 

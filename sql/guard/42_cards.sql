@@ -123,7 +123,8 @@ $$;
 COMMENT ON FUNCTION wicket_private.send_cards IS 'makes the cards that a pending request lacks';
 
 -- A locked approval is being answered, by someone who may in turn wait for the
--- caller. It is left to the next sweep.
+-- caller. It is left to the next sweep. So is one put to a user who is bound under a
+-- limited token, and so seems to hold less than it does.
 CREATE FUNCTION wicket_private.pass_on_cards(approval_id uuid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -131,7 +132,9 @@ DECLARE
 BEGIN
     SELECT * INTO approval FROM wicket.approvals AS a
     WHERE id = approval_id AND wicket_private.try_pin_parties(a) FOR NO KEY UPDATE SKIP LOCKED;
-    IF NOT FOUND THEN
+    IF NOT FOUND OR (wicket_private.is_limited() AND EXISTS (
+        SELECT FROM wicket_private.prompts AS p WHERE p.approval_id = approval.id AND p.user_id = wicket_private.bound_user()))
+    THEN
         RETURN;
     END IF;
     PERFORM wicket_private.withdraw_prompts(approval, p.user_id) FROM wicket_private.prompts AS p
@@ -174,7 +177,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.pass_on_stranded_cards IS 'looks again at requests that too few have been asked';
 
--- The arguments are those of on_rights_change(). A change in one organisation reads no other's requests.
+-- The arguments are those of on_rights_change(). A change reads one user's cards, or one organisation's.
 CREATE FUNCTION wicket_private.pass_on_users_cards() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -183,15 +186,15 @@ DECLARE
 BEGIN
     IF holder IS NULL AND group_id IS NULL THEN
         PERFORM wicket_private.pass_on_stranded_cards('1 second');
-    ELSIF group_id IS NULL THEN
-        PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts WHERE user_id = holder;
-    ELSIF holder IS NULL OR EXISTS (SELECT FROM wicket_private.prompts WHERE user_id = holder) THEN
+    ELSIF holder IS NOT NULL THEN
+        PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts
+        WHERE user_id = holder AND NOT wicket_private.prompt_is_live(approval_id, kind, user_id);
+    ELSE
         PERFORM wicket_private.pass_on_cards(a.id) FROM wicket.approvals AS a
         WHERE a.agent_group_id = ANY (ARRAY(SELECT id FROM wicket_private.subtree(wicket_private.organisation_of(group_id))))
           AND wicket_private.is_open(a.status)
           AND EXISTS (SELECT FROM wicket_private.prompts AS p
-                      WHERE p.approval_id = a.id AND p.user_id = coalesce(holder, p.user_id)
-                        AND NOT wicket_private.prompt_is_live(a.id, p.kind, p.user_id));
+                      WHERE p.approval_id = a.id AND NOT wicket_private.prompt_is_live(a.id, p.kind, p.user_id));
     END IF;
     RETURN NULL;
 END

@@ -175,7 +175,8 @@ RETURN (approval).rejected_by IS NOT NULL AND coalesce((approval).resolved_at, (
     > at - CASE (approval).action WHEN 'senders.admit' THEN interval '7 days' ELSE interval '1 hour' END;
 COMMENT ON FUNCTION wicket_private.rejection_blocks IS 'was it rejected too lately for its requester to ask again at that time?';
 
--- A rejection counts even if the requester cancelled while its reason was awaited.
+-- A rejection counts even if the requester cancelled while its reason was awaited. The group
+-- is not compared, since an edit can change it.
 CREATE FUNCTION wicket_private.was_just_rejected(draft wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -56,13 +56,12 @@ CREATE TABLE wicket_private.charges_bookmark (
 COMMENT ON TABLE wicket_private.charges_bookmark IS 'the key at which the last sweep ran out of time, if it did';
 CALL wicket_private.register_table('wicket_private.charges_bookmark', 'WHERE false');
 
--- A budget's charge stays an hour past its period, for a transaction that is that old. Any other
--- counter has a total that must last, and so keeps its latest row and those that this lists.
+-- A counter that is no budget's has a total that must last, and so keeps its latest row and those that this lists.
 CREATE FUNCTION wicket_private.charges_needed_from(counter uuid, of_subject text) RETURNS timestamptz
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN coalesce(
-        now() - interval '1 hour' - (SELECT period FROM wicket.budgets WHERE id = counter),
+        (SELECT wicket_private.earliest_start(period) FROM wicket.budgets WHERE id = counter),
         least((SELECT wicket_private.turns_needed_from(period) FROM wicket.access_codes WHERE id = counter AND of_subject = 'turns'),
               (SELECT pending_at[1] FROM wicket_private.charges
                WHERE counter_id = counter AND subject = of_subject ORDER BY at DESC LIMIT 1)));

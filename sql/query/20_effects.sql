@@ -17,7 +17,7 @@ CREATE FUNCTION wicket_private.images_of(changes jsonb, tbl regclass) RETURNS SE
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT image FROM jsonb_to_recordset(changes) AS c ("table" text, before jsonb, after jsonb), unnest(ARRAY[before, after]) AS image
-    WHERE "table" = (SELECT tbl::text) AND image IS NOT NULL;
+    WHERE to_regclass("table") = tbl AND image IS NOT NULL;
 END;
 COMMENT ON FUNCTION wicket_private.images_of IS 'a table''s changed rows, both as they were and as they are';
 

@@ -6,8 +6,6 @@
  * spaces and punctuation anywhere, or none. But read so, a date, a uuid or a
  * hash is a code too, and is_code() must tell them apart by shape. Looking
  * each up would be exact, and would let any client guess with no lockout.
- *
- * A secret of digits alone is left to the pattern wicket_code_of_digits.
  */
 #include "postgres.h"
 
@@ -111,7 +109,22 @@ read_candidate(const char *last, Candidate *code)
 		at = skip_gap(at - 1, -1);
 	}
 	code->label_last = at;
-	return isalnum(*at) && code->letters != 0;
+	return isalnum(*at) && (code->has_digit || code->letters != 0);
+}
+
+/*
+ * Microseconds, or a date and a time. Release 0.1.0 could issue such a secret,
+ * so it counts as one after a label as printed, unless that names a file.
+ */
+static bool
+is_timestamp(const Candidate *code)
+{
+	if (code->gaps != WHOLE || code->letters != 0 ||
+		code->first != code->label_last + 2 ||
+		memcmp(code->first, "15", 2) < 0 || memcmp(code->first, "21", 2) > 0)
+		return false;
+	return islower(code->label_last[-run_length(code->label_last, isdigit)]) ||
+		   (code->last[1] == '.' && islower(code->last[2]));
 }
 
 static bool
@@ -128,9 +141,9 @@ is_code(const Candidate *code)
 	/* As printed, unless it is the end of a trace id, or a uuid and a year. */
 	if (has_dash && label_gap <= strlen(" - ") && !code->has_mark &&
 		(code->gaps & ~IN_FOURS) == 0)
-		return (code->gaps != WHOLE && *before_hex == '-'
-					? hex_digits_beside(code->first, -1)
-					: label_hex) < SECRET_DIGITS;
+		return !is_timestamp(code) && (code->gaps != WHOLE && *before_hex == '-'
+										   ? hex_digits_beside(code->first, -1)
+										   : label_hex) < SECRET_DIGITS;
 
 	/* Otherwise it ends a word, and is no plain number or plain prose. */
 	if (isalnum(code->last[1]) || !code->has_digit ||
@@ -146,6 +159,9 @@ is_code(const Candidate *code)
 				 (before_hex[-1] == '0' || before_hex[-1] == '\\')) &&
 			   !(code->has_lower_case && label_hex == label_length &&
 				 label_hex + SECRET_DIGITS == OBJECT_ID_DIGITS);
+
+	if (has_dash && code->gaps == IN_FOURS && label_hex < label_length)
+		return true;
 
 	/* In pieces, it may be part of a uuid, an IPv6 address or a hex dump. */
 	if (hex_digits_beside(code->first, -1) + hex_digits_beside(code->last, 1) >=

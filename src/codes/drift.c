@@ -61,6 +61,7 @@ wicket_uncovered_globs(PG_FUNCTION_ARGS)
 	{
 		Bytes glob = *(Bytes *) lfirst(cell);
 
+		/* With no denial nothing is folded, which would need a locale. */
 		if (!is_covered(glob, grants, &steps) &&
 			(denials == NIL || !is_hidden(glob, denials, &steps)))
 			uncovered[count++] = bytes_to_datum(glob);

@@ -173,8 +173,8 @@ fold_ascii(Bytes uri)
 }
 
 /*
- * A new kind of folding must be added to the two shortcuts that skip this, in
- * needs_folding() and uri_is_forbidden(), or it will leak.
+ * A new kind of folding must be added to the shortcuts that skip it, or it will
+ * leak: needs_folding(), has_only_normal_characters() and uri_is_forbidden().
  */
 static Bytes
 fold(Bytes uri, bool any_case)

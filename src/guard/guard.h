@@ -18,7 +18,7 @@ typedef struct VisitorHooks
 	 */
 	bool (*admit)(const Request *request, Charge **quota);
 
-	/* After an admitted request is allowed and charged. */
+	/* After an admitted request is charged: an allowed one, or a held row. */
 	void (*record)(const Request *request);
 
 	/*

@@ -23,6 +23,9 @@
 
 #define MAX_MESSAGE_BYTES 2000
 
+#define BEFORE_COLUMNS "{\"ok\": true, \"columns\": ["
+#define BEFORE_ROWS "], \"rows\": ["
+
 static void
 begin_rows(DestReceiver *receiver, int operation, TupleDesc columns)
 {
@@ -30,14 +33,14 @@ begin_rows(DestReceiver *receiver, int operation, TupleDesc columns)
 	FmgrInfo *function = palloc(sizeof(FmgrInfo));
 	List *types = NIL;
 
-	appendStringInfoString(&rows->json, "{\"ok\": true, \"columns\": [");
+	appendStringInfoString(&rows->json, BEFORE_COLUMNS);
 	for (int i = 0; i < columns->natts; i++)
 	{
 		appendStringInfoString(&rows->json, i > 0 ? ", " : "");
 		escape_json(&rows->json, NameStr(TupleDescAttr(columns, i)->attname));
 		types = lappend_oid(types, TupleDescAttr(columns, i)->atttypid);
 	}
-	appendStringInfoString(&rows->json, "], \"rows\": [");
+	appendStringInfoString(&rows->json, BEFORE_ROWS);
 
 	/* The variadic form asserts that it has arguments. */
 	fmgr_info_for_types(types != NIL ? F_JSONB_BUILD_ARRAY_ANY
@@ -120,8 +123,7 @@ reply_with_rows(Rows *rows, int64 changed)
 {
 	/* The executor tells the receiver nothing of a write with no RETURNING. */
 	if (rows->json.len == 0)
-		appendStringInfoString(&rows->json,
-							   "{\"ok\": true, \"columns\": [], \"rows\": [");
+		appendStringInfoString(&rows->json, BEFORE_COLUMNS BEFORE_ROWS);
 	appendStringInfo(&rows->json,
 					 "], \"truncated\": %s, \"changed\": " INT64_FORMAT "}",
 					 rows->is_truncated ? "true" : "false", changed);

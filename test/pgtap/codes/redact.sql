@@ -9,10 +9,12 @@ CREATE TABLE secrets (name, secret) AS VALUES
     ('wicket_code', tests.unicode('JobFair \2013 0123 4567 89ab cdef', 'JobFair - 0123 4567 89ab cdef')),
     ('wicket_code', 'JOBFAIR-Ol23456789ABCDEF'),
     ('wicket_code', 'JOBFAIR-F123 456789012345'),
-    ('wicket_code_of_digits', 'jobfair-4123456789012345'),
-    ('wicket_code_of_digits', 'jobfair - 2023 4567 89012345'),
+    ('wicket_code', 'jobfair-4123456789012345'),
+    ('wicket_code', 'jobfair - 2023 4567 89012345'),
     ('wicket_code', tests.unicode('\FF2A\FF2F\FF22\FF0D' || repeat('\FF13\FF21', 8), 'JOB-' || repeat('3A', 8))),
-    ('wicket_code_of_digits', 'JOBFAIR-1767225600123456'),
+    ('wicket_code', 'JOBFAIR-1767225600123456'),
+    ('wicket_code', 'JOBFAIR-4O23456789012345'),
+    ('wicket_code', tests.unicode('JOB\FF0D' || repeat('\FF13\FF14', 8), 'JOB-' || repeat('34', 8))),
     ('telegram', '1234567890:AA' || repeat('aB3_-', 6) || 'xyz'),
     ('discord', 'MT' || repeat('aB3', 8) || '.GaB3_x.' || repeat('aB3-', 9) || 'xy'),
     ('chat_webhook', 'hooks.slack.com/' || 'services/T0123ABCD/B0123ABCD/' || repeat('aB3', 8)),
@@ -86,6 +88,9 @@ SELECT is_empty($$
                                (ARRAY['^()$', '(.{4})(?=.)', '^(.{4})', '^(.{8})', '^(.{12})'])[n % 5 + 1], '\1 ', 'g')) AS typed
     WHERE wicket.redact_secrets(format('(%sx', typed)) <> '([REDACTED]x'$$,
     'any secret is masked after a dash, with spaces between any of its groups of four');
+
+SELECT is(wicket.redact_secrets('JOBFAIR-3F9A-61C0-7B2D-84E5 ' || after), '[REDACTED] ' || after, format('a code is masked before %s', after))
+FROM unnest(ARRAY['2026-03-01 12:00:00.123', '123e4567-e89b-12d3-a456-426614174000']) AS after;
 
 SELECT is(wicket.redact_secrets('a -----BEGIN ' || E'PRIVATE KEY-----\nMC4CAQ'), 'a [REDACTED]',
           'a private key that was cut short is masked');

@@ -122,6 +122,18 @@ SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'reused', now()), 'ok', 
 SELECT is(wicket_private.prune_nonces(), 1::bigint, 'pruning takes expired nonces');
 SELECT is(wicket_private.spend_nonce('key nonces', 'k', 'live', now()), 'invalid', 'pruning leaves a nonce that has not expired');
 
+CREATE FUNCTION always_hold(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
+INSERT INTO wicket.user_roles (user_id, role) VALUES ('t:plain', 'owner');
+SELECT wicket.define_action('pay', 'always_hold'), min(key_id) AS key_id FROM wicket.owner_keypairs WHERE owner_id = 't:ana' \gset
+SELECT token, session_id FROM wicket.open_owner_session('t:ana', '192.0.2.1') \gset desk_
+SELECT token FROM wicket_private.admit_owner('t:ana', :'key_id', '192.0.2.1', NULL, '1 hour') \gset signed_
+SELECT tests.run('token ' || :'desk_token', $$SELECT wicket.guard_decide('pay', '1')$$) \gset
+SELECT tests.run('token ' || :'signed_token', $$SELECT wicket.guard_decide('pay', '2')$$) \gset
+SELECT tests.run('user t:ana', format('SELECT wicket.end_owner_session(%L)', :'desk_session_id')) \gset
+SELECT results_eq('SELECT status FROM wicket.approvals ORDER BY payload', '{cancelled,pending}'::text[], 'ending a session cancels what it asked');
+SELECT tests.run('user t:ana', format('DELETE FROM wicket.owner_keypairs WHERE key_id = %L', :'key_id')) \gset
+SELECT results_eq('SELECT status FROM wicket.approvals ORDER BY payload', '{cancelled,cancelled}'::text[], 'deleting a key cancels what its sessions asked');
+
 SELECT wicket_private.delete_keys_and_embeds() AS done \gset
 SELECT is((SELECT count(*) FROM wicket.owner_keypairs) + (SELECT count(*) FROM wicket.embeds), 0::bigint, 'keys and embeds are deleted');
 SELECT bag_eq($$SELECT DISTINCT event FROM wicket.audit_log WHERE event ~ '^(owner_keypairs|embeds)'$$,

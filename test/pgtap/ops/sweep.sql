@@ -49,6 +49,12 @@ SELECT is(approvals, 90::bigint, 'a sweep closes a backlog') FROM wicket.sweep()
 SELECT cmp_ok(tuples - :tuples, '<', 500::bigint, 'closing an approval does not read the whole queue of notices') FROM notices_read;
 COMMIT;
 
+SELECT is_empty($$
+    SELECT period, ending FROM unnest('{1 hour,1 day,30 days,1 month,2 months 3 days,1 year}'::interval[]) AS period,
+         generate_series(timestamp '2027-01-01', '2029-01-01', '7 hours') AS ending
+    WHERE ending - (ending - period) >= now() - wicket_private.earliest_start(period)$$,
+    'a sweep keeps the charges of a period as long as any calendar makes it');
+
 -- Three subjects, each with 2,500 lapsed charges and 10,000 that count.
 SELECT wicket.define_budget('daily', 'long', 1e6, 'user', '1 day') \gset
 INSERT INTO wicket_private.charges

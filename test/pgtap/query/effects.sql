@@ -233,6 +233,9 @@ SELECT ask($$INSERT INTO comments (ticket_id, body) VALUES (9, 'in b')$$) AS by_
 SELECT format('SELECT id FROM wicket.approvals WHERE id IN (%L, %L, %L)', :'one_group', :'two_groups', :'by_parent') AS writes \gset
 SELECT tests.gives(:'global_in_a', :'writes', :'one_group', 'an approver''s token for one group sees no write to another''s rows');
 SELECT tests.gives('user t:stranger', :'writes', :'one_group', 'an auditor of one group sees no write to another''s rows');
+SET quote_all_identifiers = on;
+SELECT tests.gives('user t:stranger', :'writes', :'one_group', 'an auditor sees no more by changing how names are printed');
+RESET quote_all_identifiers;
 SELECT tests.gives(:'global_in_a', format('SELECT wicket.approve(%L)', :'by_parent'), 'ERROR P0002',
                    'a token for one group does not approve a row whose parent is in another');
 SELECT is(approve(:'by_parent', 't:global'), 'approved', 'an approver of both groups approves that row');
