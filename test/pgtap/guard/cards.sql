@@ -56,6 +56,12 @@ FROM (VALUES ($$SELECT wicket.disable_user('t:admin')$$, 'card_closed t:admin pe
              ($$DELETE FROM wicket.users WHERE id = 't:admin'$$, '')) AS loss (change, closing),
      unnest(ARRAY[false, true]) AS is_delivered;
 
+SELECT wicket.create_team('idle', 'a'), wicket.grant_team_role('idle', 'viewer', 'a') \gset
+SELECT tests.run('user t:admin', $$SELECT wicket.issue_token(permissions => '{read,manage}')$$) AS cannot_approve \gset
+SELECT tests.gives('hosted ' || :'cannot_approve', $$SELECT wicket.revoke_team_role('idle', 'viewer', 'a')$$, 'true');
+SELECT is(array_agg(user_id), '{t:admin}', 'a token that cannot approve does not take its user''s card away')
+FROM wicket_private.prompts WHERE approval_id = :'id';
+
 SELECT wicket.create_team('leads', 'a'), wicket.add_team_member('t:member', 'leads'), wicket.grant_team_role('leads', 'admin', 'a'),
        wicket.revoke_role('t:admin', 'admin', 'a') \gset
 SELECT is(after_loss($$SELECT wicket.grant_team_role('leads', 'admin', 'a', clock_timestamp() + '100 ms'), pg_sleep(0.1)$$, false), 'approval_card t:global',
