@@ -119,7 +119,7 @@ BEGIN
     IF NOT wicket_private.may_remove_user(wicket.current_actor(), user_id) THEN
         PERFORM wicket_private.refuse(
             format('delete, disable or enable user "%s"', user_id),
-            'That takes the host or a global manager, with the right to revoke all of the user''s grants.');
+            'That takes the host or a global manager, with the right to revoke all of the user''s unexpired grants.');
     END IF;
 END
 $$;

@@ -64,6 +64,6 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.touch_grantee IS 'trigger: a global grant conflicts with disabling its user';
 
-CREATE TRIGGER touch_grantee AFTER INSERT ON wicket.user_roles FOR EACH ROW
+CREATE TRIGGER touch_grantee AFTER INSERT OR UPDATE OF expires_at ON wicket.user_roles FOR EACH ROW
 WHEN (NEW.agent_group_id IS NULL) EXECUTE FUNCTION wicket_private.touch_grantee();
 

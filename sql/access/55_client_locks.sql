@@ -1,6 +1,7 @@
 -- Whoever changes a row holds its lock until commit, and a client chooses when
 -- that is. So a client changes no row that someone must change to revoke its own
 -- rights. The error ends the transaction or savepoint, and the lock with it.
+-- A role's definition is no such row, since its grants are revoked without it.
 
 CREATE FUNCTION wicket_private.refuse_own_row() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

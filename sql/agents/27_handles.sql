@@ -109,7 +109,8 @@ BEGIN ATOMIC
     INSERT INTO wicket.linked_handles (id, user_id)
     SELECT handle.id, u.id
     FROM wicket.users AS u, concat(namespace, ':', wicket_private.id_handle(u.id)) AS handle (id)
-    WHERE wicket_private.id_namespace(u.id) = channel_type AND NOT EXISTS (SELECT FROM wicket.users WHERE id = handle.id)
+    WHERE wicket_private.id_namespace(u.id) = channel_type AND wicket_private.is_valid_id(handle.id)
+      AND NOT EXISTS (SELECT FROM wicket.users WHERE id = handle.id)
     ON CONFLICT DO NOTHING;
 END;
 COMMENT ON FUNCTION wicket_private.link_early_users IS 'users that were added before their channel was declared keep their handles';

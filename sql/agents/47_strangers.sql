@@ -36,6 +36,7 @@ COMMENT ON FUNCTION wicket_private.users_on_record IS
     'those of the strangers who are disabled, renamed, in the audit log or referred to by a row';
 
 -- Each deletion checks an application's foreign keys, which may have no index, so the clock is read after each.
+-- The caller sets lock_timeout.
 CREATE FUNCTION wicket_private.prune_strangers(time_allowed interval) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -4,10 +4,14 @@ CREATE FUNCTION wicket_private.decide_by_sender_policy(policy text) RETURNS wick
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_decide_by_sender_policy';
 COMMENT ON FUNCTION wicket_private.decide_by_sender_policy IS 'what a chat''s unknown_sender_policy does with a stranger';
 
+CREATE FUNCTION wicket_private.is_asked_by_routing(actor wicket.actor) RETURNS boolean
+LANGUAGE sql STABLE RETURN (actor).kind = 'user' AND NOT wicket.asked_directly();
+COMMENT ON FUNCTION wicket_private.is_asked_by_routing IS 'did routing make the request, and so vouch for its payload?';
+
 CREATE FUNCTION wicket_private.decide_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF wicket.asked_directly() OR actor.kind <> 'user' THEN
+    IF NOT wicket_private.is_asked_by_routing(actor) THEN
         RETURN wicket.deny('routing_only');
     END IF;
     RETURN wicket_private.decide_by_sender_policy(payload ->> 'unknown_sender_policy');
@@ -17,8 +21,7 @@ COMMENT ON FUNCTION wicket_private.decide_sender IS 'decides senders.admit, by t
 
 CREATE FUNCTION wicket_private.decide_channel(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE
-RETURN CASE WHEN wicket.asked_directly() OR (actor).kind <> 'user' THEN wicket.deny('routing_only')
-            ELSE wicket.hold('no_agent_wired') END;
+RETURN CASE WHEN wicket_private.is_asked_by_routing(actor) THEN wicket.hold('no_agent_wired') ELSE wicket.deny('routing_only') END;
 COMMENT ON FUNCTION wicket_private.decide_channel IS 'decides channels.register: a person must choose the agent';
 
 CREATE FUNCTION wicket_private.admit_and_replay(approval wicket.approvals, held wicket_private.held_messages, group_id text)
@@ -104,11 +107,16 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.resolve_channel IS 'on_resolved of channels.register';
 
--- A request to wire a chat names no group, so it takes a global role, and may_wire() has nothing to add.
+CREATE FUNCTION wicket_private.may_wire_requested_chat(approval wicket.approvals, user_id text) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN wicket_private.may_wire(wicket_private.as_user(user_id), (approval).payload ->> 'messaging_group_id', NULL);
+COMMENT ON FUNCTION wicket_private.may_wire_requested_chat IS 'could the user wire the chat of a channels.register request, to any agent?';
+
 CREATE FUNCTION wicket_private.may_admit(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN wicket_private.may_revoke(wicket_private.as_user(approver), 'member', (approval).agent_group_id);
-COMMENT ON FUNCTION wicket_private.may_admit IS 'may_answer of both actions: could the user add the member directly?';
+RETURN wicket_private.may_revoke(wicket_private.as_user(approver), 'member', (approval).agent_group_id)
+   AND ((approval).action <> 'channels.register' OR wicket_private.may_wire_requested_chat(approval, approver));
+COMMENT ON FUNCTION wicket_private.may_admit IS 'may_answer of both actions: could the user add the member, and wire a new chat, directly?';
 
 CREATE FUNCTION wicket_private.default_to_may_admit() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -139,7 +147,7 @@ BEGIN
     body := body || coalesce((SELECT jsonb_build_object('channel_type', channel_type, 'instance', instance)
                               FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor)), '{}');
     IF kind = 'approval_card' AND approval.action = 'channels.register' THEN
-        body := jsonb_set(body, '{buttons,0}', '"approve_channel"');
+        body := jsonb_set(body, '{buttons}', '"approve_channel"' || ((body -> 'buttons') - 'approve'));
     END IF;
     RETURN body || coalesce((SELECT jsonb_build_object('message', wicket_private.message_summary(
                                         wicket_private.whole_message(message, content_id)))

@@ -175,7 +175,6 @@ COMMENT ON FUNCTION wicket_private.count_refusal IS 'adds one to a row of droppe
 -- The sender could wire the chat directly, so a second person would add nothing.
 CREATE FUNCTION wicket_private.is_own_to_answer(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (approval).action = 'channels.register'
-   AND wicket_private.may_wire(wicket_private.as_user(((approval).actor).user_id), (approval).payload ->> 'messaging_group_id', NULL);
+RETURN (approval).action = 'channels.register' AND wicket_private.may_wire_requested_chat(approval, ((approval).actor).user_id);
 COMMENT ON FUNCTION wicket_private.is_own_to_answer IS 'may the user who asked also answer?';
 CALL wicket_private.set_hook('is_own_to_answer', 'wicket_private.is_own_to_answer');

@@ -52,6 +52,10 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.command_refusal IS 'why the command is outside the actor''s scope, or NULL';
 
+CREATE FUNCTION wicket_private.command_is_held(actor wicket.actor, command wicket.commands) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (actor).kind = 'agent' AND (command).needs_approval;
+COMMENT ON FUNCTION wicket_private.command_is_held IS 'does the actor need an approval for a command in its scope?';
+
 CREATE FUNCTION wicket_private.decide_command(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -65,7 +69,7 @@ BEGIN
     SELECT * INTO STRICT command FROM wicket.commands WHERE name = payload ->> 'command';
     refusal := wicket_private.command_refusal(actor, command, payload -> 'args');
     RETURN CASE WHEN refusal IS NOT NULL THEN wicket.deny(refusal)
-                WHEN actor.kind = 'agent' AND command.needs_approval THEN wicket.hold(command.name)
+                WHEN wicket_private.command_is_held(actor, command) THEN wicket.hold(command.name)
                 ELSE wicket.allow('in_scope') END;
 END
 $$;

@@ -93,7 +93,7 @@ BEGIN
     IF command.handler IS NULL THEN
         args := wicket_private.normalize_arguments(command, resource, args);
     END IF;
-    IF actor.kind = 'agent' AND command.needs_approval THEN
+    IF wicket_private.command_is_held(actor, command) THEN
         IF grant_id IS NULL THEN
             PERFORM wicket_private.try_command(actor, command, resource, args, is_confined);
         ELSIF resource.name = 'users' THEN

@@ -71,10 +71,10 @@ CREATE TABLE wicket.role_corpus_uris (
 );
 COMMENT ON TABLE wicket.role_corpus_uris IS 'the globs of the URIs that a role may read';
 
--- Two writers at once can pass the limit together. Freezing the role then raises.
 CREATE FUNCTION wicket_private.count_role_globs() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM wicket_private.serialize_on('globs of ' || role_id) FROM (SELECT DISTINCT role_id FROM added ORDER BY role_id) AS grown;
     PERFORM wicket_private.check_glob_count(count(*)::integer) FROM wicket.role_corpus_uris
     WHERE role_id = ANY (ARRAY(SELECT DISTINCT role_id FROM added)) GROUP BY role_id;
     RETURN NULL;

@@ -17,10 +17,11 @@ COMMENT ON FUNCTION wicket_private.check_bytes IS 'true for NULL or a text withi
 GRANT EXECUTE ON FUNCTION wicket_private.check_bytes TO wicket_client;
 
 -- Months and days vary in length, so '1 month -29 days' can be negative although it equals '1 day'.
+-- A month may be two days short of 30, and a change of the clocks takes an hour from it or from a day.
 -- For the same reason a trigger compares intervals as text, to tell whether one has changed.
 CREATE FUNCTION wicket_private.uncertain_seconds(duration interval) RETURNS numeric
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 3600 * (48 * abs(12 * extract(year FROM duration) + extract(month FROM duration)) + abs(extract(day FROM duration)));
+RETURN 3600 * (49 * abs(12 * extract(year FROM duration) + extract(month FROM duration)) + abs(extract(day FROM duration)));
 COMMENT ON FUNCTION wicket_private.uncertain_seconds IS 'the most by which an interval''s real length can differ from its epoch';
 
 CREATE FUNCTION wicket_private.earliest_start(period interval) RETURNS timestamptz

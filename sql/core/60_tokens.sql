@@ -98,11 +98,12 @@ COMMENT ON FUNCTION wicket_private.adds_own_rights IS 'do the first limits free 
 CREATE FUNCTION wicket_private.is_no_wider(limits jsonb, than jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN NOT wicket_private.adds_own_rights(limits, than)
-   AND NOT EXISTS (SELECT FROM unnest('{permissions,actions}'::text[]) AS list
-                   WHERE than ? list AND (than -> list @> (limits -> list)) IS NOT TRUE)
+   AND NOT EXISTS (SELECT FROM jsonb_each(than) AS allowed
+                   WHERE jsonb_typeof(allowed.value) = 'object' AND (allowed.value @> (limits -> allowed.key)) IS NOT TRUE)
    AND NOT EXISTS (SELECT jsonb_array_elements(than -> 'groups') EXCEPT SELECT jsonb_array_elements(limits -> 'groups'));
 COMMENT ON FUNCTION wicket_private.is_no_wider IS 'do the first limits leave an actor no more than the second, in any tree of groups?';
 
+-- The first test spares an actor with no token the subqueries of the second.
 CREATE FUNCTION wicket_private.is_limited() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.bound_limits() IS NOT NULL AND NOT wicket_private.is_no_wider('{}', wicket_private.bound_limits());
@@ -165,7 +166,7 @@ BEGIN
     DELETE FROM wicket_private.tokens WHERE hash = revoked
     RETURNING kind, user_id, agent_group_id, session_id, owner_id, code_id INTO holder;
     IF wicket_private.issues_tokens(holder.kind) THEN
-        EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('token_revoked')) USING holder, wicket_private.token_id(revoked);
+        EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('token_revoked')) USING holder, wicket_private.token_id(revoked)::text;
     END IF;
     RETURN holder.kind IS NOT NULL;
 END

@@ -17,18 +17,18 @@ CALL wicket_private.show_to_site('wicket_private.owner_logins');
 CALL wicket_private.restrict_to_site_owner('wicket_private.owner_logins');
 CALL wicket_private.tokens_end_with('wicket_private.owner_logins', 'token.hash = ended.token_hash');
 
-CREATE FUNCTION wicket_private.revoke_keys_sessions() RETURNS trigger
+-- A request outlives its token, so its limits name the key. Deleting the user ends its requests by itself.
+CREATE FUNCTION wicket_private.end_keys_approvals() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.revoke_hash(token_hash) FROM wicket_private.owner_logins WHERE key_id = OLD.key_id;
+    PERFORM wicket_private.end_approvals_under(wicket_private.as_user(id), OLD.key_id) FROM wicket.users WHERE id = OLD.owner_id;
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.revoke_keys_sessions IS 'trigger: what was asked in a deleted key''s sessions is cancelled too';
+COMMENT ON FUNCTION wicket_private.end_keys_approvals IS 'trigger: cancels what was asked in a deleted key''s sessions';
 
--- The name makes it fire before the foreign key's cascade, which would only delete the tokens.
-CREATE TRIGGER "0_revoke_sessions" AFTER DELETE ON wicket.owner_keypairs FOR EACH ROW
-WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION wicket_private.revoke_keys_sessions();
+CREATE TRIGGER end_approvals AFTER DELETE ON wicket.owner_keypairs FOR EACH ROW
+EXECUTE FUNCTION wicket_private.end_keys_approvals();
 
 CREATE VIEW wicket.owner_sessions WITH (security_invoker) AS
 SELECT id, ip, user_agent, created_at, expires_at,
@@ -62,7 +62,8 @@ BEGIN
 
     started := clock_timestamp();
     admitted.expires_at := started + lifetime;
-    admitted.token := wicket_private.mint_token(wicket_private.as_user(owner_id), admitted.expires_at);
+    admitted.token := wicket_private.mint_token(wicket_private.as_user(owner_id), admitted.expires_at,
+                                                limits => CASE WHEN key_id IS NOT NULL THEN jsonb_build_object(key_id, true) END);
     INSERT INTO wicket_private.owner_logins (owner_id, key_id, token_hash, ip, user_agent, created_at, expires_at)
     VALUES (owner_id, key_id, wicket_private.token_hash(admitted.token), wicket_private.peer_address(ip),
             wicket_private.printable_user_agent(user_agent), started, admitted.expires_at)

@@ -59,7 +59,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.requester_may_answer IS 'may the user who asked, or whose agent did, be the approver?';
 
-CREATE FUNCTION wicket_private.may_answer(approval wicket.approvals, user_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.may_answer_as_bound(approval wicket.approvals, user_id text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     sole constant text := wicket_private.sole_approver(approval.approver_user_id, approval.actor);
@@ -76,7 +76,13 @@ BEGIN
     RETURN wicket_private.run_may_answer(approval.action, approval, user_id);
 END
 $$;
-COMMENT ON FUNCTION wicket_private.may_answer IS 'may the user answer the approval, as things stand now?';
+COMMENT ON FUNCTION wicket_private.may_answer_as_bound IS
+    'may the user answer the approval now? The bound user has only what its token leaves it';
+
+-- A user's cards, answers and standing approvals do not depend on which of its tokens is bound.
+CREATE FUNCTION wicket_private.may_answer(approval wicket.approvals, user_id text) RETURNS boolean
+LANGUAGE c STABLE COST 100 AS 'MODULE_PATHNAME', 'wicket_may_answer';
+COMMENT ON FUNCTION wicket_private.may_answer IS 'may_answer_as_bound(), by the user''s own rights';
 
 CREATE FUNCTION wicket_private.approvers_of(approval wicket.approvals) RETURNS TABLE (user_id text, place bigint, card_rank integer)
 LANGUAGE plpgsql STABLE ROWS 10 SET search_path = pg_catalog, pg_temp AS $$
@@ -112,7 +118,8 @@ COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approv
 
 CREATE FUNCTION wicket_private.bound_user_may_answer_row(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN wicket_private.delegation_allows('approve', (approval).agent_group_id) AND wicket_private.may_answer(approval, wicket_private.bound_user());
+RETURN wicket_private.delegation_allows('approve', (approval).agent_group_id)
+   AND wicket_private.may_answer_as_bound(approval, wicket_private.bound_user());
 COMMENT ON FUNCTION wicket_private.bound_user_may_answer_row IS 'may the bound user answer, within its token''s limits?';
 
 CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
@@ -133,6 +140,7 @@ ALTER TABLE wicket.approvals
     ALTER approver_user_id SET (n_distinct = 1000), ALTER agent_group_id SET (n_distinct = 1000);
 
 -- A payload may show whatever its requester could read, in any group, so the limits decide and not the request's group.
+-- They are usually equal, which is far quicker to tell.
 CREATE FUNCTION wicket_private.is_own_request(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN NOT (approval).is_orphaned
@@ -156,8 +164,8 @@ USING ((wicket_private.holds('approve', agent_group_id)
 
 -- A request has one group, but sql.write shows rows of any. A later room, query, sets the hook.
 -- A table that has since been dropped or altered must not fail a whole listing.
-CREATE FUNCTION wicket_private.may_read_changes(approval_id uuid, OUT may boolean)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.changes_are_readable(approval_id uuid, OUT may boolean)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format($q$SELECT %s(NULL, payload -> 'changes') = '{}' FROM wicket.approvals WHERE id = $1 AND action = 'sql.write'$q$,
                    wicket_private.hook('unreadable_tables')) INTO may USING approval_id;
@@ -165,7 +173,11 @@ EXCEPTION WHEN syntax_error_or_access_rule_violation OR invalid_schema_name OR d
     may := false;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.may_read_changes IS 'could the bound actor read each row that a request for sql.write shows?';
+COMMENT ON FUNCTION wicket_private.changes_are_readable IS 'could the bound actor read each row that a request for sql.write shows?';
+
+CREATE FUNCTION wicket_private.may_read_changes(approval_id uuid) RETURNS boolean
+LANGUAGE c STABLE SECURITY DEFINER COST 100 SET search_path = pg_catalog, pg_temp AS 'MODULE_PATHNAME', 'wicket_may_read_changes';
+COMMENT ON FUNCTION wicket_private.may_read_changes IS 'changes_are_readable(), under the pinned settings';
 GRANT EXECUTE ON FUNCTION wicket_private.may_read_changes TO wicket_client;
 
 CREATE POLICY auditors_read ON wicket.approvals FOR SELECT

@@ -123,8 +123,7 @@ $$;
 COMMENT ON FUNCTION wicket_private.send_cards IS 'makes the cards that a pending request lacks';
 
 -- A locked approval is being answered, by someone who may in turn wait for the
--- caller. It is left to the next sweep. So is one put to a user who is bound under a
--- limited token, and so seems to hold less than it does.
+-- caller. It is left to the next sweep.
 CREATE FUNCTION wicket_private.pass_on_cards(approval_id uuid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -132,9 +131,7 @@ DECLARE
 BEGIN
     SELECT * INTO approval FROM wicket.approvals AS a
     WHERE id = approval_id AND wicket_private.try_pin_parties(a) FOR NO KEY UPDATE SKIP LOCKED;
-    IF NOT FOUND OR (wicket_private.is_limited() AND EXISTS (
-        SELECT FROM wicket_private.prompts AS p WHERE p.approval_id = approval.id AND p.user_id = wicket_private.bound_user()))
-    THEN
+    IF NOT FOUND THEN
         RETURN;
     END IF;
     PERFORM wicket_private.withdraw_prompts(approval, p.user_id) FROM wicket_private.prompts AS p
@@ -187,8 +184,11 @@ BEGIN
     IF holder IS NULL AND group_id IS NULL THEN
         PERFORM wicket_private.pass_on_stranded_cards('1 second');
     ELSIF holder IS NOT NULL THEN
-        PERFORM wicket_private.pass_on_cards(approval_id) FROM wicket_private.prompts
-        WHERE user_id = holder AND NOT wicket_private.prompt_is_live(approval_id, kind, user_id);
+        PERFORM wicket_private.pass_on_cards(p.approval_id) FROM wicket_private.prompts AS p
+        WHERE p.user_id = holder
+          AND (SELECT wicket_private.in_same_organisation(a.agent_group_id, group_id) IS NOT FALSE
+                      AND NOT wicket_private.prompt_is_live(a.id, p.kind, holder)
+               FROM wicket.approvals AS a WHERE a.id = p.approval_id);
     ELSE
         PERFORM wicket_private.pass_on_cards(a.id) FROM wicket.approvals AS a
         WHERE a.agent_group_id = ANY (ARRAY(SELECT id FROM wicket_private.subtree(wicket_private.organisation_of(group_id))))

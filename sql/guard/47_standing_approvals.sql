@@ -167,8 +167,7 @@ DECLARE
 BEGIN
     IF candidates <> '{}' THEN
         DELETE FROM wicket_private.standing_approvals AS s
-        WHERE s.id = ANY (candidates)
-          AND (group_id IS NULL OR wicket_private.in_same_organisation(s.agent_group_id, group_id))
+        WHERE s.id = ANY (candidates) AND wicket_private.in_same_organisation(s.agent_group_id, group_id) IS NOT FALSE
           AND NOT wicket_private.standing_is_valid(s);
     END IF;
     RETURN NEW;

@@ -238,7 +238,7 @@ BEGIN
     PERFORM wicket_private.lock_requester(draft.actor);
     verdict := wicket_private.judge_hold(draft);
     IF verdict.effect = 'hold' AND verdict.approval_id IS NULL THEN
-        -- Left alone, an old grant or standing approval could turn valid again.
+        -- Left alone, an old grant or standing approval could turn valid again, and a wider request be spent as well.
         FOR superseded IN SELECT id FROM wicket_private.live_approvals_for(draft, NULL) LOOP
             PERFORM wicket_private.end_approval(superseded);
         END LOOP;

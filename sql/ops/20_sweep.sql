@@ -26,8 +26,8 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.prune_unless_locked IS 'runs a pruning function with the argument as $1, and undoes it if it would wait';
 
--- Batches double, since each passes over the rows that the earlier ones deleted, and so the last
--- may take as long as all before it.
+-- The call takes the size of a batch as $1. Batches double, since each passes over the rows that the
+-- earlier ones deleted, and so the last may take as long as all before it.
 CREATE FUNCTION wicket_private.prune_in_batches(call_text text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -61,7 +61,7 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.policies_show IS 'do the table''s policies show all of these rows to the user, or else the bound actor?';
 
--- A parent that is among the changes may not be stored, so it is judged there.
+-- A parent that is among the changes may not be stored, so it is judged there. A key with a NULL names none.
 CREATE FUNCTION wicket_private.may_read_rows(user_id text, tbl regclass, changes jsonb) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -85,7 +85,7 @@ BEGIN
 
     SELECT jsonb_agg(image) FILTER (WHERE has_parent), jsonb_agg(image) FILTER (WHERE NOT has_parent)
     INTO with_parent, alone
-    FROM (SELECT image, wicket_private.values_of(image, keys) IN (
+    FROM (SELECT image, 'null' <> ALL (wicket_private.values_of(image, keys)) AND wicket_private.values_of(image, keys) IN (
                      SELECT wicket_private.values_of(p, parent_keys) FROM wicket_private.images_of(changes, parent) AS p)
           FROM wicket_private.images_of(changes, tbl) AS image) AS sorted (image, has_parent);
 
@@ -268,7 +268,7 @@ BEGIN
        AND NOT EXISTS (
                SELECT FROM jsonb_to_recordset(approval.payload -> 'holds')
                            AS h (action text, reason text, agent_group_id text, approver_user_id text, payload jsonb)
-               WHERE NOT wicket_private.may_answer(wicket_private.draft_approval(
+               WHERE NOT wicket_private.may_answer_as_bound(wicket_private.draft_approval(
                    approval.actor, approval.limits, h.action, h.payload, h.agent_group_id, h.reason, h.approver_user_id), approver))
        AND NOT EXISTS (
                SELECT FROM wicket_private.groups_named(approval.payload -> 'changes') AS g

@@ -39,6 +39,7 @@ typedef struct Candidate
 	const char *last;
 	int gaps;
 	bool has_mark; /* some gap has more than blanks */
+	int separator; /* the mark in its gaps; blanks count as a dash */
 	int letters;   /* bit n is for a letter with n digits after it */
 	bool has_digit;
 	bool has_lower_case;
@@ -82,7 +83,6 @@ static bool
 read_candidate(const char *last, Candidate *code)
 {
 	const char *at = last;
-	int separator = 0;
 
 	*code = (Candidate){.last = last};
 	for (int count = 0; count < SECRET_DIGITS; count++)
@@ -94,9 +94,9 @@ read_candidate(const char *last, Candidate *code)
 			const char *mark = at + 1 + strspn(at + 1, " ");
 			int kind = mark == code->first ? '-' : *mark;
 
-			if (separator != 0 && kind != separator)
+			if (code->separator != 0 && kind != code->separator)
 				return false;
-			separator = kind;
+			code->separator = kind;
 			code->gaps |= 1 << count;
 			code->has_mark |= mark != code->first;
 		}
@@ -135,12 +135,14 @@ is_code(const Candidate *code)
 	const char *before_hex = code->label_last - label_hex;
 	ptrdiff_t label_gap = code->first - code->label_last - 1;
 	bool has_dash = memchr(code->label_last + 1, '-', label_gap) != NULL;
+	bool is_negative =
+		code->letters == 0 && strspn(code->label_last + 1, " -") < label_gap;
 	bool is_even = code->gaps == IN_EIGHTS || code->gaps == IN_FOURS ||
 				   code->gaps == IN_PAIRS || code->gaps == ONE_BY_ONE;
 
 	/* As printed, unless it is the end of a trace id, or a uuid and a year. */
-	if (has_dash && label_gap <= strlen(" - ") && !code->has_mark &&
-		(code->gaps & ~IN_FOURS) == 0)
+	if (has_dash && !is_negative && label_gap <= strlen(" - ") &&
+		!code->has_mark && (code->gaps & ~IN_FOURS) == 0)
 		return !is_timestamp(code) && (code->gaps != WHOLE && *before_hex == '-'
 										   ? hex_digits_beside(code->first, -1)
 										   : label_hex) < SECRET_DIGITS;
@@ -160,7 +162,9 @@ is_code(const Candidate *code)
 			   !(code->has_lower_case && label_hex == label_length &&
 				 label_hex + SECRET_DIGITS == OBJECT_ID_DIGITS);
 
-	if (has_dash && code->gaps == IN_FOURS && label_hex < label_length)
+	/* As people copy one out, whatever is beside it. Colons mean IPv6. */
+	if (has_dash && code->gaps == IN_FOURS && code->separator != ':' &&
+		label_hex < label_length)
 		return true;
 
 	/* In pieces, it may be part of a uuid, an IPv6 address or a hex dump. */

@@ -4,11 +4,14 @@
  */
 #include "postgres.h"
 
+#include "core/actor.h"
 #include "core/cache.h"
 #include "core/ids.h"
 #include "guard/actions.h"
 #include "guard/budgets.h"
+#include "guard/pinned_settings.h"
 #include "guard/sandbox.h"
+#include "guard/workflow.h"
 
 static const IndexName actions_by_name = {PUBLIC_SCHEMA, "actions_pkey"};
 
@@ -106,6 +109,36 @@ wicket_run_may_answer(PG_FUNCTION_ARGS)
 	 */
 	call.arguments[0] = PointerGetDatum(PG_GETARG_HEAPTUPLEHEADER(1));
 	PG_RETURN_BOOL(sandbox_try(&call) && may_answer);
+}
+
+/* Arguments: the approval and the user. */
+PG_FUNCTION_INFO_V1(wicket_may_answer);
+Datum
+wicket_may_answer(PG_FUNCTION_ARGS)
+{
+	const Actor *bound = actor_current();
+	Actor user = {.kind = ACTOR_USER, .user_id = PG_GETARG_BYTES(1)};
+	bool is_limited = bound->limits.data != NULL && actor_equal(bound, &user);
+	int nest_level = is_limited ? actor_push(&user) : 0;
+	NullableDatum result =
+		call_workflow("may_answer_as_bound", 2, fcinfo->args);
+
+	if (is_limited)
+		actor_pop(nest_level);
+	PG_RETURN_BOOL(!result.isnull && DatumGetBool(result.value));
+}
+
+/* The reader's settings must not change how a policy is printed and parsed. */
+PG_FUNCTION_INFO_V1(wicket_may_read_changes);
+Datum
+wicket_may_read_changes(PG_FUNCTION_ARGS)
+{
+	int settings = settings_pin(SYSTEM_SEARCH_PATH);
+	NullableDatum result =
+		call_workflow("changes_are_readable", 1, fcinfo->args);
+
+	settings_unpin(settings);
+	PG_RETURN_BOOL(!result.isnull && DatumGetBool(result.value));
 }
 
 /* Arguments: the action, the approval, and whether a failure is raised. */

@@ -178,8 +178,7 @@ query_for(const ForeignKeyCacheInfo *key)
 
 /* Leaves the row, if there is one, in SPI_tuptable. */
 static bool
-fetch_parent(Relation parent, const ForeignKeyCacheInfo *key, Datum *values,
-			 Snapshot snapshot)
+fetch_parent(Relation parent, const ForeignKeyCacheInfo *key, Datum *values)
 {
 	Oid user;
 	int context;
@@ -188,7 +187,7 @@ fetch_parent(Relation parent, const ForeignKeyCacheInfo *key, Datum *values,
 	SetUserIdAndSecContext(parent->rd_rel->relowner,
 						   context | SECURITY_LOCAL_USERID_CHANGE |
 							   SECURITY_NOFORCE_RLS);
-	if (SPI_execute_snapshot(query_for(key), values, NULL, snapshot,
+	if (SPI_execute_snapshot(query_for(key), values, NULL, GetActiveSnapshot(),
 							 InvalidSnapshot, true, false, 1) != SPI_OK_SELECT)
 		elog(ERROR, "could not read table \"%s\"",
 			 RelationGetRelationName(parent));
@@ -234,7 +233,7 @@ may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
 	SPI_connect();
 	if (is_ri_action)
 		push_latest_snapshot();
-	has_parent = fetch_parent(parent, key, values, GetActiveSnapshot());
+	has_parent = fetch_parent(parent, key, values);
 	if (is_ri_action)
 		PopActiveSnapshot();
 	if (has_parent)

@@ -4,5 +4,5 @@ INSERT INTO wicket.channels (channel_type, supports_threads, defaults, user_name
 SELECT DISTINCT chat.channel_type, true, '{}'::jsonb, chat.channel_type, now()
 FROM wicket.messaging_groups AS chat
 WHERE chat.channel_type <> wicket_private.fold_name(chat.channel_type)
-  AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'wicket.channels'::regclass)
+  AND wicket_private.our_subscriptions() = '{}'
 ON CONFLICT DO NOTHING;

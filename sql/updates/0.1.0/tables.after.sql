@@ -24,11 +24,12 @@ BEGIN
 END
 $$;
 
+-- A subscriber gets the publisher's.
 INSERT INTO wicket_private.retired_ids
 SELECT 'agent_group', subject FROM wicket.audit_log
 WHERE event = 'agent_groups.delete' AND subject NOT IN (SELECT id FROM wicket.agent_groups)
-  AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'wicket.audit_log'::regclass)
+  AND wicket_private.our_subscriptions() = '{}'
 UNION
 SELECT 'corpus', subject FROM wicket.audit_log
 WHERE event = 'owners.delete' AND subject NOT IN (SELECT id FROM wicket.owners)
-  AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = 'wicket.audit_log'::regclass);
+  AND wicket_private.our_subscriptions() = '{}';

@@ -131,8 +131,10 @@ SELECT tests.run('token ' || :'desk_token', $$SELECT wicket.guard_decide('pay', 
 SELECT tests.run('token ' || :'signed_token', $$SELECT wicket.guard_decide('pay', '2')$$) \gset
 SELECT tests.run('user t:ana', format('SELECT wicket.end_owner_session(%L)', :'desk_session_id')) \gset
 SELECT results_eq('SELECT status FROM wicket.approvals ORDER BY payload', '{cancelled,pending}'::text[], 'ending a session cancels what it asked');
+DELETE FROM wicket_private.tokens WHERE hash = wicket_private.token_hash(:'signed_token');
 SELECT tests.run('user t:ana', format('DELETE FROM wicket.owner_keypairs WHERE key_id = %L', :'key_id')) \gset
-SELECT results_eq('SELECT status FROM wicket.approvals ORDER BY payload', '{cancelled,cancelled}'::text[], 'deleting a key cancels what its sessions asked');
+SELECT results_eq('SELECT status FROM wicket.approvals ORDER BY payload', '{cancelled,cancelled}'::text[],
+                  'deleting a key cancels what its sessions asked, even after they are pruned');
 
 SELECT wicket_private.delete_keys_and_embeds() AS done \gset
 SELECT is((SELECT count(*) FROM wicket.owner_keypairs) + (SELECT count(*) FROM wicket.embeds), 0::bigint, 'keys and embeds are deleted');

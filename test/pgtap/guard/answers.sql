@@ -195,6 +195,14 @@ SELECT is(ARRAY[would('revoked'), would('timed')], '{false,true}', 'revoking end
 UPDATE wicket_private.standing_approvals SET expires_at = clock_timestamp();
 SELECT is(would('timed'), 'false', 'a standing approval ends with its time');
 
+CALL start_again();
+SELECT ask('kept');
+SELECT stand('kept');
+SELECT wicket.create_team('idle', 'a'),
+       tests.run('user t:admin', $$SELECT wicket.issue_token(permissions => '{read,manage}')$$) AS cannot_approve \gset
+SELECT tests.gives('hosted ' || :'cannot_approve', $$SELECT wicket.grant_team_role('idle', 'viewer', 'a')$$, 'true');
+SELECT is(would('later'), 'true', 'a token that cannot approve does not end its user''s standing approval');
+
 -- A rejection.
 CALL start_again();
 SELECT ask('no'), ask('withdrawn'), ask('cut', action => 'two');

@@ -236,6 +236,11 @@ SELECT tests.gives('user t:stranger', :'writes', :'one_group', 'an auditor of on
 SET quote_all_identifiers = on;
 SELECT tests.gives('user t:stranger', :'writes', :'one_group', 'an auditor sees no more by changing how names are printed');
 RESET quote_all_identifiers;
+CREATE POLICY rounding ON tickets AS RESTRICTIVE FOR SELECT USING (id <= '7.6'::float8);
+SET extra_float_digits = -14;
+SELECT tests.gives('user t:stranger', :'writes', '', 'an auditor sees no more by changing how numbers are rounded');
+RESET extra_float_digits;
+DROP POLICY rounding ON tickets;
 SELECT tests.gives(:'global_in_a', format('SELECT wicket.approve(%L)', :'by_parent'), 'ERROR P0002',
                    'a token for one group does not approve a row whose parent is in another');
 SELECT is(approve(:'by_parent', 't:global'), 'approved', 'an approver of both groups approves that row');

@@ -37,6 +37,8 @@ step hand_to_bo
 	UPDATE wicket.users SET disabled_at = NULL WHERE id = 't:bo';
 	DELETE FROM wicket.user_roles WHERE user_id = 't:ana';
 }
+step lend_to_cy { INSERT INTO wicket.user_roles (user_id, role, expires_at) VALUES ('t:cy', 'admin', now() + '1 day'); COMMIT; BEGIN; }
+step renew_cy { UPDATE wicket.user_roles SET expires_at = NULL WHERE user_id = 't:cy'; }
 step commit_one { COMMIT; }
 
 session two
@@ -66,6 +68,7 @@ permutation repeatable revoke_ana commit_one revoke_bo commit_two
 permutation repeatable revoke_ana commit_one disable_bo commit_two
 permutation committed hand_to_cy disable_cy commit_one commit_two
 permutation repeatable hand_to_cy commit_one disable_cy commit_two
+permutation lend_to_cy committed renew_cy disable_cy commit_one commit_two
 permutation suspend_bo committed revoke_bo hand_to_bo commit_two commit_one
 permutation suspend_bo committed hand_to_bo revoke_bo commit_one commit_two
 permutation suspend_bo repeatable hand_to_bo commit_one revoke_bo commit_two
