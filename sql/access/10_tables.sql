@@ -59,7 +59,7 @@ CREATE TABLE wicket.user_roles (
     user_id text NOT NULL REFERENCES wicket.users ON DELETE CASCADE,
     role text NOT NULL CONSTRAINT members_are_kept_apart CHECK (role <> 'member'),
     agent_group_id text REFERENCES wicket.agent_groups ON DELETE CASCADE,
-    granted_by text CHECK (granted_by IS NULL OR wicket_private.check_id(granted_by, 'user id')),
+    granted_by text,
     expires_at timestamptz,
     granted_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
@@ -76,7 +76,7 @@ CREATE INDEX user_roles_role_id_idx ON wicket.user_roles (role_id) WHERE role_id
 CREATE TABLE wicket.agent_group_members (
     user_id text REFERENCES wicket.users ON DELETE CASCADE,
     agent_group_id text REFERENCES wicket.agent_groups ON DELETE CASCADE,
-    added_by text CHECK (added_by IS NULL OR wicket_private.check_id(added_by, 'user id')),
+    added_by text,
     expires_at timestamptz,
     added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (user_id, agent_group_id) INCLUDE (expires_at)
@@ -170,7 +170,16 @@ $$;
 DO $$
 DECLARE
     tbl regclass;
+    signer name;
 BEGIN
+    FOR tbl, signer IN
+        SELECT attrelid, attname FROM pg_attribute JOIN pg_class AS c ON c.oid = attrelid
+        WHERE c.relnamespace = 'wicket'::regnamespace AND c.relkind = 'r' AND attname IN ('granted_by', 'added_by')
+    LOOP
+        EXECUTE format($sql$ALTER TABLE %s DROP CONSTRAINT IF EXISTS %2$I,
+            ADD CONSTRAINT %2$I CHECK (%3$I IS NULL OR wicket_private.check_id(%3$I, 'user id'))$sql$,
+            tbl, format('%s_%s_check', (parse_ident(tbl::text))[2], signer), signer);
+    END LOOP;
     FOR tbl IN VALUES ('wicket.user_roles'), ('wicket.agent_roles'), ('wicket.team_roles') LOOP
         EXECUTE format($sql$ALTER TABLE %s
             DROP CONSTRAINT IF EXISTS owner_is_global, DROP CONSTRAINT IF EXISTS org_admin_has_a_group,

@@ -199,12 +199,11 @@ COMMENT ON FUNCTION wicket_private.may_move IS 'may the actor put the group unde
 
 CREATE FUNCTION wicket_private.may_delete_group(actor wicket.actor, agent_group_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN (actor).kind = 'host' OR (
-    wicket_private.actor_holds(actor, 'manage', (wicket_private.ancestry(agent_group_id))[2])
-    AND wicket_private.actor_holds(actor, 'write', agent_group_id)
-    AND NOT EXISTS (SELECT FROM wicket.teams AS t, wicket_private.live_team_roles(t.id) AS r
-                    WHERE t.agent_group_id = may_delete_group.agent_group_id AND r.agent_group_id <> t.agent_group_id
-                      AND NOT wicket_private.may_revoke(actor, r.role, r.agent_group_id)));
+RETURN wicket_private.actor_manages(actor, (wicket_private.ancestry(agent_group_id))[2])
+   AND ((actor).kind = 'host' OR wicket_private.actor_holds(actor, 'write', agent_group_id))
+   AND NOT EXISTS (SELECT FROM wicket.teams AS t, wicket_private.live_team_roles(t.id) AS r
+                   WHERE t.agent_group_id = may_delete_group.agent_group_id AND r.agent_group_id <> t.agent_group_id
+                     AND NOT wicket_private.may_revoke(actor, r.role, r.agent_group_id));
 COMMENT ON FUNCTION wicket_private.may_delete_group IS
     'may the actor delete the group, and with it its rows and what its teams hold elsewhere?';
 GRANT EXECUTE ON FUNCTION wicket_private.may_delete_group TO wicket_client;
@@ -244,10 +243,10 @@ CREATE FUNCTION wicket.create_agent_group(
 RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Signing up an organisation needs no actor.
-    is_hosts_own constant boolean :=
-        parent_id IS NULL AND wicket_private.role_is_host() AND NOT wicket_private.is_user_or_host()
-        AND NOT wicket_private.is_limited();
+    -- Signing up an organisation needs no actor. The host also carries out what an agent or a visitor was allowed.
+    is_hosts_own constant boolean := parent_id IS NULL AND (
+        wicket_private.is_unbound_host()
+        OR ((wicket.current_actor()).kind IN ('agent', 'visitor') AND wicket_private.role_is_host() AND NOT wicket_private.is_limited()));
 BEGIN
     IF NOT (is_hosts_own OR wicket_private.may_manage(parent_id)) THEN
         PERFORM wicket_private.require_actor() WHERE wicket_private.role_is_host();

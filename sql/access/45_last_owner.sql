@@ -52,10 +52,11 @@ EXECUTE FUNCTION wicket_private.keep_an_owner();
 
 -- Whoever disables a user judges by the roles that it can see. Rewriting the
 -- user's row makes it wait for this grant, or fail if its snapshot is older.
+-- One who is deleting the user may be waiting for the grant already.
 CREATE FUNCTION wicket_private.touch_grantee() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    UPDATE wicket.users SET kind = kind WHERE id = NEW.user_id;
+    UPDATE wicket.users SET kind = kind WHERE id = NEW.user_id AND wicket_private.try_pin('{}', ARRAY[NEW.user_id]);
     IF NEW.role = 'owner' THEN
         PERFORM wicket_private.serialize_on('owners');
     END IF;

@@ -147,7 +147,7 @@ BEGIN
     body := body || coalesce((SELECT jsonb_build_object('channel_type', channel_type, 'instance', instance)
                               FROM wicket_private.origin_chat(approval.action, approval.payload, approval.actor)), '{}');
     IF kind = 'approval_card' AND approval.action = 'channels.register' THEN
-        body := jsonb_set(body, '{buttons}', '"approve_channel"' || ((body -> 'buttons') - 'approve'));
+        body := jsonb_set(body, '{buttons}', replace(body ->> 'buttons', '"approve"', '"approve_channel"')::jsonb);
     END IF;
     RETURN body || coalesce((SELECT jsonb_build_object('message', wicket_private.message_summary(
                                         wicket_private.whole_message(message, content_id)))

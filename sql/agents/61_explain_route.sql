@@ -23,7 +23,7 @@ BEGIN
 
     RETURN QUERY
     WITH steps (place, step, if_last, otherwise) AS (VALUES
-        (1, 'delivery', 'this message id came within the last day', 'the first'),
+        (1, 'delivery', 'this message id has come before', 'the first'),
         (2, 'sender', route.user_id || ' is disabled',
          coalesce(route.user_id, CASE WHEN has_sender THEN 'someone new, who is turned away' ELSE 'no one' END)),
         (3, 'text', CASE route.outcome WHEN 'consumed' THEN 'the reason for a rejection' ELSE 'a filtered command' END, 'not filtered'),

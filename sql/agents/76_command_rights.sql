@@ -77,11 +77,12 @@ COMMENT ON FUNCTION wicket_private.decide_command IS 'decides commands.run';
 
 -- The guard asks again when the grant is spent, so the right must last until then.
 -- A policy cannot be asked about a user who is not bound, so this calls what each table's policies and
--- triggers call, with the column that its admit_managers() names.
+-- triggers call, with the column that its admit_managers() names. A test compares the two.
 CREATE FUNCTION wicket_private.may_approve_command(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     args constant jsonb := approval.payload -> 'args';
+    changes constant jsonb := args - 'id' - ARRAY(SELECT key FROM jsonb_each(approval.payload -> 'old') WHERE value = args -> key);
     command wicket.commands;
     resource wicket_private.resources;
     approving constant wicket.actor := wicket_private.as_user(approver);
@@ -104,12 +105,12 @@ BEGIN
     RETURN CASE
         WHEN command.handler IS NOT NULL THEN
             wicket_private.actor_manages(approving, CASE WHEN resource.in_group_scope THEN group_id END)
-        WHEN command.name = 'users-delete' OR (command.name = 'users-update' AND args ? 'disabled_at') THEN
+        WHEN command.name = 'users-delete' OR (command.name = 'users-update' AND changes ? 'disabled_at') THEN
             wicket_private.may_remove_user(approving, args ->> 'id')
-        WHEN command.name = 'groups-update' AND args ? 'parent_id' THEN
+        WHEN command.name = 'groups-update' AND changes ? 'parent_id' THEN
             wicket_private.may_move(approving, group_id, args ->> 'parent_id')
         WHEN command.name = 'groups-update' THEN
-            wicket_private.actor_manages(approving, group_id) AND wicket_private.may_change_group(approving, group_id, args - 'id')
+            wicket_private.actor_manages(approving, group_id) AND wicket_private.may_change_group(approving, group_id, changes)
         WHEN command.name = 'groups-create' THEN
             wicket_private.actor_manages(approving, args ->> 'parent_id')
         WHEN command.name = 'groups-delete' THEN

@@ -63,7 +63,7 @@ SELECT wicket_private.clip(concat_ws('/', c.channel_type, nullif(c.instance, c.c
            WHEN c.denied_at IS NOT NULL THEN 'never: rejected'
            ELSE 'never: not wired' END, 18) AS engages,
        CASE WHEN c.unknown_sender_policy = 'public' AND w.sender_scope = 'known' THEN 'strict'
-            ELSE c.unknown_sender_policy END AS strangers
+            WHEN w.id IS NOT NULL THEN c.unknown_sender_policy END AS strangers
 FROM wicket.messaging_groups AS c
 LEFT JOIN wicket.messaging_group_agents AS w ON w.messaging_group_id = c.id
 LEFT JOIN wicket.agent_groups AS g ON g.id = w.agent_group_id

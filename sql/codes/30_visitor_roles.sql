@@ -86,11 +86,12 @@ CREATE TRIGGER count_globs AFTER INSERT ON wicket.role_corpus_uris REFERENCING N
 EXECUTE FUNCTION wicket_private.count_role_globs();
 
 -- It refuses another's role before the primary key can tell what that role holds.
+-- The role is locked before its grants, as define_visitor_role() does.
 CREATE FUNCTION wicket_private.take_owner_from_role() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     SELECT r.owner_id INTO NEW.owner_id FROM wicket.roles AS r
-    WHERE r.id = NEW.role_id AND wicket_private.runs_site(r.owner_id);
+    WHERE r.id = NEW.role_id AND wicket_private.runs_site(r.owner_id) FOR NO KEY UPDATE;
     IF NOT FOUND THEN
         RAISE foreign_key_violation USING
             MESSAGE = 'visitor role does not exist',

@@ -22,17 +22,15 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.set_code_string IS 'ends a code''s sessions too; with NULL, it admits no one until it is rotated';
 
+CREATE FUNCTION wicket_private.new_code_string(label text) RETURNS text
+LANGUAGE c PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_new_code_string';
+COMMENT ON FUNCTION wicket_private.new_code_string IS 'the start of the label, a dash and a random secret';
+
 CREATE FUNCTION wicket_private.replace_code_string(code_id uuid, label text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    prefix constant text := left(regexp_replace(label COLLATE "C", '[^A-Za-z0-9]', '', 'g'), 12);
-    code text;
+    code constant text := wicket_private.new_code_string(label);
 BEGIN
-    -- src/codes/typed_code.h has both lengths. With no inner letter, redact_secrets could take it for a number.
-    LOOP
-        code := upper(coalesce(nullif(prefix, ''), 'CODE') || '-' || wicket_private.random_hex(8) COLLATE "C");
-        EXIT WHEN code !~ '-..[0-9]+..$';
-    END LOOP;
     PERFORM wicket_private.set_code_string(code_id, code);
     RETURN code;
 END

@@ -33,6 +33,19 @@ END
 $$;
 COMMENT ON FUNCTION wicket.end_visitor_session IS 'ends a session, or all of a member''s; false if none was running';
 
+CREATE FUNCTION wicket_private.end_tokens_visit() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.visitor_sessions SET snapshot_id = NULL WHERE id = OLD.session_id::uuid;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_tokens_visit IS 'trigger: a visitor''s session ends with its token';
+
+CREATE TRIGGER end_visit AFTER DELETE ON wicket_private.tokens FOR EACH ROW
+WHEN (OLD.kind = 'visitor' AND wicket_private.actor_is_valid(wicket_private.as_visitor(OLD.session_id::uuid, OLD.owner_id, OLD.code_id)))
+EXECUTE FUNCTION wicket_private.end_tokens_visit();
+
 CREATE FUNCTION wicket.block_member(member_id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

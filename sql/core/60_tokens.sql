@@ -165,7 +165,7 @@ DECLARE
 BEGIN
     DELETE FROM wicket_private.tokens WHERE hash = revoked
     RETURNING kind, user_id, agent_group_id, session_id, owner_id, code_id INTO holder;
-    IF wicket_private.issues_tokens(holder.kind) THEN
+    IF FOUND THEN
         EXECUTE format('SELECT %s($1, $2)', wicket_private.hook('token_revoked')) USING holder, wicket_private.token_id(revoked)::text;
     END IF;
     RETURN holder.kind IS NOT NULL;

@@ -54,3 +54,21 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (actor).kind = 'agent' AND (actor).session_id IS NOT NULL
    AND NOT wicket_private.actor_is_valid(ROW('agent', NULL, (actor).agent_group_id, (actor).session_id, NULL, NULL));
 COMMENT ON FUNCTION wicket_private.session_has_ended IS 'is the actor an agent in a session that is closed or deleted?';
+
+-- A revocation waits for no one, or a stolen token could put it off. So it may miss a request that is locked
+-- or uncommitted, which is then found here when it is answered or spent.
+CREATE TABLE wicket_private.revoked_credentials (
+    id text PRIMARY KEY,
+    kept_until timestamptz NOT NULL
+);
+COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens and keys that were revoked, until any request made under them has expired';
+CREATE INDEX revoked_credentials_kept_until_idx ON wicket_private.revoked_credentials (kept_until);
+CALL wicket_private.register_table('wicket_private.revoked_credentials');
+
+CREATE FUNCTION wicket_private.is_revoked(limits jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM wicket_private.revoked_credentials WHERE id = ANY (ARRAY(SELECT jsonb_object_keys(limits))));
+END
+$$;
+COMMENT ON FUNCTION wicket_private.is_revoked IS 'do a request''s limits name a token or key that was revoked? NULL if it has none';

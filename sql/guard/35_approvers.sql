@@ -66,6 +66,7 @@ DECLARE
 BEGIN
     IF approval.is_orphaned
        OR NOT wicket_private.user_is_enabled(user_id)
+       OR (user_id = wicket_private.bound_user() AND NOT wicket_private.delegation_allows('approve', approval.agent_group_id))
        OR NOT (user_id IS NOT DISTINCT FROM sole
                OR (wicket_private.is_for_group(approval.approver_user_id, approval.actor, approval.agent_group_id)
                    AND wicket_private.actor_holds(wicket_private.as_user(user_id), 'approve', approval.agent_group_id)))
@@ -116,19 +117,14 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approved still approve?';
 
-CREATE FUNCTION wicket_private.bound_user_may_answer_row(approval wicket.approvals) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN wicket_private.delegation_allows('approve', (approval).agent_group_id)
-   AND wicket_private.may_answer_as_bound(approval, wicket_private.bound_user());
-COMMENT ON FUNCTION wicket_private.bound_user_may_answer_row IS 'may the bound user answer, within its token''s limits?';
-
 CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT wicket_private.bound_user_may_answer_row(a) FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
+    RETURN (SELECT wicket_private.may_answer_as_bound(a, wicket_private.bound_user())
+            FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'bound_user_may_answer_row() by id, for any caller';
+COMMENT ON FUNCTION wicket_private.bound_user_may_answer IS 'may the bound user answer the approval, within its token''s limits?';
 GRANT EXECUTE ON FUNCTION wicket_private.bound_user_may_answer, wicket_private.is_for_group TO wicket_client;
 
 CREATE INDEX approvals_actor_idx ON wicket.approvals (actor);
@@ -149,6 +145,10 @@ RETURN NOT (approval).is_orphaned
         OR wicket_private.is_no_wider((approval).limits, wicket_private.bound_limits()));
 COMMENT ON FUNCTION wicket_private.is_own_request IS 'did the current actor ask for it, or an agent on its behalf, within the current limits?';
 GRANT EXECUTE ON FUNCTION wicket_private.is_own_request TO wicket_client;
+
+CREATE FUNCTION wicket_private.may_withdraw(approval wicket.approvals) RETURNS boolean
+LANGUAGE sql STABLE RETURN wicket_private.is_operator() OR wicket_private.is_own_request(approval);
+COMMENT ON FUNCTION wicket_private.may_withdraw IS 'may the current actor give up the request, and what it was granted?';
 
 CREATE POLICY requester_reads ON wicket.approvals FOR SELECT
 USING ((actor = (SELECT wicket.current_actor()) OR actor_user_id = (SELECT wicket_private.bound_user()))

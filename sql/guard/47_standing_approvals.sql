@@ -182,12 +182,11 @@ EXECUTE FUNCTION wicket_private.delete_lapsed_standing('', '');
 
 CREATE FUNCTION wicket.revoke_standing_approval(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    revoker constant wicket.actor := wicket_private.require_actor();
 BEGIN
+    PERFORM wicket_private.require_actor();
     DELETE FROM wicket_private.standing_approvals AS s USING wicket.approvals AS a
     WHERE s.id = revoke_standing_approval.id AND a.id = s.approval_id
-      AND (revoker.kind = 'operator' OR wicket_private.is_own_request(a) OR wicket_private.bound_user_may_answer(a.id));
+      AND (wicket_private.may_withdraw(a) OR wicket_private.bound_user_may_answer(a.id));
     RETURN FOUND;
 END
 $$;

@@ -22,7 +22,7 @@ BEGIN
     END IF;
 
     IF approval.status <> wicket_private.status_now(approval.status, approval.expires_at)
-       OR wicket_private.session_has_ended(approval.actor)
+       OR wicket_private.session_has_ended(approval.actor) OR wicket_private.is_revoked(approval.limits)
     THEN
         approval.status := wicket_private.end_approval(approval_id);
     END IF;
@@ -30,7 +30,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.lock_for_answer IS
-    'locks an approval that the bound user may answer, and closes it if its time is up or its session over';
+    'locks an approval that the bound user may answer, and closes it if its time, its session or its credential has ended';
 
 CREATE FUNCTION wicket_private.record_answer(approval wicket.approvals, answer text) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -52,7 +52,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     draft constant wicket.approvals := wicket_private.redraft(approval, edited);
 BEGIN
-    IF NOT wicket_private.bound_user_may_answer_row(draft) THEN
+    IF NOT wicket_private.may_answer_as_bound(draft, wicket_private.bound_user()) THEN
         PERFORM wicket_private.refuse('make this edit', 'The edited request would be for someone else to answer.');
     END IF;
 
@@ -156,12 +156,9 @@ COMMENT ON FUNCTION wicket.await_reason IS 'rejects as the bound user, who has f
 
 CREATE FUNCTION wicket.cancel_approval(approval_id uuid) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    canceller constant wicket.actor := wicket_private.require_actor();
 BEGIN
-    IF NOT EXISTS (SELECT FROM wicket.approvals AS a
-                   WHERE a.id = approval_id AND (canceller.kind = 'operator' OR wicket_private.is_own_request(a)))
-    THEN
+    PERFORM wicket_private.require_actor();
+    IF NOT EXISTS (SELECT FROM wicket.approvals AS a WHERE a.id = approval_id AND wicket_private.may_withdraw(a)) THEN
         PERFORM wicket_private.report_no_approval('Only the actor that asked, its user or the operator, may cancel it.');
     END IF;
     RETURN wicket_private.end_approval(approval_id);

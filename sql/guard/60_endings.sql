@@ -96,11 +96,28 @@ EXECUTE FUNCTION wicket_private.orphan_approval();
 CREATE FUNCTION wicket_private.end_approvals_under(holder wicket.actor, credential_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- The day is for a request that is made before this commits.
+    INSERT INTO wicket_private.revoked_credentials
+    SELECT credential_id, clock_timestamp() + max(expires_in) + '1 day' FROM wicket.actions HAVING count(*) > 0
+    ON CONFLICT DO NOTHING;
+
     PERFORM wicket_private.end_approval(live.id)
-    FROM (SELECT id FROM wicket.approvals
-          WHERE actor = holder AND wicket_private.is_live(status) AND limits ? credential_id
-          ORDER BY id FOR NO KEY UPDATE) AS live;
+    FROM (SELECT id FROM wicket.approvals AS a
+          WHERE actor = holder AND wicket_private.is_live(status) AND limits ? credential_id AND wicket_private.try_pin_parties(a)
+          ORDER BY id FOR NO KEY UPDATE SKIP LOCKED) AS live;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.end_approvals_under IS 'cancels the requests and grants of a revoked token or key, and its descendants';
 CALL wicket_private.set_hook('token_revoked', 'wicket_private.end_approvals_under');
+
+CREATE FUNCTION wicket_private.prune_revocations(max_rows integer) RETURNS bigint
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH pruned AS (
+        DELETE FROM wicket_private.revoked_credentials
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.revoked_credentials WHERE kept_until < (SELECT clock_timestamp())
+                              ORDER BY kept_until LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        RETURNING 1)
+    SELECT count(*) FROM pruned;
+END;
+COMMENT ON FUNCTION wicket_private.prune_revocations IS 'removes the revocations that no request can need, and returns how many';

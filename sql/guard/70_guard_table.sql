@@ -1,6 +1,10 @@
 -- A guard's settings are its action, and the payload's key for each column: the name
 -- that the column had when it was guarded, which the decide function goes on reading.
 
+CREATE FUNCTION wicket_private.reserved_payload_keys() RETURNS text[]
+LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_reserved_payload_keys';
+COMMENT ON FUNCTION wicket_private.reserved_payload_keys IS 'those of a guarded row''s payload that are no columns';
+
 CREATE FUNCTION wicket_private.guard_write() RETURNS trigger
 LANGUAGE c AS 'MODULE_PATHNAME', 'wicket_guard_write';
 COMMENT ON FUNCTION wicket_private.guard_write IS 'trigger: puts a row before the guard, and refuses TRUNCATE';
@@ -45,7 +49,7 @@ BEGIN
             MESSAGE = 'columns must not be null', HINT = 'List the columns that make up the payload.';
     END IF;
     FOREACH col IN ARRAY columns LOOP
-        IF col IN ('_op', '_old') THEN
+        IF col = ANY (wicket_private.reserved_payload_keys()) THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('column "%s" cannot be part of a payload', col),
                 HINT = 'The guard uses that key for updates and deletions. Rename the column, or leave it out.';

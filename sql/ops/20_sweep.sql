@@ -140,6 +140,7 @@ BEGIN
                        + wicket_private.prune_in_batches('prune_turns($1)')
                        + wicket_private.prune_charges(wicket_private.time_for_sweep() / 10)
                        + wicket_private.prune_in_batches('prune_standing_approvals($1)')
+                       + wicket_private.prune_in_batches('prune_revocations($1)')
                        + wicket_private.prune_unless_locked('prune_strangers($1)', wicket_private.time_for_sweep() / 10);
     END IF;
 

@@ -85,8 +85,8 @@ BEGIN
 
     SELECT jsonb_agg(image) FILTER (WHERE has_parent), jsonb_agg(image) FILTER (WHERE NOT has_parent)
     INTO with_parent, alone
-    FROM (SELECT image, 'null' <> ALL (wicket_private.values_of(image, keys)) AND wicket_private.values_of(image, keys) IN (
-                     SELECT wicket_private.values_of(p, parent_keys) FROM wicket_private.images_of(changes, parent) AS p)
+    FROM (SELECT image, ('null' <> ALL (wicket_private.values_of(image, keys)) AND wicket_private.values_of(image, keys) IN (
+                     SELECT wicket_private.values_of(p, parent_keys) FROM wicket_private.images_of(changes, parent) AS p)) IS TRUE
           FROM wicket_private.images_of(changes, tbl) AS image) AS sorted (image, has_parent);
 
     IF with_parent IS NOT NULL AND NOT (wicket_private.may_read_rows(user_id, parent, changes)
@@ -180,23 +180,52 @@ BEGIN
                        WHEN is_time THEN wicket_private.mask_time(value)
                        ELSE coalesce(masked_copy, value) END) AS after
             FROM cell LEFT JOIN new_id USING (value) LEFT JOIN copy USING (n, key) GROUP BY n)
-        SELECT coalesce(jsonb_agg(jsonb_build_object('table', tbl, 'before', before, 'after', masked.after)), '[]')
+        SELECT coalesce(jsonb_agg(jsonb_build_object('table', tbl, 'before', before, 'after', masked.after) ORDER BY n), '[]')
         FROM change LEFT JOIN masked USING (n));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.mask_generated IS 'changed rows, without the ids and times that differ from run to run';
+COMMENT ON FUNCTION wicket_private.mask_generated IS 'changed rows, in order, without the ids and times that differ from run to run';
 
-CREATE FUNCTION wicket_private.describe_holds(drafts wicket.approvals[]) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION wicket_private.guarded_values(guard wicket_private.table_rules, image jsonb) RETURNS jsonb
+LANGUAGE sql STABLE
+RETURN (SELECT jsonb_object_agg(key, image -> name)
+        FROM ROWS FROM (jsonb_array_elements_text((guard).settings -> 'keys'),
+                        unnest(wicket_private.column_names((guard).relid, (guard).columns))) AS guarded (key, name)
+        WHERE image IS NOT NULL);
+COMMENT ON FUNCTION wicket_private.guarded_values IS 'a row''s guarded columns, under their keys in a payload; NULL for no row';
+
+-- Only may_answer needs a held row's payload. That is masked as its change is, and given only if the change is shown.
+CREATE FUNCTION wicket_private.describe_holds(drafts wicket.approvals[], shown jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    holds jsonb;
 BEGIN
     IF EXISTS (SELECT FROM unnest(drafts) WHERE quorum > 1) THEN
         PERFORM wicket_private.refuse_statement('a row needs the approval of several people', 'Ask for its action first, and then write it.');
     END IF;
-    RETURN (SELECT coalesce(jsonb_agg(DISTINCT jsonb_strip_nulls(jsonb_build_object(
-                       'action', d.action, 'reason', d.reason, 'agent_group_id', d.agent_group_id,
-                       'approver_user_id', d.approver_user_id)) || CASE
-                       WHEN a.may_answer IS NULL THEN '{}' ELSE jsonb_build_object('payload', d.payload) END), '[]')
-            FROM unnest(drafts) AS d JOIN wicket.actions AS a ON a.name = d.action);
+
+    WITH change AS MATERIALIZED (
+        SELECT r.settings ->> 'action' AS action, wicket_private.guarded_values(r, c.masked) AS masked,
+               jsonb_build_array(wicket_private.guarded_values(r, c.before), wicket_private.guarded_values(r, c.after)) AS versions
+        FROM jsonb_to_recordset(shown) AS c ("table" oid, before jsonb, after jsonb, masked jsonb)
+        JOIN wicket_private.table_rules AS r ON r.relid = c."table" AND r.purpose = 'guard'),
+    held AS MATERIALIZED (
+        SELECT d.*, CASE wicket_private.operation_of(d.payload) WHEN '"delete"' THEN jsonb_build_array(columns, NULL)
+                         ELSE jsonb_build_array(d.payload -> '_old', columns) END AS versions
+        FROM unnest(drafts) AS d, LATERAL (SELECT d.payload - wicket_private.reserved_payload_keys()) AS p (columns))
+    SELECT coalesce(jsonb_agg(DISTINCT jsonb_strip_nulls(jsonb_build_object(
+               'action', d.action, 'reason', d.reason, 'agent_group_id', d.agent_group_id, 'approver_user_id', d.approver_user_id))
+               || CASE WHEN a.may_answer IS NULL THEN '{}'
+                       WHEN c.action IS NULL THEN '{"payload": null}'
+                       ELSE jsonb_build_object('payload', d.payload || coalesce(c.masked, '{}')) END), '[]')
+    INTO holds
+    FROM held AS d JOIN wicket.actions AS a ON a.name = d.action
+    LEFT JOIN (SELECT DISTINCT * FROM change) AS c ON (c.action, c.versions) = (d.action, d.versions);
+
+    IF holds @> '[{"payload": null}]' THEN
+        PERFORM wicket_private.refuse_statement('a held row cannot be shown for approval', 'Ask for its action first, and then write it.');
+    END IF;
+    RETURN holds;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.describe_holds IS 'what decides who may approve the held rows of guarded tables';
@@ -210,6 +239,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     masked constant jsonb := wicket_private.mask_generated(changes, given_columns);
     hidden constant text[] := wicket_private.unreadable_tables(NULL, masked);
+    shown constant jsonb := (SELECT jsonb_agg(changes -> n || jsonb_build_object('masked', masked -> n -> 'after'))
+                             FROM generate_series(0, jsonb_array_length(changes) - 1) AS n WHERE masked -> n ->> 'table' <> ALL (hidden));
     digest_key constant text := (SELECT key FROM wicket_private.effect_key);
     unseen regclass;
 BEGIN
@@ -226,7 +257,7 @@ BEGIN
     END IF;
     RETURN (
         SELECT jsonb_build_object('sql', sql, 'changes', coalesce(jsonb_agg(entry ORDER BY entry::text COLLATE "C"), '[]'),
-                                  'holds', wicket_private.describe_holds(drafts))
+                                  'holds', wicket_private.describe_holds(drafts, shown))
         FROM jsonb_array_elements(masked) AS change,
              LATERAL (SELECT CASE WHEN change ->> 'table' <> ALL (hidden) THEN change ELSE jsonb_build_object(
                           'table', change -> 'table',
@@ -260,11 +291,10 @@ LANGUAGE sql STABLE
 RETURN CASE WHEN wicket.asked_directly() THEN wicket.deny('run_sql_only') ELSE wicket.hold('changes_rows') END;
 COMMENT ON FUNCTION wicket_private.decide_sql_write IS 'decides sql.write, which only run_sql can ask for truthfully';
 
--- The bound user reads as it is bound, under its token's limits.
 CREATE FUNCTION wicket_private.may_approve_effect(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN wicket_private.unreadable_tables(nullif(approver, wicket_private.bound_user()), approval.payload -> 'changes') = '{}'
+    RETURN wicket_private.unreadable_tables(approver, approval.payload -> 'changes') = '{}'
        AND NOT EXISTS (
                SELECT FROM jsonb_to_recordset(approval.payload -> 'holds')
                            AS h (action text, reason text, agent_group_id text, approver_user_id text, payload jsonb)

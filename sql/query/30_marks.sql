@@ -2,7 +2,11 @@
 
 CREATE FUNCTION wicket_private.labels() RETURNS text[]
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_labels';
-COMMENT ON FUNCTION wicket_private.labels IS 'every label; a session that has them all as marks is tainted';
+COMMENT ON FUNCTION wicket_private.labels IS 'every label';
+
+CREATE FUNCTION wicket_private.marks_taint(marks text[]) RETURNS boolean
+LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_marks_taint';
+COMMENT ON FUNCTION wicket_private.marks_taint IS 'is a session with these marks tainted?';
 
 CREATE FUNCTION wicket_private.check_label(label text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -102,7 +106,7 @@ CREATE FUNCTION wicket_private.add_marks_to_card() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     NEW.body := NEW.body || coalesce((SELECT jsonb_build_object('marks', marked_by) FROM wicket.sessions
-                                      WHERE id = NEW.session_id AND marks @> wicket_private.labels()), '{}');
+                                      WHERE id = NEW.session_id AND wicket_private.marks_taint(marks)), '{}');
     RETURN NEW;
 END
 $$;

@@ -192,19 +192,15 @@ explain_access(Bytes user_id, Bytes group_id, const Permission *permission)
 	return best.reason;
 }
 
-/*
- * Reads argument 0, a wicket.actor. If that is the bound actor, returns the
- * binding, which has the token's limits.
- */
+/* Reads argument 0, a wicket.actor. */
 static const Actor *
 actor_argument(FunctionCallInfo fcinfo)
 {
-	const Actor *current = actor_current();
 	Actor *actor = palloc0(sizeof(Actor));
 
 	if (!PG_ARGISNULL(0))
 		actor_from_datum(PG_GETARG_DATUM(0), actor);
-	return actor_equal(actor, current) ? current : actor;
+	return actor_as_bound(actor);
 }
 
 /* Arguments: the user, the group and the permission. */

@@ -1,6 +1,6 @@
 /*
  * code_shape.c
- *		Finds what looks like an access code in a text.
+ *		Finds what looks like an access code in a text, and makes codes that do.
  *
  * Characters are read as typed_code.c reads them, so a code may have a gap of
  * spaces and punctuation anywhere, or none. But read so, a date, a uuid or a
@@ -12,10 +12,12 @@
 #include <ctype.h>
 
 #include "miscadmin.h"
+#include "utils/formatting.h"
 
 #include "codes/code_shape.h"
 #include "codes/typed_code.h"
 #include "core/blank.h"
+#include "core/crypto.h"
 #include "core/utf8.h"
 
 /* Where a secret has gaps: bit n is for one before its last n digits. */
@@ -127,6 +129,13 @@ is_timestamp(const Candidate *code)
 		   (code->last[1] == '.' && islower(code->last[2]));
 }
 
+/* Neither a plain number nor plain prose. */
+static bool
+stands_out(const Candidate *code)
+{
+	return code->has_digit && (code->letters & INNER_DIGITS) != 0;
+}
+
 static bool
 is_code(const Candidate *code)
 {
@@ -147,9 +156,8 @@ is_code(const Candidate *code)
 										   ? hex_digits_beside(code->first, -1)
 										   : label_hex) < SECRET_DIGITS;
 
-	/* Otherwise it ends a word, and is no plain number or plain prose. */
-	if (isalnum(code->last[1]) || !code->has_digit ||
-		(code->letters & INNER_DIGITS) == 0)
+	/* Otherwise it must end a word. */
+	if (isalnum(code->last[1]) || !stands_out(code))
 		return false;
 	if (code->gaps == WHOLE && label_gap > 0)
 		return label_hex < SECRET_DIGITS;
@@ -206,4 +214,26 @@ mark_codes(Bytes text, int count, bool *is_secret)
 		memset(is_secret + (start - plain), true, last + 1 - start);
 	}
 	pfree(plain - 1);
+}
+
+/* Argument: the label, or NULL. */
+PG_FUNCTION_INFO_V1(wicket_new_code_string);
+Datum
+wicket_new_code_string(PG_FUNCTION_ARGS)
+{
+	Bytes given = PG_GETARG_BYTES(0);
+	char label[MAX_LABEL_LENGTH + 1] = {0};
+	int length = 0;
+	Candidate code;
+	char *string;
+
+	for (int i = 0; i < given.length && length < MAX_LABEL_LENGTH; i++)
+		if (!IS_HIGHBIT_SET(given.data[i]) && isalnum(given.data[i]))
+			label[length++] = given.data[i];
+	do
+		string = psprintf("%s-%s", length > 0 ? label : "code",
+						  random_hex(SECRET_DIGITS / 2));
+	while (!read_candidate(string + strlen(string) - 1, &code) ||
+		   !stands_out(&code));
+	PG_RETURN_TEXT_P(cstring_to_text(asc_toupper(string, strlen(string))));
 }

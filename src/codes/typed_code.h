@@ -9,7 +9,7 @@
 
 #include "core/bytes.h"
 
-/* As replace_code_string() writes them. */
+/* A code is a label, a dash and a secret in hex. */
 #define SECRET_DIGITS 16
 #define MAX_LABEL_LENGTH 12
 

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <wctype.h>
 
@@ -136,6 +137,16 @@ has_only_normal_characters(Bytes utf8)
 	return true;
 }
 
+static bool
+has_escape(const pg_wchar *points)
+{
+	for (; *points != 0; points++)
+		if (points[0] == '%' && points[1] < 0x80 && isxdigit((int) points[1]) &&
+			points[2] < 0x80 && isxdigit((int) points[2]))
+			return true;
+	return false;
+}
+
 static Bytes
 fold_unicode(Bytes utf8, bool any_case)
 {
@@ -145,6 +156,8 @@ fold_unicode(Bytes utf8, bool any_case)
 	if (unicode_is_normalized_quickcheck(UNICODE_NFKC, points) !=
 		UNICODE_NORM_QC_YES)
 		points = unicode_normalize(UNICODE_NFKC, points);
+	if (!any_case && has_escape(points))
+		return NULL_BYTES;
 	initStringInfo(&folded);
 	for (; *points != 0; points++)
 		append_code_point(&folded, any_case ? fold_case(*points) : *points);
@@ -188,8 +201,11 @@ fold(Bytes uri, bool any_case)
 		return fold_ascii(uri);
 	for (int i = 0; i < uri.length; i++)
 		if (uri.data[i] == '\0' || IS_HIGHBIT_SET(uri.data[i]))
-			return fold_ascii(fold_unicode(uri, any_case));
-	return fold_ascii(uri);
+		{
+			uri = fold_unicode(uri, any_case);
+			break;
+		}
+	return uri.data != NULL ? fold_ascii(uri) : NULL_BYTES;
 }
 
 Bytes

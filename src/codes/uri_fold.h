@@ -28,7 +28,10 @@ extern bool uri_is_folded(Bytes uri);
 /* Takes a glob too. NULL_BYTES if some character is not in Unicode. */
 extern Bytes uri_fold(Bytes uri);
 
-/* Only the result's ASCII is of use. Unlike uri_fold(), it needs no locale. */
+/*
+ * Only the result's ASCII is of use. Unlike uri_fold(), it needs no locale. It
+ * is NULL_BYTES too if normalizing makes an escape, which some would decode.
+ */
 extern Bytes uri_fold_syntax(Bytes uri);
 
 #endif

@@ -195,6 +195,14 @@ actor_current(void)
 }
 
 const Actor *
+actor_as_bound(const Actor *actor)
+{
+	const Actor *current = actor_current();
+
+	return actor_equal(actor, current) ? current : actor;
+}
+
+const Actor *
 actor_responsible(void)
 {
 	return bound != NULL ? bound : actor_current();

@@ -41,6 +41,9 @@ extern const Actor *actor_current(void);
  */
 extern const Actor *actor_require(void);
 
+/* If it names the current actor, the binding, which has the token's limits. */
+extern const Actor *actor_as_bound(const Actor *actor);
+
 /* The bound actor even if it has been cut off, and else the current one. */
 extern const Actor *actor_responsible(void);
 

@@ -30,7 +30,7 @@ secret_hash(const char *secret, size_t length, uint8 *hash)
 	crypto_hash_sha256(hash, (const unsigned char *) secret, length);
 }
 
-static char *
+char *
 random_hex(int nbytes)
 {
 	unsigned char bytes[MAX_RANDOM_BYTES];

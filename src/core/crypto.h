@@ -15,4 +15,7 @@ extern void crypto_init(void);
 /* The form in which a secret is stored. */
 extern void secret_hash(const char *secret, size_t length, uint8 *hash);
 
+/* Fit for a secret, and in lower case. */
+extern char *random_hex(int nbytes);
+
 #endif

@@ -8,8 +8,9 @@
  *
  *		own_rights		true if an agent's user does not narrow it
  *		token			the id of the first token in the chain
- *		ID				true, for the id of each token in the chain, and of a
- *key that signed for the first permissions		a set actions			a set
+ *		ID				true, for each token in the chain, and its key
+ *		permissions		a set
+ *		actions			a set
  *		groups			an array of sets, each of which must cover a group
  */
 #include "postgres.h"

@@ -116,9 +116,8 @@ PG_FUNCTION_INFO_V1(wicket_may_answer);
 Datum
 wicket_may_answer(PG_FUNCTION_ARGS)
 {
-	const Actor *bound = actor_current();
 	Actor user = {.kind = ACTOR_USER, .user_id = PG_GETARG_BYTES(1)};
-	bool is_limited = bound->limits.data != NULL && actor_equal(bound, &user);
+	bool is_limited = actor_as_bound(&user)->limits.data != NULL;
 	int nest_level = is_limited ? actor_push(&user) : 0;
 	NullableDatum result =
 		call_workflow("may_answer_as_bound", 2, fcinfo->args);

@@ -348,10 +348,8 @@ wicket_guard_decide_for(PG_FUNCTION_ARGS)
 	if (!is_in_future(actor_valid_until(&actor)))
 		actor.kind = ACTOR_NONE;
 
-	/* The bound actor brings its token's limits along. */
-	request.is_by_current = actor_equal(&actor, request.actor);
-	if (!request.is_by_current)
-		request.actor = &actor;
+	request.actor = actor_as_bound(&actor);
+	request.is_by_current = request.actor != &actor;
 	request.agent_group_id = PG_GETARG_BYTES(4);
 	request.is_indirect = true;
 	return answer(request);

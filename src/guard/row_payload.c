@@ -314,3 +314,12 @@ wicket_payload_for(PG_FUNCTION_ARGS)
 	relation_close(row.table, NoLock);
 	return payload;
 }
+
+PG_FUNCTION_INFO_V1(wicket_reserved_payload_keys);
+Datum
+wicket_reserved_payload_keys(PG_FUNCTION_ARGS)
+{
+	static const char *const keys[] = {OPERATION_KEY, OLD_ROW_KEY};
+
+	return names_to_array(keys, lengthof(keys));
+}

@@ -42,7 +42,7 @@
 static const char *const label_names[] = {"untrusted", "private"};
 
 #define LABEL_COUNT ((int) lengthof(label_names))
-#define TAINTED ((1 << LABEL_COUNT) - 1)
+#define ALL_MARKS ((1 << LABEL_COUNT) - 1)
 
 #define MARKS_SETTING "wicket.uncommitted_marks"
 
@@ -151,12 +151,18 @@ bound_agent(void)
 	return actor != NULL && actor->kind == ACTOR_AGENT ? actor : NULL;
 }
 
+static bool
+marks_taint(int marks)
+{
+	return marks == ALL_MARKS;
+}
+
 bool
 session_is_tainted(void)
 {
 	const Actor *agent = bound_agent();
 
-	return agent != NULL && (marks_of(agent) | noted_marks) == TAINTED;
+	return agent != NULL && marks_taint(marks_of(agent) | noted_marks);
 }
 
 /* A parent shows its children's rows, and a child is part of its parent. */
@@ -392,7 +398,7 @@ session_marks_init(void)
 	DefineCustomIntVariable(
 		MARKS_SETTING,
 		"Holds the marks that the transaction has added to sessions.", NULL,
-		&leaders_marks, 0, 0, TAINTED, PGC_SUSET,
+		&leaders_marks, 0, 0, ALL_MARKS, PGC_SUSET,
 		GUC_NO_SHOW_ALL | GUC_NO_RESET_ALL | GUC_NOT_IN_SAMPLE |
 			GUC_DISALLOW_IN_FILE | GUC_SUPERUSER_ONLY,
 		NULL, NULL, NULL);
@@ -402,4 +408,11 @@ session_marks_init(void)
 	next_check_hook = ExecutorCheckPerms_hook;
 	ExecutorCheckPerms_hook = check_permissions;
 	taint_hook = session_is_tainted;
+}
+
+PG_FUNCTION_INFO_V1(wicket_marks_taint);
+Datum
+wicket_marks_taint(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BOOL(marks_taint(marks_of_array(PG_GETARG_DATUM(0))));
 }

@@ -51,8 +51,8 @@ wicket_client_finds_any(PG_FUNCTION_ARGS)
 	GetUserIdAndSecContext(&caller, &security);
 	SetUserIdAndSecContext(get_role_oid(CLIENT_ROLE, false),
 						   security | SECURITY_RESTRICTED_OPERATION);
-	nest_level =
-		actor_push(user.user_id.data != NULL ? &user : actor_require());
+	nest_level = actor_push(user.user_id.data != NULL ? actor_as_bound(&user)
+													  : actor_require());
 	read_rows(pg_plan_query(linitial(pg_rewrite_query(query)), sql, 0, NULL),
 			  sql, rows);
 	actor_pop(nest_level);

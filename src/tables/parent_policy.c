@@ -13,7 +13,9 @@
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
@@ -227,8 +229,14 @@ may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
 {
 	Relation parent = table_open(key->confrelid, AccessShareLock);
 	Expr *may_write = policy_clause(parent, WRITE_POLICY);
+	Expr *may_read = is_ri_action ? policy_clause(parent, MAIN_POLICY) : NULL;
 	bool result = is_ri_action;
 	bool has_parent;
+
+	/* Such an action runs no policy's subquery, which would ask for this. */
+	if (may_write != NULL && may_read != NULL &&
+		!checkExprHasSubLink((Node *) may_read))
+		may_write = make_andclause(list_make2(may_read, may_write));
 
 	SPI_connect();
 	if (is_ri_action)

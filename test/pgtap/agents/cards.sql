@@ -94,6 +94,8 @@ SELECT tests.gives('user t:admin', format('SELECT wicket.approve(%L)', held('hal
 SELECT is(replays('hal'), 2::bigint, 'one approval settles the sender''s holds in both chats');
 
 SELECT say('ida', 'fresh') \gset
+SELECT is(body -> 'buttons', '["approve_channel", "reject", "await_reason"]', 'a new chat''s card asks for an agent')
+FROM wicket.notices WHERE approval_id = held('ida');
 SELECT body #>> '{buttons,0}' AS button FROM wicket.notices WHERE approval_id = held('ida') \gset
 SELECT tests.gives('user t:owner', format($$SELECT wicket.%I(%L, 'a')$$, :'button', held('ida')), 'approved', 'a new chat''s first button works');
 
@@ -121,6 +123,21 @@ SELECT tests.gives('user t:member', 'TABLE wicket.people', 't:member|NULL|NULL|m
 SELECT tests.gives('user t:admin_b', 'SELECT platform_id, agent, engages FROM wicket.chats', 'with b|B|always', 'an admin sees only its own chats');
 UPDATE wicket.messaging_group_agents SET engage_pattern = ' a' WHERE agent_group_id = 'b';
 SELECT tests.gives('user t:admin_b', 'SELECT engages FROM wicket.chats', '[ ]a', 'a space at the edge of a pattern is shown');
+
+SELECT count(wicket.wire_chat('t', concat(policy, ' ', scope), 'a', true, instance => 'one'))
+FROM unnest('{strict,request_approval,decline_notify,public}'::text[]) AS policy, unnest('{all,known}'::text[]) AS scope \gset
+UPDATE wicket.messaging_groups SET unknown_sender_policy = split_part(platform_id, ' ', 1) WHERE platform_id ~ ' (all|known)$';
+UPDATE wicket.messaging_group_agents AS w SET sender_scope = 'known'
+FROM wicket.messaging_groups AS c WHERE c.id = w.messaging_group_id AND c.platform_id LIKE '% known';
+CREATE TABLE shown AS SELECT c.platform_id, v.strangers FROM wicket.messaging_groups AS c
+JOIN wicket.chats AS v ON v.platform_id = wicket_private.clip(c.platform_id, 20) WHERE c.platform_id ~ ' (all|known)$';
+SELECT is(say('new ' || platform_id, platform_id),
+          '{"public": "engage", "request_approval": "hold", "decline_notify": "decline", "strict": "drop"}'::jsonb ->> strangers,
+          format('view chats says what routing does with a stranger in "%s"', platform_id))
+FROM shown;
+INSERT INTO wicket.messaging_groups (channel_type, platform_id, unknown_sender_policy) VALUES ('t', 'unwired', 'public');
+SELECT is(strangers, NULL, 'a chat with no agent shows no policy for strangers') FROM wicket.chats WHERE platform_id = 'unwired';
+
 SELECT is(wicket_private.clip(given, 8), clipped, format('%s is shown as %s', to_json(given), clipped))
 FROM (VALUES ('12345678', '12345678'), ('123456789', '12345...'), (E'a\nb', 'a b'),
              (tests.unicode('\4e00\4e8c\4e09\56db\4e94', 'x'), tests.unicode('\4e00\4e8c...', 'x'))) AS cases (given, clipped);

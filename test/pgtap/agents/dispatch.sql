@@ -28,6 +28,28 @@ INSERT INTO samples (resource, key, more, change) VALUES
     ('members', '{"agent_group_id": "c", "user_id": "t:new"}', '{}', '{"expires_at": "2100-01-01T00:00:00+00:00"}'),
     ('user-roles', '{"user_id": "t:new", "role": "admin", "agent_group_id": null}', '{}', '{"expires_at": "2100-01-01T00:00:00+00:00"}'),
     ('policies', '{"from_agent_group_id": "c", "to_agent_group_id": "a"}', '{"approver": "t:new"}', '{"approver": "t:owner"}');
+
+-- NULL if the column takes no such value. Each trial is undone.
+CREATE FUNCTION lists_as_typed(sample samples, typed jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    is_listed boolean;
+BEGIN
+    PERFORM reply('operator', resource || '-create', key || more) FROM samples WHERE place < sample.place ORDER BY place;
+    IF code('operator', sample.resource || '-create', sample.key || sample.more || typed) = 'ok' THEN
+        is_listed := reply('operator', sample.resource || '-list', sample.key || sample.more || typed) -> 'data' <> '[]';
+    END IF;
+    RAISE 'undo';
+EXCEPTION WHEN raise_exception THEN
+    RETURN is_listed;
+END
+$$;
+CREATE TABLE respellings AS
+SELECT s.resource, attname, typed, lists_as_typed(s, jsonb_build_object(attname, typed)) AS is_listed
+FROM samples AS s JOIN wicket_private.resources AS r ON r.name = s.resource
+JOIN pg_attribute ON attrelid = r.tbl::regclass AND atttypid = 'text'::regtype, unnest(ARRAY['', E' Admin\r\n', ' Two  Words ']) AS typed;
+SELECT is_empty('SELECT * FROM respellings WHERE NOT is_listed', 'a row is found by the value that it was given, however its table spells that');
+SELECT cmp_ok(count(is_listed), '>', 15::bigint, 'many columns take an untidy value') FROM respellings;
+
 SELECT ok(reply('operator', resource || '-create', key || more) -> 'data' @> key, resource || '-create') FROM samples ORDER BY place;
 SELECT is(code('operator', resource || '-create', key || more), 'invalid-args', resource || '-create, again') FROM samples;
 SELECT is(code('operator', resource || '-update', key || change), 'ok', resource || '-update') FROM samples;
@@ -113,8 +135,7 @@ SELECT is(wicket.approval_status(:'held'), 'approved', 'a command that fails doe
 INSERT INTO wicket.container_configs (agent_group_id, cli_scope) VALUES ('a', 'global');
 INSERT INTO wicket.messaging_groups (id, channel_type, platform_id) VALUES ('chat', 't', 'chat');
 INSERT INTO wicket.messaging_group_agents (id, messaging_group_id, agent_group_id) VALUES ('wa', 'chat', 'a'), ('wb', 'chat', 'b');
-SELECT is(approvers(ask(command, args::jsonb)), expected, command || ' ' || args)
-FROM (VALUES
+CREATE TABLE changes (command, args, expected) AS VALUES
     ('members-create', '{"agent_group_id": "a", "user_id": "t:member_b"}', 'admin global owner owner2'),
     ('members-create', '{"agent_group_id": "a", "user_id": "t:admin", "expires_at": "2100-01-01"}', 'global owner owner2 temp'),
     ('members-create', '{"agent_group_id": "b", "user_id": "t:member"}', 'global owner owner2'),
@@ -129,13 +150,67 @@ FROM (VALUES
     ('users-delete', '{"id": "t:global"}', 'owner owner2'),
     ('groups-update', '{"id": "a", "name": "x"}', 'admin global owner owner2 temp'),
     ('groups-update', '{"id": "a", "name": "x", "folder": "x"}', 'global owner owner2 temp'),
+    ('groups-update', '{"id": "a", "name": "y", "folder": "a", "parent_id": null}', 'admin global owner owner2 temp'),
     ('groups-delete', '{"id": "a"}', 'global owner owner2 temp'),
     ('wirings-update', '{"id": "wa", "priority": 1}', 'admin global owner owner2 temp'),
     ('wirings-update', '{"id": "wb", "priority": 1}', 'global owner owner2 temp'),
     ('wirings-delete', '{"id": "wa"}', 'admin global owner owner2 temp'),
     ('configs-create', '{"agent_group_id": "b", "cli_scope": "global"}', 'global owner owner2 temp'),
-    ('destinations-create', '{"agent_group_id": "a", "local_name": "b", "target_type": "agent", "target_id": "b"}', 'global owner owner2 temp')
-) AS change (command, args, expected);
+    ('destinations-create', '{"agent_group_id": "a", "local_name": "b", "target_type": "agent", "target_id": "b"}', 'global owner owner2 temp');
+SELECT is(approvers(ask(command, args::jsonb)), expected, command || ' ' || args) FROM changes;
+
+-- A table's policies and may_approve_command() each say who may change it, and must agree.
+SELECT wicket.create_agent_group('a1', 'A1', parent_id => 'a') AS first, wicket.create_agent_group('a2', 'A2', parent_id => 'a') AS second \gset
+INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('sa', 'a');
+INSERT INTO wicket.agent_message_policies (from_agent_group_id, to_agent_group_id, approver) VALUES ('a', 'a1', 't:member');
+INSERT INTO wicket.agent_destinations (agent_group_id, local_name, target_type, target_id) VALUES ('a', 'x', 'agent', 'a1');
+SELECT count(ask(command, args::jsonb)) FROM (VALUES
+    ('groups-create', '{"id": "a3", "name": "A3", "parent_id": "a"}'),
+    ('groups-create', '{"id": "d", "name": "D"}'),
+    ('groups-update', '{"id": "a2", "parent_id": "a1"}'),
+    ('groups-update', '{"id": "a2", "parent_id": "b"}'),
+    ('groups-delete', '{"id": "a2"}'),
+    ('users-create', '{"id": "t:newer"}'),
+    ('configs-update', '{"agent_group_id": "a", "cli_scope": "group"}'),
+    ('configs-delete', '{"agent_group_id": "a"}'),
+    ('messaging-groups-create', '{"id": "other", "channel_type": "t", "platform_id": "other"}'),
+    ('messaging-groups-update', '{"id": "chat", "name": "Chat"}'),
+    ('messaging-groups-delete', '{"id": "chat"}'),
+    ('wirings-create', '{"messaging_group_id": "chat", "agent_group_id": "a1"}'),
+    ('sessions-create', '{"id": "sb", "agent_group_id": "a1"}'),
+    ('sessions-update', '{"id": "sa", "status": "closed"}'),
+    ('sessions-delete', '{"id": "sa"}'),
+    ('destinations-update', '{"agent_group_id": "a", "local_name": "x", "target_id": "a2"}'),
+    ('destinations-delete', '{"agent_group_id": "a", "local_name": "x"}'),
+    ('policies-create', '{"from_agent_group_id": "a", "to_agent_group_id": "a2", "approver": "t:member"}'),
+    ('policies-update', '{"from_agent_group_id": "a", "to_agent_group_id": "a1", "approver": "t:stranger"}'),
+    ('policies-delete', '{"from_agent_group_id": "a", "to_agent_group_id": "a1"}')) AS more (command, args) \gset
+GRANT USAGE ON SCHEMA wicket_private TO wicket_host;
+GRANT EXECUTE ON FUNCTION wicket_private.run_verb, wicket_private.columns_of, wicket_private.row_keys, wicket_private.report_no_row TO wicket_host;
+CREATE FUNCTION could_do(user_id text, asked jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    command constant wicket.commands := c FROM wicket.commands AS c WHERE name = asked ->> 'command';
+    resource constant wicket_private.resources := r FROM wicket_private.resources AS r WHERE name = command.resource;
+BEGIN
+    PERFORM tests.become('user ' || user_id);
+    PERFORM wicket_private.run_verb(command.verb, resource, asked -> 'args');
+    RAISE 'undo';
+EXCEPTION WHEN raise_exception THEN
+    RETURN user_id IS DISTINCT FROM asked -> 'args' ->> resource.target_column;
+WHEN insufficient_privilege OR check_violation OR no_data_found THEN
+    RETURN false;
+END
+$$;
+CREATE TABLE asked AS SELECT id, payload FROM wicket.approvals WHERE status = 'pending' AND payload ? 'command';
+-- That group has children by now.
+DELETE FROM asked WHERE payload @> '{"command": "groups-delete", "args": {"id": "a"}}';
+SELECT is((SELECT string_agg(substr(u.id, 3), ' ' ORDER BY u.id) FROM wicket.users AS u
+           WHERE wicket.can_access_agent_group(u.id, 'a', 'approve') AND could_do(u.id, a.payload)),
+          approvers(a.id), format('approvers whom the policies let do it may approve %s %s', a.payload -> 'command', a.payload -> 'args'))
+FROM asked AS a;
+SELECT is_empty($$SELECT name FROM wicket.commands WHERE handler IS NULL AND needs_approval EXCEPT SELECT payload ->> 'command' FROM asked$$,
+                'every command that changes a table is compared');
+DELETE FROM wicket.agent_groups WHERE parent_id = 'a';
 SELECT is(code('agent a', 'members-create', '{"agent_group_id": "a", "user_id": "t:x"}'), 'invalid-args', 'global scope hears of a missing user');
 
 \set args '{"agent_group_id": "b", "user_id": "t:member"}'

@@ -96,7 +96,7 @@ SELECT is(steps($$'t', 'dm', 'unseen', 'hi', message_id => '2'$$),
           'delivery|the first, sender|t:unseen, text|not filtered, chat|Desk, engagement|has a match of ., '
           'access|none; the chat''s policy is request_approval, and sender_scope is all, outcome|hold, unknown_sender',
           'an explanation lists each step up to the one that stops the message');
-SELECT is(steps(:'message'), 'delivery|this message id came within the last day, outcome|drop, duplicate', 'a duplicate is explained');
+SELECT is(steps(:'message'), 'delivery|this message id has come before, outcome|drop, duplicate', 'a duplicate is explained');
 SELECT alike(steps(arguments), '%' || ending, 'an explanation ends in ' || ending) FROM (VALUES
     ($$'t', 'new', 'member', 'hi'$$, 'engagement|lacks a mention, or a thread that had one, outcome|drop, not_engaged'),
     ($$'t', 'dm', 'member', '/clear'$$, 'command|only for those who manage the agent, outcome|decline, admin_command'),

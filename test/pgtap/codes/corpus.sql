@@ -90,7 +90,7 @@ FROM unnest(ARRAY[
     'w://a/..;/b', 'w://a/.. ', 'w://a/..%00', 'w://a.b/c.d/..', 'w://100%/..', E'w://a\n', E'w://\ta', E'w://a\x7f', U&'w://a\0085']) AS uri;
 SELECT tests.gives(:'trusted', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), 'false', format('%s is off limits', uri))
 FROM unnest(ARRAY['w://a/\FF0E\FF0E/b', '\FF52\FF41\FF57://a', 'raw\FF1Aa', 'w://a\FF0F..\FF3Cb', 'w://a/\2025/b', '\3000raw://a',
-                  'w://a/%EF%BC%8E%EF%BC%8E/b']) AS escaped, tests.unicode(escaped, 'raw:') AS uri;
+                  'w://a/%EF%BC%8E%EF%BC%8E/b', 'w://a/\FF052e\FF052e/b', 'w://%\FF170rivate']) AS escaped, tests.unicode(escaped, 'raw:') AS uri;
 SELECT tests.gives(:'trusted', format('SELECT wicket.can_read_uri(%L, %L)', 't:ana', uri), 'true', format('%L is not', uri))
 FROM unnest(ARRAY[
     '', 'raw', 'rawhide://a', 'w://raw://a', 'w://a/.b', 'w://a/..b', 'w://a/b..', 'w://a/...', 'w://a./b', 'w://a%2eb/',

@@ -95,4 +95,20 @@ SELECT is_empty('SELECT * FROM rounds WHERE after_edit <> narrowed OR same_snaps
                 'no edit of a role changes an issued code');
 SELECT cmp_ok(count(*), '>', 50::bigint, 'most rounds'' denials took something away') FROM rounds WHERE narrowed <> open;
 
+-- Two things are worked out both in SQL, for a row in hand, and in C, from the cache.
+UPDATE wicket.skills SET enabled = true;
+DELETE FROM wicket.capability_settings;
+INSERT INTO wicket.connectors VALUES ('t:ana', 'mailbox', true) ON CONFLICT (owner_id, name) DO UPDATE SET connected = true;
+SELECT code_id AS newest FROM wicket.issue_code('t:ana', 'guest') \gset
+SELECT set_eq($$SELECT code_id, name FROM wicket.code_drift WHERE kind = 'capability'$$, format($$
+    SELECT c.id, e.name FROM wicket.access_codes AS c, wicket.snapshot_effective(c.id) AS e
+    WHERE e.kind = 'capability' AND e.name NOT IN (SELECT name FROM wicket.snapshot_effective(%L))$$, :'newest'),
+    'a capability is drift if an old code opens it and a new one does not');
+
+UPDATE wicket.access_codes SET expires_at = clock_timestamp() + CASE WHEN random() < 0.5 THEN interval '1 hour' ELSE '-1 hour' END
+WHERE random() < 0.7;
+SELECT count(wicket.revoke_code(id)) FROM wicket.access_codes WHERE random() < 0.3 \gset
+SELECT set_eq($$SELECT wicket_private.code_status(c), (wicket_private.active_code(id)).generation IS NOT NULL FROM wicket.access_codes AS c$$,
+              $$VALUES ('active', true), ('expired', false), ('revoked', false)$$, 'a code works exactly while its status is active');
+
 SELECT * FROM finish();

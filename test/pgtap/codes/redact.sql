@@ -2,8 +2,8 @@
 SELECT no_plan();
 
 CREATE TABLE secrets (name, secret) AS VALUES
-    ('wicket_token', 'wkt_' || wicket_private.random_hex(32)),
-    ('wicket_token', 'wkm_' || wicket_private.random_hex(32)),
+    ('wicket_token', wicket_private.new_secret('t')),
+    ('wicket_token', wicket_private.new_secret('m')),
     ('wicket_code', 'JOBFAIR-0123456789ABCDEF'),
     ('wicket_code', 'abcdefghijk2-0123456789abcdef'),
     ('wicket_code', tests.unicode('JobFair \2013 0123 4567 89ab cdef', 'JobFair - 0123 4567 89ab cdef')),
@@ -89,6 +89,10 @@ SELECT is_empty($$
                                (ARRAY['^()$', '(.{4})(?=.)', '^(.{4})', '^(.{8})', '^(.{12})'])[n % 5 + 1], '\1 ', 'g')) AS typed
     WHERE wicket.redact_secrets(format('(%sx', typed)) <> '([REDACTED]x'$$,
     'any secret is masked after a dash, with spaces between any of its groups of four');
+
+SELECT is_empty($$
+    SELECT code FROM (SELECT wicket_private.new_code_string('Job fair') FROM generate_series(1, 3000)) AS issued (code)
+    WHERE wicket.redact_secrets(lower(replace(code, '-', ' '))) <> '[REDACTED]'$$, 'every new code is masked without its dash');
 
 SELECT is(wicket.redact_secrets('JOBFAIR-3F9A-61C0-7B2D-84E5 ' || after), '[REDACTED] ' || after, format('a code is masked before %s', after))
 FROM unnest(ARRAY['2026-03-01 12:00:00.123', '123e4567-e89b-12d3-a456-426614174000']) AS after;

@@ -70,6 +70,10 @@ SELECT tests.gives('operator', $$UPDATE wicket.access_codes SET status = 'active
 SELECT tests.gives('operator', format('SELECT wicket.rotate_code(%L)', :'code_id'), 'ERROR 55000',
                    'a revoked code cannot be rotated');
 
+SELECT token, session_id FROM tests.visit(:'other_code') \gset leaving_
+SELECT tests.gives('client', format('SELECT wicket.revoke_token(%L)', :'leaving_token'), 'true', 'a visitor revokes its own token');
+SELECT tests.gives('user t:ana', format('SELECT wicket.end_visitor_session(%L)', :'leaving_session_id'), 'false', 'that has ended its session');
+
 -- The global switch
 INSERT INTO wicket.capabilities (id, always) VALUES ('clock', true);
 SELECT tests.visitor(:'other_code') AS full_set,

@@ -131,6 +131,9 @@ SELECT tests.gives(client(:'sub_agent'), format($$SELECT wicket.dispatch(%L) ->>
 FROM (VALUES ('sessions-list', 'true'), ('tasks-list', 'true'), ('tasks-cancel', 'false'), ('users-list', 'false')) AS t (command, ok);
 SELECT tests.gives(:'sub_agent', $$SELECT wicket.dispatch('sessions-create') #>> '{error,code}'$$, 'forbidden', 'a read token asks for no change');
 SELECT tests.gives(:'sub_agent', $$SELECT wicket.create_agent_group('c', 'C')$$, 'ERROR 42501', 'an agent''s read token signs up no organisation');
+SELECT issue('agent a', $$permissions => '{read}'$$) AS short_lived \gset
+SELECT tests.gives(:'short_lived', format($$SELECT wicket.create_agent_group('c', 'C') WHERE wicket.revoke_token(%L)$$, substr(:'short_lived', 8)),
+                   'ERROR 28000', 'a token that has ended signs up no organisation');
 SELECT tests.gives('agent a - t:owner', $$SELECT wicket.dispatch('users-list') ->> 'ok'$$, 'true');
 SELECT tests.gives('agent a - t:admin', $$SELECT wicket.dispatch('users-list') ->> 'ok'$$, 'false');
 SELECT issue('agent a', $$actions => '{pay}'$$) AS payer \gset

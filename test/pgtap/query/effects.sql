@@ -200,6 +200,35 @@ SELECT is(:'result'::text, 'ERROR P0002', 'a row that names its approver is not 
 CALL round_trip('INSERT INTO refunds VALUES (500)', approver => 't:global') \gset
 SELECT is(:'result'::text, '1', 'the named approver may');
 
+-- An action with may_answer has its held rows' payloads in the request.
+CREATE TABLE payouts (id serial, team text, cents integer, at timestamptz DEFAULT now());
+CREATE TABLE receipts (ticket_id integer REFERENCES tickets ON DELETE CASCADE, cents integer, team text);
+GRANT ALL ON payouts, payouts_id_seq TO wicket_client;
+INSERT INTO tickets (id, team) VALUES (50, 'a');
+INSERT INTO receipts VALUES (50, 30, 'a');
+CREATE FUNCTION below_a_hundred(wicket.approvals, text) RETURNS boolean LANGUAGE sql STABLE
+RETURN ($1).payload -> 'cents' < '100' OR $2 = 't:global';
+SELECT FROM wicket.define_action('payout', 'decide_refund', may_answer => 'below_a_hundred', group_key => 'team');
+SELECT wicket.guard_table('payouts', 'payout', '{id,team,cents,at}'), wicket.guard_table('receipts', 'payout', '{cents,team}');
+ALTER TABLE payouts RENAME cents TO amount;
+CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 30), ('a', 30)$$) \gset
+SELECT is(:'result'::text, '2', 'a held row''s generated id and time may differ');
+CALL round_trip('UPDATE payouts SET amount = 40, at = DEFAULT') \gset
+SELECT is(:'result'::text, '2', 'a held update repeats');
+CALL round_trip('DELETE FROM payouts') \gset
+SELECT is(:'result'::text, '2', 'a held deletion repeats');
+CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 200)$$) \gset
+SELECT is(:'result'::text, 'ERROR P0002', 'may_answer judges a held row');
+SELECT is(outcome(write('DELETE FROM tickets WHERE id = 50')), 'refused: a held row cannot be shown for approval',
+          'a held row of a closed table is not shown to the requester');
+SELECT ask($$INSERT INTO payouts (team, amount) VALUES ('a', 500), ('b', 500)$$, 'user t:owner') AS two_teams,
+       'user t:global' AS named \gset
+SELECT 'hosted ' || tests.run(:'named', $$SELECT wicket.issue_token(agent_group_ids => '{a}')$$) AS named_in_a \gset
+SELECT tests.gives(:'named_in_a', format('SELECT wicket.approve(%L)', :'two_teams'), 'ERROR P0002',
+                   'a named approver''s token for one group does not approve another''s held row');
+SELECT is(approve(:'two_teams', 't:global'), 'approved', 'the named approver does without the token');
+DROP TABLE receipts;
+
 SELECT FROM wicket.define_budget('refunds', 'refund', 25, 'agent', '1 day');
 CALL round_trip('INSERT INTO refunds VALUES (20), (20)') \gset
 SELECT is(:'result' || ' ' || (SELECT used FROM wicket.budget_usage), '2 40', 'an approval lifts a budget that holds, and is charged once');

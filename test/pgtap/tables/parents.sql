@@ -45,6 +45,8 @@ SELECT tests.gives('user t:stranger', statement, expected, 'a viewer: ' || state
     ('DELETE FROM low_files', '0 rows'),
     ('SELECT id FROM files FOR SHARE', ''),
     ('DELETE FROM authors WHERE id = 1', 'ERROR 42501')) AS t (statement, expected);
+SELECT wicket.define_role('blind', '{write}', 'a'), wicket.grant_role(wicket.ensure_user('t', 'blind'), 'blind', 'a');
+SELECT tests.gives('user t:blind', 'DELETE FROM authors WHERE id = 1', 'ERROR 42501', 'a cascade changes no row that the actor cannot read');
 SELECT tests.gives('user t:member', statement, expected, 'a member: ' || statement) FROM (VALUES
     ('INSERT INTO files VALUES (3, 10)', '1 rows'),
     ('INSERT INTO files VALUES (4, 20)', 'ERROR 42501'),

@@ -39,6 +39,7 @@ step hand_to_bo
 }
 step lend_to_cy { INSERT INTO wicket.user_roles (user_id, role, expires_at) VALUES ('t:cy', 'admin', now() + '1 day'); COMMIT; BEGIN; }
 step renew_cy { UPDATE wicket.user_roles SET expires_at = NULL WHERE user_id = 't:cy'; }
+step lock_cys_role { SELECT role FROM wicket.user_roles WHERE user_id = 't:cy' FOR UPDATE; }
 step commit_one { COMMIT; }
 
 session two
@@ -48,6 +49,7 @@ step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM wi
 step revoke_bo { SELECT wicket.revoke_role('t:bo', 'owner'); }
 step disable_bo { UPDATE wicket.users SET disabled_at = now() WHERE id = 't:bo'; }
 step delete_bo { DELETE FROM wicket.users WHERE id = 't:bo'; }
+step delete_cy { DELETE FROM wicket.users WHERE id = 't:cy'; }
 step disable_cy { UPDATE wicket.users SET disabled_at = now() WHERE id = 't:cy'; }
 step grant_two { SELECT wicket.grant_role('t:cy', 'admin', global => true), wicket.add_member('t:cy', 'a'); }
 step grant_in_group { SELECT wicket.grant_role('t:cy', 'admin', 'a'); }
@@ -69,6 +71,7 @@ permutation repeatable revoke_ana commit_one disable_bo commit_two
 permutation committed hand_to_cy disable_cy commit_one commit_two
 permutation repeatable hand_to_cy commit_one disable_cy commit_two
 permutation lend_to_cy committed renew_cy disable_cy commit_one commit_two
+permutation lend_to_cy committed lock_cys_role delete_cy renew_cy commit_one commit_two
 permutation suspend_bo committed revoke_bo hand_to_bo commit_two commit_one
 permutation suspend_bo committed hand_to_bo revoke_bo commit_one commit_two
 permutation suspend_bo repeatable hand_to_bo commit_one revoke_bo commit_two
