@@ -28,8 +28,7 @@ COMMENT ON COLUMN wicket.access_codes.quotas IS 'how often the whole code may us
 CREATE INDEX access_codes_assumed_role_id_idx ON wicket.access_codes (assumed_role_id);
 CALL wicket_private.register_tenant_table(
     'wicket.access_codes', 'id', '{id,assumed_role_id,slug,created_at}');
-CALL wicket_private.feeds_cache(
-    'wicket.access_codes', 'code', 'id', '{status,expires_at,max_members,max_turns,turns_per_period,period,quotas}');
+CALL wicket_private.feeds_cache('wicket.access_codes', 'code', 'id');
 
 CREATE TABLE wicket_private.code_secrets (
     code_id uuid PRIMARY KEY REFERENCES wicket.access_codes ON DELETE CASCADE,

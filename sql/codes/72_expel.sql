@@ -14,6 +14,34 @@ $$;
 COMMENT ON FUNCTION wicket_private.require_own_visitor IS 'raises alike for another site''s visitor and for one who has no site';
 
 -- The row stays for record_usage(). Moving ends_at would not do: a turn that is under way could renew it.
+CREATE FUNCTION wicket_private.end_visit(session_id uuid) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    UPDATE wicket_private.visitor_sessions SET snapshot_id = NULL
+    WHERE id = session_id AND wicket_private.actor_is_valid(wicket_private.as_visitor(id, owner_id, code_id));
+    RETURN FOUND;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.end_visit IS 'ends a visitor session; false if it was not running';
+
+CREATE FUNCTION wicket_private.visits_of(visitor_id uuid) RETURNS uuid[]
+LANGUAGE sql STABLE
+RETURN ARRAY(SELECT id FROM wicket_private.visitor_sessions WHERE visitor_id IN (id, member_id) ORDER BY id);
+COMMENT ON FUNCTION wicket_private.visits_of IS 'a member''s sessions, or the session with that id';
+
+-- A request outlives a visit that merely times out, since on_resolved may still act on it.
+CREATE FUNCTION wicket_private.cancel_visitors_requests(visitor_id uuid) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM wicket_private.end_approval(live.id)
+    FROM (SELECT id FROM wicket.approvals
+          WHERE (actor).kind = 'visitor' AND (actor).session_id = ANY (wicket_private.visits_of(visitor_id)::text[])
+            AND wicket_private.is_live(status)
+          ORDER BY id) AS live;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.cancel_visitors_requests IS 'cancels the open requests and unspent grants of one who is thrown out';
+
 CREATE FUNCTION wicket.end_visitor_session(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -22,9 +50,8 @@ DECLARE
                                    (SELECT v.owner_id FROM wicket_private.visitor_sessions AS v WHERE v.id = given_id));
 BEGIN
     PERFORM wicket_private.require_own_visitor(site, 'end a visitor''s session');
-    UPDATE wicket_private.visitor_sessions AS v SET snapshot_id = NULL
-    WHERE given_id IN (v.id, v.member_id) AND wicket_private.actor_is_valid(wicket_private.as_visitor(v.id, v.owner_id, v.code_id));
-    IF NOT FOUND THEN
+    PERFORM wicket_private.cancel_visitors_requests(given_id);
+    IF (SELECT bool_or(wicket_private.end_visit(visit)) FROM unnest(wicket_private.visits_of(given_id)) AS visit) IS NOT TRUE THEN
         RETURN false;
     END IF;
     PERFORM wicket_private.audit('visitor_sessions.end', given_id::text, jsonb_build_object('owner_id', site));
@@ -36,15 +63,16 @@ COMMENT ON FUNCTION wicket.end_visitor_session IS 'ends a session, or all of a m
 CREATE FUNCTION wicket_private.end_tokens_visit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    UPDATE wicket_private.visitor_sessions SET snapshot_id = NULL WHERE id = OLD.session_id::uuid;
+    -- The visitor may hold the row, and has lost its token either way.
+    PERFORM FROM wicket_private.visitor_sessions WHERE id = OLD.session_id::uuid FOR NO KEY UPDATE SKIP LOCKED;
+    PERFORM wicket_private.end_visit(OLD.session_id::uuid) WHERE FOUND;
     RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION wicket_private.end_tokens_visit IS 'trigger: a visitor''s session ends with its token';
 
 CREATE TRIGGER end_visit AFTER DELETE ON wicket_private.tokens FOR EACH ROW
-WHEN (OLD.kind = 'visitor' AND wicket_private.actor_is_valid(wicket_private.as_visitor(OLD.session_id::uuid, OLD.owner_id, OLD.code_id)))
-EXECUTE FUNCTION wicket_private.end_tokens_visit();
+WHEN (OLD.kind = 'visitor' AND wicket_private.is_unexpired(OLD.expires_at)) EXECUTE FUNCTION wicket_private.end_tokens_visit();
 
 CREATE FUNCTION wicket.block_member(member_id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -52,6 +80,7 @@ DECLARE
     site constant text := (SELECT owner_id FROM wicket.code_members WHERE id = member_id);
 BEGIN
     PERFORM wicket_private.require_own_visitor(site, 'block a member');
+    PERFORM wicket_private.cancel_visitors_requests(member_id);
     UPDATE wicket.code_members SET blocked_at = clock_timestamp() WHERE id = member_id AND blocked_at IS NULL;
     IF NOT FOUND THEN
         RETURN false;

@@ -1,5 +1,6 @@
 CREATE INDEX visitor_sessions_ends_at_idx ON wicket_private.visitor_sessions (ends_at);
 CREATE INDEX approvals_visitor_idx ON wicket.approvals (((actor).session_id)) WHERE (actor).kind = 'visitor';
+CREATE INDEX audit_log_visitor_idx ON wicket.audit_log (((actor).session_id)) WHERE (actor).kind = 'visitor';
 
 -- A session is kept for a while after it times out, so that record_usage can
 -- still charge it. One that ended sooner has its ends_at within the hour. Locked
@@ -10,13 +11,14 @@ DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
     sessions_pruned bigint;
 BEGIN
-    -- Only its session ties a request to a member, who may yet be erased.
+    -- Only its session ties a request, or the record of one, to a member, who may yet be erased.
     DELETE FROM wicket_private.visitor_sessions
     WHERE id = ANY (ARRAY(
         SELECT v.id FROM wicket_private.visitor_sessions AS v
         WHERE v.ends_at < cutoff
-          AND (v.member_id IS NULL OR (SELECT true FROM wicket.approvals AS a
-                                       WHERE (a.actor).kind = 'visitor' AND (a.actor).session_id = v.id::text LIMIT 1) IS NULL)
+          AND (v.member_id IS NULL OR (
+               SELECT true FROM (SELECT actor FROM wicket.approvals UNION ALL SELECT actor FROM wicket.audit_log) AS named
+               WHERE (actor).kind = 'visitor' AND (actor).session_id = v.id::text LIMIT 1) IS NULL)
         ORDER BY v.ends_at LIMIT max_rows FOR UPDATE SKIP LOCKED));
     GET DIAGNOSTICS sessions_pruned = ROW_COUNT;
 

@@ -50,6 +50,11 @@ SELECT tests.gives(:'dee', 'SELECT (wicket.take_turn()).effect FROM generate_ser
                    'each turn that leaves the window makes room for one');
 UPDATE wicket.access_codes SET turns_per_period = 0;
 SELECT tests.gives(:'dee', :'turn', 'deny|period_limit_reached', 'a limit of zero turns a period allows none');
+UPDATE wicket.access_codes SET period = '30 days';
+SELECT count((wicket_private.active_code(id)).period) FROM wicket.access_codes \gset
+UPDATE wicket.access_codes SET period = '1 month';
+SELECT set_eq('SELECT (wicket_private.active_code(id)).period::text FROM wicket.access_codes', ARRAY['1 mon'],
+              'a new period takes effect though it compares equal to the old');
 UPDATE wicket.access_codes SET turns_per_period = NULL, period = NULL;
 CALL age_turns('30 days', 'infinity');
 CALL age_turns('3 days', now() - interval '30 days 1 hour');

@@ -90,4 +90,14 @@ SELECT tests.gives(:'v', $f$DO $$ BEGIN PERFORM wicket.use_capability('book'); I
 SELECT tests.gives('operator', $$DELETE FROM wicket.capabilities WHERE id = 'spare'$$, 'ERROR 23001',
                    'deleting a capability cannot open its action to every visitor');
 
+CREATE TABLE thrown_out AS
+SELECT way, v.* FROM unnest('{end_visitor_session,block_member}'::text[]) AS way,
+     LATERAL tests.visit((wicket.issue_code('t:ana', 'guest', way)).code) AS v;
+SELECT format($$SELECT tests.gives(%L, %L, 'hold', 'a visitor asks')$$, 'token ' || token, $$SELECT effect FROM wicket.guard_decide('mail')$$)
+FROM thrown_out \gexec
+SELECT tests.gives('user t:ana', format('SELECT wicket.%s(%L)', way, v.member_id), 'true', way)
+FROM thrown_out JOIN wicket_private.visitor_sessions AS v ON v.id = session_id;
+SELECT is((SELECT status FROM wicket.approvals WHERE (actor).session_id = t.session_id::text), 'cancelled', way || ' cancels what the visitor asked')
+FROM thrown_out AS t;
+
 SELECT * FROM finish();

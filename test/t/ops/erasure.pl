@@ -125,6 +125,14 @@ operator("SELECT wicket.erase_user('f:twin')");
 is(sql("SELECT status FROM wicket.approvals WHERE id = '$order'"), 'approved', 'an erased agent session takes no request of a visit with its id');
 sql("UPDATE wicket_private.visitor_sessions SET ends_at = now() - interval '2 days' WHERE id = '$visit'; SELECT wicket.sweep()");
 
+my ($passer, $passing) = split /\|/, sql("SELECT token, session_id FROM wicket.redeem_code('$code', '192.0.2.90', 'Osric')");
+my $passers_seat = sql("SELECT member_id FROM wicket_private.visitor_sessions WHERE id = '$passing'");
+run_as("act_as_token('$passer')", q{SELECT wicket.cancel_approval(approval_id) FROM wicket.guard_decide('f.order', '{"cents": 500}')});
+sql(qq{DELETE FROM wicket.approvals WHERE (actor).session_id = '$passing';
+       UPDATE wicket_private.visitor_sessions SET ends_at = now() - interval '2 days' WHERE id = '$passing'; SELECT wicket.sweep()});
+run_as("act_as_user('f:tenant')", "SELECT wicket.erase_visitor('$passers_seat')");
+is_deeply(traces(qr/Osric|$passing/), [], 'no trace is left of a visit whose request was pruned');
+
 like(error_of($node, as_actor("act_as_user('f:signer')", "SELECT wicket.erase_visitor('$member')")), qr/^P0002/, 'another site cannot erase a visitor');
 isnt(scalar @{ traces(qr/Yorick/) }, 0, 'the visitor is in the dump');
 run_as("act_as_user('f:tenant')", "SELECT wicket.erase_visitor('$member')");
