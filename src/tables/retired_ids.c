@@ -6,6 +6,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -25,12 +26,12 @@
  * row-level security and with the latest snapshot.
  */
 static bool
-has_row_with(Relation table, AttrNumber column, Datum id)
+has_row_with(Relation table, const char *column, Datum id)
 {
-	const char *query = psprintf(
-		"SELECT FROM ONLY %s WHERE %s::text = $1",
-		qualified_relation_name(RelationGetRelid(table)),
-		quote_identifier(get_attname(RelationGetRelid(table), column, false)));
+	const char *query =
+		psprintf("SELECT FROM ONLY %s WHERE %s::text = $1",
+				 qualified_relation_name(RelationGetRelid(table)),
+				 quote_identifier(column));
 	Oid type = TEXTOID;
 	int settings = NewGUCNestLevel();
 	Oid user;
@@ -56,29 +57,45 @@ has_row_with(Relation table, AttrNumber column, Datum id)
 }
 
 /*
+ * Returns the table that has the id, or InvalidOid. A child that is left open
+ * is not among the protected tables, yet its rows show through its parent.
+ *
  * A writer that began before the deletion may not have committed yet, so this
  * can wait for the table's writers. It keeps no later one waiting: the id is
  * not yet in use again, so only the operator could write it.
  */
-static bool
-table_has_id(Oid table_oid, AttrNumber column, Datum id, bool waits)
+static Oid
+find_carrier(Oid table_oid, AttrNumber column, Datum id, bool waits,
+			 const List *protected_tables)
 {
 	Relation table = try_table_open(table_oid, AccessShareLock);
+	const char *name;
+	Oid carrier = InvalidOid;
+	ListCell *cell;
 	LOCKTAG tag;
-	bool found = false;
 
 	if (table == NULL)
-		return false;
-	if (table->rd_rel->relkind == RELKIND_RELATION &&
+		return InvalidOid;
+	name = get_attname(table_oid, column, false);
+	if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
 		!RELATION_IS_OTHER_TEMP(table))
 	{
 		SET_LOCKTAG_RELATION(tag, MyDatabaseId, table_oid);
 		if (waits)
 			WaitForLockers(tag, ShareLock, false);
-		found = has_row_with(table, column, id);
+		if (has_row_with(table, name, id))
+			carrier = table_oid;
+	}
+	foreach(cell, find_inheritance_children(table_oid, NoLock))
+	{
+		Oid child = lfirst_oid(cell);
+
+		if (!OidIsValid(carrier) && !list_member_oid(protected_tables, child))
+			carrier = find_carrier(child, get_attnum(child, name), id, waits,
+								   protected_tables);
 	}
 	table_close(table, AccessShareLock);
-	return found;
+	return carrier;
 }
 
 PG_FUNCTION_INFO_V1(wicket_table_carrying);
@@ -109,8 +126,13 @@ wicket_table_carrying(PG_FUNCTION_ARGS)
 	reader_close(&reader);
 
 	forboth(table, tables, column, columns)
-		if (table_has_id(lfirst_oid(table), (AttrNumber) lfirst_int(column),
-						 PG_GETARG_DATUM(1), PG_GETARG_BOOL(2)))
-			PG_RETURN_OID(lfirst_oid(table));
+	{
+		Oid carrier =
+			find_carrier(lfirst_oid(table), (AttrNumber) lfirst_int(column),
+						 PG_GETARG_DATUM(1), PG_GETARG_BOOL(2), tables);
+
+		if (OidIsValid(carrier))
+			PG_RETURN_OID(carrier);
+	}
 	PG_RETURN_NULL();
 }

@@ -118,4 +118,16 @@ SELECT tests.gives('operator', 'DELETE FROM authors', '1 rows', 'the operator''s
 
 DELETE FROM wicket.agent_groups WHERE id = '8';
 SELECT throws_ok($$SELECT wicket.create_agent_group('8', 'Again')$$, '55000', NULL, 'a deleted id that an integer column carries is not reused');
+
+CREATE TABLE events (g text);
+CREATE TABLE old_events (note text);
+CREATE TABLE oldest_events () INHERITS (old_events);
+ALTER TABLE old_events ADD g text, INHERIT events;
+SELECT wicket.protect_by_agent_group('events', 'g'), wicket.declare_unprotected('old_events', 'an archive') \gset
+INSERT INTO oldest_events (g) VALUES (wicket.create_agent_group('archived', 'Archived'));
+DELETE FROM wicket.agent_groups WHERE id = 'archived';
+SELECT throws_like($$SELECT wicket.create_agent_group('archived', 'Again')$$, '%rows of table public.oldest_events still carry it',
+                   'a deleted id is not reused while a protected parent shows it in an open child');
+ALTER TABLE old_events NO INHERIT events;
+SELECT lives_ok($$SELECT wicket.create_agent_group('archived', 'Again')$$, 'a table that has left its parent holds no id back');
 SELECT * FROM finish();
