@@ -66,13 +66,12 @@ CREATE FUNCTION wicket_private.begin_role_change(role text, agent_group_id text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     role_name constant text := wicket_private.role_name(role);
-    permissions constant text[] := wicket_private.permissions_of(role_name, agent_group_id);
 BEGIN
     PERFORM agent_group_id IS NULL OR wicket_private.check_id(agent_group_id, 'agent group id');
     PERFORM wicket_private.require_right(
-        wicket_private.may_grant_until(wicket.current_actor(), permissions, agent_group_id), 'grant or revoke this role',
+        wicket_private.may_grant_role_until(wicket.current_actor(), role_name, agent_group_id), 'grant or revoke this role',
         is_global => agent_group_id IS NULL);
-    PERFORM wicket_private.report_unknown_role(role_name, '22023') WHERE permissions IS NULL;
+    PERFORM wicket_private.report_unknown_role(role_name, '22023') WHERE wicket_private.permissions_of(role_name, agent_group_id) IS NULL;
     RETURN role_name;
 END
 $$;
@@ -198,6 +197,8 @@ COMMENT ON FUNCTION wicket_private.check_agent_organisation IS 'trigger: only wh
 
 CREATE TRIGGER find_agent BEFORE INSERT ON wicket.agent_roles FOR EACH ROW
 EXECUTE FUNCTION wicket_private.check_agent_organisation();
+CREATE TRIGGER find_agent_again BEFORE UPDATE ON wicket.agent_roles FOR EACH ROW
+WHEN (wicket_private.outlasts(NEW.expires_at, OLD.expires_at)) EXECUTE FUNCTION wicket_private.check_agent_organisation();
 
 CREATE FUNCTION wicket.grant_agent_role(
     agent_id text, role text, agent_group_id text DEFAULT NULL,

@@ -47,8 +47,9 @@ CREATE FUNCTION wicket.create_team(id text, agent_group_id text, parent_id text 
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM wicket_private.check_id(id, 'team id'), wicket_private.check_id(agent_group_id, 'agent group id');
-    PERFORM wicket_private.require_right(
-        wicket_private.may_grant_until(wicket.current_actor(), '{}', agent_group_id), 'create this team');
+    IF NOT wicket_private.may_manage(agent_group_id) THEN
+        PERFORM wicket_private.refuse('create this team', 'That takes "manage" in the group.');
+    END IF;
     PERFORM wicket_private.require_agent_group(agent_group_id);
     INSERT INTO wicket.teams (id, agent_group_id, parent_id) VALUES (id, agent_group_id, parent_id);
     RETURN id;

@@ -79,6 +79,10 @@ INSERT INTO steps (who, statement, expected, description) VALUES
     ('user t:ann', $$SELECT wicket.grant_agent_role('shop', 'org_admin', 'billing')$$, 'true', 'an agent is granted a role'),
     ('agent shop', $$SELECT p FROM unnest('{read,write,approve,manage,audit,x}'::text[]) AS p WHERE wicket.can(p, 'invoices')$$, 'read, write, x', 'an agent never approves, manages or audits'),
     ('user t:gil', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'globex')$$, 'ERROR P0002', 'another organisation''s agent is granted nothing'),
+    ('operator', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'globex', expires_at => now() + '1 hour')$$, 'true', 'the operator lends an agent'),
+    ('user t:gil', $$UPDATE wicket.agent_roles SET expires_at = NULL WHERE agent_id = 'shop'$$, 'ERROR P0002', 'a borrower cannot keep an agent for longer'),
+    ('user t:gil', $$UPDATE wicket.agent_roles SET expires_at = now() WHERE agent_id = 'shop'$$, '1 rows', 'a borrower may give an agent back early'),
+    ('user t:gil', $$SELECT wicket.revoke_agent_role('shop', 'viewer', 'globex')$$, 'true', 'a borrower may revoke an agent''s role'),
 
     -- The host
     ('as host', $$SELECT wicket.grant_role('t:eve', 'org_admin', wicket.create_agent_group('initech', 'I'))$$, 'true', 'the host signs an organisation up'),
