@@ -61,7 +61,7 @@ CREATE TABLE wicket_private.revoked_credentials (
     id text PRIMARY KEY,
     kept_until timestamptz NOT NULL
 );
-COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens and keys that were revoked, until any request made under them has expired';
+COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens and keys that were revoked, while a request made under them may be live';
 CREATE INDEX revoked_credentials_kept_until_idx ON wicket_private.revoked_credentials (kept_until);
 CALL wicket_private.register_table('wicket_private.revoked_credentials');
 
@@ -72,3 +72,8 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION wicket_private.is_revoked IS 'do a request''s limits name a token or key that was revoked? NULL if it has none';
+
+CREATE FUNCTION wicket_private.has_lost_requester(approval wicket.approvals) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN (wicket_private.session_has_ended((approval).actor) OR wicket_private.is_revoked((approval).limits)) IS TRUE;
+COMMENT ON FUNCTION wicket_private.has_lost_requester IS 'has the session or the credential that asked ended? Then nothing approves or spends it';

@@ -38,6 +38,10 @@ CREATE FUNCTION wicket_private.operation_of(payload jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN payload -> '_op';
 COMMENT ON FUNCTION wicket_private.operation_of IS 'what is done to a guarded row, unless it is inserted';
 
+CREATE FUNCTION wicket_private.takes_one_person(approval wicket.approvals) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (approval).quorum = 1;
+COMMENT ON FUNCTION wicket_private.takes_one_person IS 'only such a request can be answered by way of another';
+
 CREATE FUNCTION wicket_private.standing_is_valid(standing wicket_private.standing_approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -50,8 +54,8 @@ COMMENT ON FUNCTION wicket_private.standing_is_valid IS 'is it unexpired, and ma
 CREATE FUNCTION wicket_private.standing_covers(standing wicket_private.standing_approvals, request wicket.approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN request.actor = standing.actor AND request.action = standing.action
-       AND request.quorum = 1 AND NOT wicket_private.is_guards_own_hold(request.hold_reason)
+    RETURN request.actor = standing.actor AND request.action = standing.action AND NOT wicket_private.has_lost_requester(request)
+       AND wicket_private.takes_one_person(request) AND NOT wicket_private.is_guards_own_hold(request.hold_reason)
        AND request.payload @> standing.matching AND wicket_private.operation_of(request.payload) IS NOT DISTINCT FROM standing.operation
        AND wicket_private.standing_is_valid(standing) AND wicket_private.may_answer(request, standing.approved_by);
 END
@@ -102,7 +106,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     standing wicket_private.standing_approvals;
     problem constant text := CASE
-        WHEN approval.quorum > 1 THEN 'an approval that takes several people cannot stand'
+        WHEN NOT wicket_private.takes_one_person(approval) THEN 'an approval that takes several people cannot stand'
         WHEN NOT approval.payload @> matching THEN 'matching must be part of the approved payload'
         WHEN max_uses < 1 THEN 'max_uses must be at least 1'
         WHEN up_to IS NOT NULL AND (SELECT a.amount_key FROM wicket.actions AS a WHERE a.name = approval.action) IS NULL

@@ -89,7 +89,7 @@ DECLARE
     status constant text := wicket_private.status_now(approval.status, approval.expires_at);
 BEGIN
     RETURN approval.approver_user_id IS NOT DISTINCT FROM draft.approver_user_id
-       AND approval.quorum >= draft.quorum AND wicket_private.is_revoked(approval.limits) IS NOT TRUE
+       AND approval.quorum >= draft.quorum AND NOT wicket_private.has_lost_requester(approval)
        AND (approval.standing_approval_id IS NULL OR NOT wicket_private.is_guards_own_hold(draft.hold_reason))
        AND (wicket_private.is_open(status) OR (status = 'approved' AND wicket_private.has_quorum(approval)));
 END

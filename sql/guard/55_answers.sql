@@ -21,9 +21,7 @@ BEGIN
         PERFORM wicket_private.report_no_approval('Bind a user who may answer it, with wicket.act_as_user().');
     END IF;
 
-    IF approval.status <> wicket_private.status_now(approval.status, approval.expires_at)
-       OR wicket_private.session_has_ended(approval.actor) OR wicket_private.is_revoked(approval.limits)
-    THEN
+    IF approval.status <> wicket_private.status_now(approval.status, approval.expires_at) OR wicket_private.has_lost_requester(approval) THEN
         approval.status := wicket_private.end_approval(approval_id);
     END IF;
     RETURN approval;

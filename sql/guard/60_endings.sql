@@ -115,8 +115,13 @@ LANGUAGE sql
 BEGIN ATOMIC
     WITH pruned AS (
         DELETE FROM wicket_private.revoked_credentials
-        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.revoked_credentials WHERE kept_until < (SELECT clock_timestamp())
-                              ORDER BY kept_until LIMIT max_rows FOR UPDATE SKIP LOCKED))
+        WHERE id = ANY (ARRAY(
+            SELECT r.id FROM wicket_private.revoked_credentials AS r
+            WHERE r.kept_until < (SELECT clock_timestamp())
+              -- A request keeps its deadline when its action is given a shorter one.
+              AND NOT EXISTS (SELECT FROM wicket.approvals AS a, jsonb_object_keys(a.limits) AS credential_id
+                              WHERE wicket_private.is_live(a.status) AND credential_id = r.id)
+            ORDER BY r.kept_until LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1)
     SELECT count(*) FROM pruned;
 END;

@@ -188,10 +188,10 @@ COMMENT ON FUNCTION wicket_private.mask_generated IS 'changed rows, in order, wi
 
 CREATE FUNCTION wicket_private.guarded_values(guard wicket_private.table_rules, image jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN (SELECT jsonb_object_agg(key, image -> name)
+RETURN (SELECT coalesce(jsonb_object_agg(key, image -> name), '{}')
         FROM ROWS FROM (jsonb_array_elements_text((guard).settings -> 'keys'),
                         unnest(wicket_private.column_names((guard).relid, (guard).columns))) AS guarded (key, name)
-        WHERE image IS NOT NULL);
+        HAVING image IS NOT NULL);
 COMMENT ON FUNCTION wicket_private.guarded_values IS 'a row''s guarded columns, under their keys in a payload; NULL for no row';
 
 -- Only may_answer needs a held row's payload. That is masked as its change is, and given only if the change is shown.
@@ -200,7 +200,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $
 DECLARE
     holds jsonb;
 BEGIN
-    IF EXISTS (SELECT FROM unnest(drafts) WHERE quorum > 1) THEN
+    IF EXISTS (SELECT FROM unnest(drafts) AS d WHERE NOT wicket_private.takes_one_person(d)) THEN
         PERFORM wicket_private.refuse_statement('a row needs the approval of several people', 'Ask for its action first, and then write it.');
     END IF;
 

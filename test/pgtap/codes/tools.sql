@@ -90,6 +90,16 @@ SELECT tests.gives(:'v', $f$DO $$ BEGIN PERFORM wicket.use_capability('book'); I
 SELECT tests.gives('operator', $$DELETE FROM wicket.capabilities WHERE id = 'spare'$$, 'ERROR 23001',
                    'deleting a capability cannot open its action to every visitor');
 
+SELECT tests.with_quota(1) AS v \gset
+SELECT tests.run(:'v', $$SELECT approval_id FROM wicket.guard_decide('mail')$$) AS v_id \gset
+SELECT FROM tests.run('user t:ana', format('SELECT wicket.approve(%L)', :'v_id')) \gset
+SELECT decide AS asks FROM wicket.actions WHERE name = 'mail' \gset
+CREATE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('always');
+SELECT FROM wicket.define_action('mail', 'always');
+SELECT tests.gives(:'v', :'decide' || $$('mail')$$, 'allow|always', 'a visitor who has a grant no longer needs it');
+SELECT is(wicket.approval_status(:'v_id'), 'spent', 'a visitor''s allowed request spends its grant');
+SELECT FROM wicket.define_action('mail', :'asks');
+
 CREATE TABLE thrown_out AS
 SELECT way, v.* FROM unnest('{end_visitor_session,block_member}'::text[]) AS way,
      LATERAL tests.visit((wicket.issue_code('t:ana', 'guest', way)).code) AS v;

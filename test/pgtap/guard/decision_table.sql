@@ -110,6 +110,12 @@ SELECT is(wicket.approval_status(id_of(6)), 'spent', 'an allowed request spends 
 SELECT is(wicket.approval_status(id_of(7)), 'spent', 'an allowed request spends its grant though it passed another id');
 SELECT is(wicket.approval_status(id_of(8)), 'spent', 'an allowed row spends its grant');
 SELECT is(ask(8, id_of(8)), 'already_spent', 'the grant of an allowed row does not pay again');
+UPDATE rule SET says = 'hold';
+SELECT tests.run('user t:member', $$SELECT wicket.guard_decide('pay', payload(9))$$);
+SELECT answer(9, 'approve');
+UPDATE rule SET says = 'allow';
+SELECT tests.run('user t:member', $$SELECT wicket.guard_decide('pay', payload(9))$$);
+SELECT is(wicket.approval_status(id_of(9)), 'spent', 'a user''s allowed request spends its grant too');
 
 UPDATE rule SET says = 'hold';
 SELECT decides('a spent grant is refused', 'deny already_spent', payload(2), id_of(2), by_row => false);

@@ -217,6 +217,14 @@ CALL round_trip('UPDATE payouts SET amount = 40, at = DEFAULT') \gset
 SELECT is(:'result'::text, '2', 'a held update repeats');
 CALL round_trip('DELETE FROM payouts') \gset
 SELECT is(:'result'::text, '2', 'a held deletion repeats');
+CREATE TABLE bells (rung integer);
+GRANT ALL ON bells TO wicket_client;
+CREATE FUNCTION ask_first(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
+CREATE FUNCTION anyone(wicket.approvals, text) RETURNS boolean LANGUAGE sql STABLE RETURN true;
+SELECT FROM wicket.define_action('ring', 'ask_first', may_answer => 'anyone');
+SELECT FROM wicket.guard_table('bells', 'ring', '{}');
+CALL round_trip('INSERT INTO bells VALUES (1)') \gset
+SELECT is(:'result'::text, '1', 'a held row repeats though its guard reads no column');
 CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 200)$$) \gset
 SELECT is(:'result'::text, 'ERROR P0002', 'may_answer judges a held row');
 SELECT is(outcome(write('DELETE FROM tickets WHERE id = 50')), 'refused: a held row cannot be shown for approval',

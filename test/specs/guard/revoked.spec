@@ -31,6 +31,18 @@ session host
 setup { SET ROLE wicket_host; }
 step revoke { SELECT wicket.revoke_token(token) FROM issued; }
 step approve { BEGIN; SELECT wicket.act_as_user('t:ana'); SELECT wicket.approve(request()); COMMIT; }
+step remember
+{
+	BEGIN;
+	SELECT wicket.act_as_agent('a');
+	SELECT reason FROM wicket.guard_decide('pay', jsonb_build_object('again', true));
+	COMMIT;
+	BEGIN;
+	SELECT wicket.act_as_user('t:ana');
+	SELECT wicket.approve(id, remember_for => '1 hour', matching => jsonb_build_object()) FROM wicket.approvals WHERE payload ? 'again';
+	SELECT payload, status FROM wicket.approvals ORDER BY created_at;
+	COMMIT;
+}
 step resume
 {
 	BEGIN;
@@ -39,5 +51,14 @@ step resume
 	COMMIT;
 }
 
-permutation ask revoke commit approve
+session sweeper
+step sweep_later
+{
+	UPDATE wicket_private.revoked_credentials SET kept_until = '-infinity';
+	SELECT FROM wicket.sweep();
+	SELECT count(*) AS revocations FROM wicket_private.revoked_credentials;
+}
+
+permutation ask revoke commit sweep_later approve sweep_later
+permutation ask revoke commit remember
 permutation ask commit approve lock_grant revoke rollback resume
