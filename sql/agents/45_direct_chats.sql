@@ -10,6 +10,8 @@ COMMENT ON TABLE wicket_private.direct_chats IS 'the direct chats in which routi
 CREATE INDEX direct_chats_user_id_idx ON wicket_private.direct_chats (user_id);
 CALL wicket_private.register_table('wicket_private.direct_chats');
 CALL wicket_private.stamp_rows('wicket_private.direct_chats');
+-- So that a user can be erased after its deletion.
+CALL wicket_private.audit_changes('wicket_private.direct_chats', 'user_id', events => 'DELETE');
 
 CREATE VIEW wicket_private.dm_users AS
 SELECT messaging_group_id AS chat_id, user_id FROM wicket.user_dms

@@ -31,6 +31,19 @@ RETURN wicket_private.rewrite_history($$
     ids, NULL);
 COMMENT ON FUNCTION wicket_private.erase_logged_reasons IS 'drops free text from the record of these approvals, or these requesters''';
 
+-- A user's deletion is logged before the handles that go with it.
+CREATE FUNCTION wicket_private.own_handles(person text) RETURNS text[]
+LANGUAGE sql STABLE
+RETURN ARRAY(
+    SELECT id FROM wicket.linked_handles WHERE user_id = person
+    UNION
+    SELECT detail #>> '{old,id}'
+    FROM (SELECT event, detail, max(id) FILTER (WHERE event = 'users.delete') OVER so_far
+                                > coalesce(max(id) FILTER (WHERE event = 'users.insert') OVER so_far, 0) AS user_is_gone
+          FROM wicket.audit_log WHERE subject = person WINDOW so_far AS (ORDER BY id)) AS history
+    WHERE event = 'linked_handles.delete' AND user_is_gone AND detail #>> '{old,id}' NOT IN (SELECT id FROM wicket.linked_handles));
+COMMENT ON FUNCTION wicket_private.own_handles IS 'a user''s linked handles, and those deleted with it that no one has been given since';
+
 -- A host may leave is_group false for any chat, so that alone does not make one the user's.
 CREATE FUNCTION wicket_private.own_chats(person text, ids text[]) RETURNS text[]
 LANGUAGE sql STABLE
@@ -52,7 +65,7 @@ RETURN ARRAY(
               IN (SELECT wicket_private.id_namespace(id), wicket_private.id_handle(id) FROM unnest(ids) AS id)
            OR c.id IN (SELECT chat_id FROM wicket_private.dm_users WHERE user_id = ANY (ids)
                        UNION SELECT detail #>> '{old,messaging_group_id}' FROM wicket.audit_log
-                             WHERE starts_with(event, 'user_dms.') AND subject = ANY (ids))
+                             WHERE split_part(event, '.', 1) IN ('user_dms', 'direct_chats') AND subject = ANY (ids))
            OR c.id IN (SELECT chat_id FROM speaker GROUP BY chat_id HAVING every(user_id = ANY (ids))
                        EXCEPT SELECT messaging_group_id FROM wicket.messaging_group_agents))
       AND NOT wicket_private.is_someone_elses(c.id, person));
@@ -153,7 +166,7 @@ BEGIN
     END IF;
 
     -- A linked handle may once have been a user of its own.
-    ids := user_id || ARRAY(SELECT h.id FROM wicket.linked_handles AS h WHERE h.user_id = erase_user.user_id);
+    ids := user_id || wicket_private.own_handles(user_id);
     chats := wicket_private.own_chats(user_id, ids);
     requests := ARRAY(
         SELECT id FROM wicket.approvals

@@ -78,8 +78,19 @@ my $rights = q{SELECT u.id, g.id, wicket.can_access_agent_group(u.id, g.id)
 my $rights_before = sql($rights);
 my $pseudonym = operator("SELECT wicket.erase_user('f:zelda')");
 is(sql("SELECT count(*) FROM wicket.pending_approvals WHERE (actor).user_id = 'f:zelda2'"), 2, 'a user with a longer id keeps its requests');
+sql(q{
+	SELECT wicket.add_member('f:zelda2', 'one'), wicket.wire_chat('f', 'wired-D-zelda2', 'one', name => 'Zelda Two');
+	SELECT wicket.route_message('f', 'wired-D-zelda2', 'zelda2', 'hello', true, false);
+	SELECT wicket.ensure_user('sms', 'zelda2', 'Zelda by phone'), wicket.link_handle('f:zelda2', 'sms', 'zelda2');
+	SELECT wicket.link_handle('f:zelda2', 'sms', handle) FROM unnest('{given-up,passed-on}'::text[]) AS handle;
+	DELETE FROM wicket.linked_handles WHERE id = 'sms:given-up';
+	SELECT wicket.ensure_user('sms', 'given-up')});
 operator("DELETE FROM wicket.users WHERE id = 'f:zelda2'");
+sql("SELECT wicket.link_handle('f:clerk', 'sms', 'passed-on')");
 operator("SELECT wicket.erase_user('f:zelda2')");
+is(sql("SELECT count(*) FROM wicket.audit_log WHERE subject = 'sms:given-up' OR (subject = 'f:clerk' AND detail::text ~ 'passed-on')"),
+	2, "a handle that is now someone else's is left alone");
+sql("DELETE FROM wicket.users WHERE id = 'sms:given-up'");
 is_deeply(traces(qr/zelda|192\.0\.2\.77/i), [], 'no trace is left of a user, nor of one that was deleted first');
 is(sql("SELECT count(*), count(*) FILTER (WHERE d::text ~ 'zelda') FROM wicket.denials AS d WHERE action = 'missing'"),
 	'1|0', 'a denial stays, without the user');
