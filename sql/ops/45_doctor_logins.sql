@@ -4,10 +4,14 @@ CREATE FUNCTION wicket_private.untrusted_logins() RETURNS TABLE (login regrole, 
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    WITH RECURSIVE reach (login_id, role_id) AS (
+    WITH RECURSIVE membership (member, roleid) AS (
+        SELECT member, roleid FROM pg_auth_members
+        UNION ALL
+        SELECT datdba, 'pg_database_owner'::regrole::oid FROM pg_database WHERE datname = current_database()
+    ), reach (login_id, role_id) AS (
         SELECT oid, oid FROM pg_roles WHERE rolcanlogin AND has_database_privilege(oid, current_database(), 'CONNECT')
         UNION
-        SELECT r.login_id, m.roleid FROM reach AS r JOIN pg_auth_members AS m ON m.member = r.role_id)
+        SELECT r.login_id, m.roleid FROM reach AS r JOIN membership AS m ON m.member = r.role_id)
     SELECT login_id::regrole, array_agg(role_id::regrole)
     FROM reach
     GROUP BY login_id

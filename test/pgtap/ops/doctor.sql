@@ -61,6 +61,8 @@ SELECT finds('GRANT reporter TO model', 'a host or client login can bypass row-l
 SELECT finds('GRANT pg_read_server_files TO backend', 'a host or client login can bypass row-level security|backend');
 SELECT fix_mends('ALTER ROLE backend BYPASSRLS');
 SELECT finds('ALTER TABLE notes OWNER TO backend', 'a host or client login owns a protected or guarded table|public.notes');
+SELECT finds(format('ALTER DATABASE %I OWNER TO backend; ALTER TABLE notes OWNER TO pg_database_owner', current_database()),
+             'a host or client login owns a protected or guarded table|public.notes');
 SELECT finds('GRANT CREATE ON SCHEMA public TO PUBLIC', 'a client login may create objects|model');
 SELECT finds('GRANT CREATE ON SCHEMA public TO wicket_client', 'a client login may create objects|model');
 SELECT finds(format('GRANT CREATE ON DATABASE %I TO model', current_database()), 'a client login may create objects|model');
