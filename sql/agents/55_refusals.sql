@@ -89,6 +89,22 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.lock_registration IS 'keeps others from wiring the chat, or asking for that, until commit';
 
+-- Without the lock, a concurrent message could open a request that the new wiring does not settle.
+CREATE FUNCTION wicket_private.lock_wired_chat() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF wicket_private.pin_route(NEW.agent_group_id, NULL, NEW.messaging_group_id) THEN
+        PERFORM wicket_private.lock_registration(NEW.messaging_group_id);
+    END IF;
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.lock_wired_chat IS 'trigger: takes lock_registration() for a new wiring';
+
+-- Not for the trigger that carries out an approval. It holds a later lock, and others see its request until it commits.
+CREATE TRIGGER lock_registration BEFORE INSERT ON wicket.messaging_group_agents FOR EACH ROW
+WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION wicket_private.lock_wired_chat();
+
 CREATE FUNCTION wicket_private.hold_channel(payload jsonb, sender_id text, message jsonb) RETURNS wicket_private.verdict
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -43,7 +43,7 @@ BEGIN
             engage_pattern, sender_scope, ignored_message_policy, session_mode, threads, priority);
     END IF;
 
-    -- Without this lock, a concurrent message could open a request that the new wiring does not settle.
+    -- The new wiring's trigger would take this too late: its holder may go on to change the chat.
     PERFORM wicket_private.lock_registration(chat_id);
     UPDATE wicket.messaging_groups AS c
     SET is_group = coalesce(is_group, c.is_group), name = coalesce(name, c.name), denied_at = NULL,

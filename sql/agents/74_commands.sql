@@ -11,8 +11,13 @@ CALL wicket_private.register_table('wicket_private.defined_commands');
 CALL wicket_private.stamp_rows('wicket_private.defined_commands');
 CALL wicket_private.audit_changes('wicket_private.defined_commands', 'name');
 
+CREATE FUNCTION wicket_private.only_reads(command_name text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN command_name ~ '-(list|get)$';
+COMMENT ON FUNCTION wicket_private.only_reads IS 'does a command''s name say that it changes nothing?';
+GRANT EXECUTE ON FUNCTION wicket_private.only_reads TO wicket_host;
+
 CREATE VIEW wicket.commands AS
-SELECT r.name || '-' || verb AS name, r.name AS resource, verb, verb NOT IN ('list', 'get') AS needs_approval,
+SELECT r.name || '-' || verb AS name, r.name AS resource, verb, NOT wicket_private.only_reads(r.name || '-' || verb) AS needs_approval,
        NULL AS handler, NULL AS handler_owner
 FROM wicket_private.resources AS r, unnest('{list,get,create,update,delete}'::text[]) AS verb
 WHERE r.tbl IS NOT NULL

@@ -21,7 +21,7 @@ DECLARE
     resource wicket_private.resources;
 BEGIN
     -- A command of the host's may write with no approval, so only its name can show that it reads.
-    IF scope <> 'disabled' AND (command.needs_approval OR (command.handler IS NOT NULL AND command.name !~ '-(list|get)$'))
+    IF scope <> 'disabled' AND (command.needs_approval OR (command.handler IS NOT NULL AND NOT wicket_private.only_reads(command.name)))
        AND NOT wicket_private.delegation_allows('write', actor.agent_group_id)
     THEN
         RETURN 'the agent''s user or token may not write';

@@ -191,4 +191,32 @@ UPDATE wicket.messaging_group_agents SET session_mode = 'agent-shared';
 UPDATE wicket.sessions SET status = 'closed' WHERE is_agent_shared;
 SELECT wicket_private.prune_routing('0') \gset
 SELECT is_empty('TABLE wicket_private.sticky_threads', 'a session that a wiring no longer feeds keeps no thread sticky');
+
+-- Pruning finds the session that routing gave a thread.
+CREATE FUNCTION sticks(mode text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    session_id text;
+    while_active bigint;
+BEGIN
+    UPDATE wicket.messaging_group_agents SET session_mode = mode WHERE id = 'room';
+    session_id := route($r$'t', 'room', 'member', 'hi', true, true, 'x'$r$, 'session_id');
+    PERFORM wicket_private.prune_routing('-1 hour');
+    while_active := count(*) FROM wicket_private.sticky_threads;
+    UPDATE wicket.sessions SET status = 'closed' WHERE id = session_id;
+    PERFORM wicket_private.prune_routing('-1 hour');
+    RETURN format('%s, then %s', while_active, (SELECT count(*) FROM wicket_private.sticky_threads));
+END
+$$;
+SELECT is(sticks(mode), '1, then 0', 'a thread is sticky until its session closes: ' || mode)
+FROM unnest('{shared,per-thread,agent-shared}'::text[]) AS mode;
+
+-- Before its declaration, a channel has the defaults, and users whom the declaration must not lose.
+SELECT wicket.add_member(wicket.ensure_user('late', 'ana'), 'a') \gset
+SELECT wicket.wire_chat('late', 'chat ' || is_group, 'a', is_group) FROM unnest('{t,f}'::boolean[]) AS is_group;
+CREATE VIEW late_routes AS
+SELECT route(format($$'late', %L, 'ana', 'hi', true, %L, 'x'$$, 'chat ' || is_group, is_group), 'outcome, user_id, thread_id')
+FROM unnest('{t,f}'::boolean[]) AS is_group;
+SELECT results_eq('TABLE late_routes', '{engage|late:ana|x,engage|late:ana|x}'::text[], 'an undeclared channel has threads');
+SELECT wicket.declare_channel('late', true, '{}', 't') \gset
+SELECT results_eq('TABLE late_routes', '{engage|late:ana|x,engage|late:ana|x}'::text[], 'its declaration keeps its threads and its users');
 SELECT * FROM finish();

@@ -8,6 +8,7 @@ INSERT INTO wicket.agent_destinations (agent_group_id, local_name, target_type, 
 VALUES ('a', 'home', 'channel', 'chat_a'), ('b', 'den', 'channel', 'chat_b');
 INSERT INTO wicket.agent_message_policies (from_agent_group_id, to_agent_group_id, approver) VALUES ('a', 'b', 't:owner');
 INSERT INTO wicket.container_configs (agent_group_id) VALUES ('b');
+SELECT is(wicket_private.scope_of('(agent,,a,,,)'), wicket_private.scope_of('(agent,,b,,,)'), 'an agent with no config has the default scope');
 
 CREATE TABLE resources (name text, tbl text, col text, is_own boolean);
 INSERT INTO resources VALUES

@@ -44,6 +44,13 @@ step ask_two { SELECT outcome, reason FROM wicket.route_message('t', 'request_ap
 step decline_two { SELECT outcome, reason FROM wicket.route_message('t', 'decline_notify', 'ana', 'hi'); }
 step end_two { COMMIT; }
 
+session wirer
+setup { SET ROLE wicket_admin; }
+step add_chat { INSERT INTO wicket.messaging_groups (id, channel_type, platform_id) VALUES ('new', 't', 'new'); }
+step wire { BEGIN; INSERT INTO wicket.messaging_group_agents (messaging_group_id, agent_group_id) VALUES ('new', 'a'); }
+step commit_wiring { COMMIT; }
+step requests { SELECT action, status FROM wicket.approvals; }
+
 session watcher
 step made
 {
@@ -62,6 +69,10 @@ permutation public_one public_two commit_one made
 permutation public_one public_two rollback_one made
 permutation ask_one ask_two commit_one made
 permutation decline_one decline_two commit_one made
+
+# A chat that is being wired is left with no request to wire it.
+permutation add_chat wire other_sender commit_wiring requests commit_one
+permutation add_chat new_one wire commit_one commit_wiring requests
 
 # A stricter level is told to retry, whether it waited or its snapshot is merely old.
 permutation repeatable new_one other_sender commit_one end_two made
