@@ -25,6 +25,12 @@ CREATE FUNCTION wicket_private.measured_json(value anyelement, path jsonpath, is
 LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_measured_json';
 COMMENT ON FUNCTION wicket_private.measured_json IS 'the value, unless the path could compare too many pairs of its items';
 
+CREATE FUNCTION wicket_private.clients_may_select(tbl oid, column_number smallint) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN has_column_privilege('wicket_client', tbl, column_number, 'SELECT')
+   AND has_schema_privilege('wicket_client', (SELECT relnamespace FROM pg_class WHERE oid = tbl), 'USAGE');
+COMMENT ON FUNCTION wicket_private.clients_may_select IS 'do the privileges of wicket_client let it read the column?';
+
 CREATE FUNCTION wicket.describe_tables() RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -43,9 +49,8 @@ BEGIN ATOMIC
                          array_agg(a.attnum)
                   FROM pg_attribute AS a
                   WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-                    AND has_column_privilege('wicket_client', c.oid, a.attnum, 'SELECT')) AS readable (columns, numbers)
-    WHERE wicket_private.run_sql_admits('relation', c.oid) AND NOT c.relispartition AND readable.columns IS NOT NULL
-      AND has_schema_privilege('wicket_client', n.oid, 'USAGE');
+                    AND wicket_private.clients_may_select(c.oid, a.attnum)) AS readable (columns, numbers)
+    WHERE wicket_private.run_sql_admits('relation', c.oid) AND NOT c.relispartition AND readable.columns IS NOT NULL;
 END;
 COMMENT ON FUNCTION wicket.describe_tables IS 'the tables, columns, keys and comments that run_sql can read, for a prompt';
 

@@ -72,7 +72,7 @@ DECLARE
     alone jsonb;
 BEGIN
     IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
-                                          AND NOT has_column_privilege('wicket_client', tbl, attnum, 'SELECT')) THEN
+                                          AND NOT wicket_private.clients_may_select(tbl, attnum)) THEN
         RETURN false;
     ELSIF NOT (SELECT relrowsecurity FROM pg_class WHERE oid = tbl) THEN
         RETURN true;
@@ -307,5 +307,19 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.may_approve_effect IS
     'may the user read each row on the card, approve in its group, and answer each held row?';
+
+CREATE FUNCTION wicket_private.expire_with_holds() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    NEW.expires_at := least(NEW.expires_at, (
+        SELECT min(NEW.created_at + a.expires_in)
+        FROM jsonb_to_recordset(NEW.payload -> 'holds') AS h (action text) JOIN wicket.actions AS a ON a.name = h.action));
+    RETURN NEW;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.expire_with_holds IS 'trigger: a write''s request lasts no longer than one for any of its held rows';
+
+CREATE TRIGGER expire_with_holds BEFORE INSERT ON wicket.approvals FOR EACH ROW
+WHEN (NEW.action = 'sql.write') EXECUTE FUNCTION wicket_private.expire_with_holds();
 
 CALL wicket_private.define_built_in_action('sql.write', 'wicket_private.decide_sql_write', 'wicket_private.may_approve_effect');

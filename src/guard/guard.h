@@ -36,6 +36,9 @@ extern const VisitorHooks *visitor_hooks;
  */
 extern bool (*taint_hook)(void);
 
+/* May the bound actor be shown a table's rows, for all that its labels say? */
+extern bool (*labels_allow_hook)(Oid table);
+
 /*
  * If set, is told of a held row of a guarded table in place of an error. It
  * must get the row approved before the write is kept.

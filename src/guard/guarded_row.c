@@ -18,6 +18,8 @@
 #include "guard/row_payload.h"
 #include "tables/parallel_restore.h"
 
+bool (*labels_allow_hook)(Oid table) = NULL;
+
 /*
  * In every row, through the table or a partitioned table above it. Like
  * PostgreSQL's own errors, assumes that a policy would hide the row.
@@ -48,7 +50,8 @@ may_see_payload(const TriggerData *data)
 	for (int i = 0; i < column_count(data); i++)
 		if (!may_select(data, COLUMN_NAME(data, i)))
 			return false;
-	return true;
+	return labels_allow_hook == NULL ||
+		   labels_allow_hook(RelationGetRelid(data->tg_relation));
 }
 
 static void

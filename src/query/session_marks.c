@@ -201,6 +201,28 @@ shows_rows_of(Oid table, Oid labelled)
 		   table == StatisticExtDataRelationId || shares_rows(table, labelled);
 }
 
+static bool
+has_committed_mark(const Actor *agent, const Label *label)
+{
+	return (marks_of(agent) & ~(uncommitted_marks | leaders_marks) &
+			(1 << label->position)) != 0;
+}
+
+static bool
+labels_allow(Oid table)
+{
+	const Actor *agent = bound_agent();
+
+	if (agent == NULL)
+		return true;
+	for (const Label *label = cache_get(&labels_kind, bytes_of_cstring(""));
+		 OidIsValid(label->table); label++)
+		if (shows_rows_of(table, label->table) &&
+			!has_committed_mark(agent, label))
+			return false;
+	return true;
+}
+
 static void
 check_read(const Actor *agent, Oid table)
 {
@@ -211,8 +233,7 @@ check_read(const Actor *agent, Oid table)
 			continue;
 		if (is_noting)
 			note_read(agent, label);
-		else if ((marks_of(agent) & ~(uncommitted_marks | leaders_marks) &
-				  (1 << label->position)) == 0)
+		else if (!has_committed_mark(agent, label))
 			ereport(
 				ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg(
@@ -408,6 +429,7 @@ session_marks_init(void)
 	next_check_hook = ExecutorCheckPerms_hook;
 	ExecutorCheckPerms_hook = check_permissions;
 	taint_hook = session_is_tainted;
+	labels_allow_hook = labels_allow;
 }
 
 PG_FUNCTION_INFO_V1(wicket_marks_taint);

@@ -225,6 +225,15 @@ SELECT FROM wicket.define_action('ring', 'ask_first', may_answer => 'anyone');
 SELECT FROM wicket.guard_table('bells', 'ring', '{}');
 CALL round_trip('INSERT INTO bells VALUES (1)') \gset
 SELECT is(:'result'::text, '1', 'a held row repeats though its guard reads no column');
+SELECT FROM wicket.define_action('ring', expires_in => '5 minutes');
+CREATE SCHEMA closed;
+CREATE TABLE closed.log (word text);
+GRANT SELECT ON closed.log TO wicket_client;
+CREATE FUNCTION log_bell() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$BEGIN INSERT INTO closed.log VALUES ('dong'); RETURN NULL; END$$;
+CREATE TRIGGER log AFTER INSERT ON bells FOR EACH ROW EXECUTE FUNCTION log_bell();
+SELECT ask('INSERT INTO bells VALUES (2)') AS bell \gset
+SELECT is(expires_at - created_at, '5 minutes', 'a write''s request expires as its held row''s would') FROM wicket.approvals WHERE id = :'bell';
+SELECT unalike(card(:'bell')::text, '%dong%', 'a row in a schema that clients cannot use is not shown');
 CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 200)$$) \gset
 SELECT is(:'result'::text, 'ERROR P0002', 'may_answer judges a held row');
 SELECT is(outcome(write('DELETE FROM tickets WHERE id = 50')), 'refused: a held row cannot be shown for approval',

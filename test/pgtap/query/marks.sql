@@ -123,6 +123,22 @@ SELECT throws_like($$UPDATE wicket.sessions SET marks = '{}'$$, '%can only gain%
 SELECT throws_ok(statement, '23514', NULL, 'a mark must be a label: ' || statement)
 FROM unnest(ARRAY[$$UPDATE wicket.sessions SET marks = marks || '{secret}'$$, $$UPDATE wicket.sessions SET marks = marks || '{NULL}'$$,
                   $$INSERT INTO wicket.sessions (id, agent_group_id, thread_id, marks) VALUES ('x', 'a', 'x', '{secret}')$$]) AS statement;
+
+CREATE FUNCTION ask_first(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.hold('ask');
+SELECT FROM wicket.define_action('fire', 'ask_first'), wicket.guard_table('salaries', 'fire', '{amount}');
+CREATE FUNCTION hold_detail(who text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+BEGIN
+    PERFORM tests.become(who);
+    DELETE FROM salaries;
+EXCEPTION WHEN insufficient_privilege THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    RETURN detail;
+END
+$$;
+SELECT is(hold_detail('agent a clean'), '', 'a held deletion does not show a labelled row to a session without its mark');
+SELECT alike(hold_detail('agent a plain'), '%4711%', 'a held deletion shows the row to a session with its mark');
 SELECT FROM wicket.unlabel_table('salaries');
 SELECT tests.gives('agent a clean', 'SELECT amount FROM salaries', '4711', 'a table that has lost its label is open again');
 SELECT finish();
