@@ -33,11 +33,8 @@ COMMENT ON FUNCTION wicket_private.visits_of IS 'a member''s sessions, or the se
 CREATE FUNCTION wicket_private.cancel_visitors_requests(visitor_id uuid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM wicket_private.end_approval(live.id)
-    FROM (SELECT id FROM wicket.approvals
-          WHERE (actor).kind = 'visitor' AND (actor).session_id = ANY (wicket_private.visits_of(visitor_id)::text[])
-            AND wicket_private.is_live(status)
-          ORDER BY id) AS live;
+    PERFORM wicket_private.end_approvals_under(wicket_private.as_visitor(id, owner_id, code_id), id::text)
+    FROM wicket_private.visitor_sessions WHERE id = ANY (wicket_private.visits_of(visitor_id));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.cancel_visitors_requests IS 'cancels the open requests and unspent grants of one who is thrown out';
@@ -48,14 +45,13 @@ DECLARE
     given_id constant uuid := id;
     site constant text := coalesce((SELECT m.owner_id FROM wicket.code_members AS m WHERE m.id = given_id),
                                    (SELECT v.owner_id FROM wicket_private.visitor_sessions AS v WHERE v.id = given_id));
+    was_running boolean;
 BEGIN
     PERFORM wicket_private.require_own_visitor(site, 'end a visitor''s session');
+    was_running := bool_or(wicket_private.end_visit(visit)) IS TRUE FROM unnest(wicket_private.visits_of(given_id)) AS visit;
+    PERFORM wicket_private.audit('visitor_sessions.end', given_id::text, jsonb_build_object('owner_id', site)) WHERE was_running;
     PERFORM wicket_private.cancel_visitors_requests(given_id);
-    IF (SELECT bool_or(wicket_private.end_visit(visit)) FROM unnest(wicket_private.visits_of(given_id)) AS visit) IS NOT TRUE THEN
-        RETURN false;
-    END IF;
-    PERFORM wicket_private.audit('visitor_sessions.end', given_id::text, jsonb_build_object('owner_id', site));
-    RETURN true;
+    RETURN was_running;
 END
 $$;
 COMMENT ON FUNCTION wicket.end_visitor_session IS 'ends a session, or all of a member''s; false if none was running';
@@ -78,15 +74,14 @@ CREATE FUNCTION wicket.block_member(member_id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     site constant text := (SELECT owner_id FROM wicket.code_members WHERE id = member_id);
+    has_changed boolean;
 BEGIN
     PERFORM wicket_private.require_own_visitor(site, 'block a member');
-    PERFORM wicket_private.cancel_visitors_requests(member_id);
     UPDATE wicket.code_members SET blocked_at = clock_timestamp() WHERE id = member_id AND blocked_at IS NULL;
-    IF NOT FOUND THEN
-        RETURN false;
-    END IF;
-    PERFORM wicket_private.audit('code_members.block', member_id::text, jsonb_build_object('owner_id', site));
-    RETURN true;
+    has_changed := FOUND;
+    PERFORM wicket_private.audit('code_members.block', member_id::text, jsonb_build_object('owner_id', site)) WHERE has_changed;
+    PERFORM wicket_private.cancel_visitors_requests(member_id);
+    RETURN has_changed;
 END
 $$;
 COMMENT ON FUNCTION wicket.block_member IS 'ends a member''s sessions and refuses its key, and keeps its seat taken; false if it was blocked';

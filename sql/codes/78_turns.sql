@@ -61,10 +61,11 @@ BEGIN
     IF member_turns >= live.max_turns THEN
         RETURN 'turn_quota_reached';
     ELSIF live.period IS NOT NULL THEN
+        -- In UTC, as the counters are.
         up_to := live.turns_per_period - coalesce((
             SELECT (SELECT u.turns FROM wicket_private.code_usage AS u WHERE u.code_id = t.code_id) - t.number + 1
             FROM wicket_private.code_turns AS t
-            WHERE t.code_id = visit.code_id AND t.taken_at > (SELECT clock_timestamp() - live.period)
+            WHERE t.code_id = visit.code_id AND t.taken_at > (SELECT (clock_timestamp() AT TIME ZONE 'UTC' - live.period) AT TIME ZONE 'UTC')
             ORDER BY t.taken_at, t.number LIMIT 1), 0);
     END IF;
 

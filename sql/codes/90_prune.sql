@@ -22,6 +22,11 @@ BEGIN
         ORDER BY v.ends_at LIMIT max_rows FOR UPDATE SKIP LOCKED));
     GET DIAGNOSTICS sessions_pruned = ROW_COUNT;
 
+    UPDATE wicket_private.visitor_sessions SET ip = NULL, visitor_name = NULL
+    WHERE sessions_pruned IS DISTINCT FROM max_rows AND id = ANY (ARRAY(
+        SELECT id FROM wicket_private.visitor_sessions WHERE ends_at < cutoff AND num_nonnulls(ip, visitor_name) > 0
+        LIMIT max_rows FOR NO KEY UPDATE SKIP LOCKED));
+
     -- A role's latest stays, as the next public session may be about to reuse it.
     -- A join would compare each of a role's snapshots with all the others.
     DELETE FROM wicket_private.snapshots

@@ -61,19 +61,26 @@ CREATE TABLE wicket_private.revoked_credentials (
     id text PRIMARY KEY,
     kept_until timestamptz NOT NULL
 );
-COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens and keys that were revoked, while a request made under them may be live';
+COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens, keys and visits that were revoked, while a request made under them may be live';
 CREATE INDEX revoked_credentials_kept_until_idx ON wicket_private.revoked_credentials (kept_until);
 CALL wicket_private.register_table('wicket_private.revoked_credentials');
 
-CREATE FUNCTION wicket_private.is_revoked(limits jsonb) RETURNS boolean
+CREATE FUNCTION wicket_private.credentials_of(approval wicket.approvals) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN ((approval).actor).kind = 'visitor'
+            THEN coalesce((approval).limits, '{}') || jsonb_build_object(((approval).actor).session_id, true)
+            ELSE (approval).limits END;
+COMMENT ON FUNCTION wicket_private.credentials_of IS 'an object whose keys include the tokens, key and visit that a request was made under';
+
+CREATE FUNCTION wicket_private.is_revoked(credentials jsonb) RETURNS boolean
 LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM wicket_private.revoked_credentials WHERE id = ANY (ARRAY(SELECT jsonb_object_keys(limits))));
+    RETURN EXISTS (SELECT FROM wicket_private.revoked_credentials WHERE id = ANY (ARRAY(SELECT jsonb_object_keys(credentials))));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.is_revoked IS 'do a request''s limits name a token or key that was revoked? NULL if it has none';
+COMMENT ON FUNCTION wicket_private.is_revoked IS 'was any of a request''s credentials revoked? NULL if it has none';
 
 CREATE FUNCTION wicket_private.has_lost_requester(approval wicket.approvals) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN (wicket_private.session_has_ended((approval).actor) OR wicket_private.is_revoked((approval).limits)) IS TRUE;
+RETURN (wicket_private.session_has_ended((approval).actor) OR wicket_private.is_revoked(wicket_private.credentials_of(approval))) IS TRUE;
 COMMENT ON FUNCTION wicket_private.has_lost_requester IS 'has the session or the credential that asked ended? Then nothing approves or spends it';

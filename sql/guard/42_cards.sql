@@ -40,7 +40,7 @@ CREATE FUNCTION wicket_private.prompt_is_live(approval_id uuid, kind text, user_
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT wicket_private.status_now(a.status, a.expires_at) = wicket_private.status_prompted_in(kind)
-                   AND wicket_private.may_answer(a, user_id)
+                   AND wicket_private.may_answer(a, user_id) AND NOT wicket_private.has_lost_requester(a)
             FROM wicket.approvals AS a WHERE a.id = approval_id) IS TRUE;
 END
 $$;
@@ -136,7 +136,7 @@ BEGIN
     END IF;
     PERFORM wicket_private.withdraw_prompts(approval, p.user_id) FROM wicket_private.prompts AS p
     WHERE p.approval_id = approval.id AND NOT wicket_private.prompt_is_live(approval.id, p.kind, p.user_id);
-    IF wicket_private.is_pending_at(approval.status, approval.expires_at, clock_timestamp()) THEN
+    IF wicket_private.is_pending_at(approval.status, approval.expires_at, clock_timestamp()) AND NOT wicket_private.has_lost_requester(approval) THEN
         PERFORM wicket_private.send_cards(approval);
     END IF;
 END

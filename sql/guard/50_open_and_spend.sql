@@ -198,7 +198,9 @@ DECLARE
     asked_at constant timestamptz := clock_timestamp();
     verdict wicket.decision := wicket.hold(draft.reason, draft.approver_user_id);
 BEGIN
-    IF ((SELECT count(*) FROM wicket_private.approvers_of(draft)) >= draft.quorum) IS NOT TRUE THEN
+    IF wicket_private.has_lost_requester(draft) THEN
+        RETURN wicket.deny('not_permitted');
+    ELSIF ((SELECT count(*) FROM wicket_private.approvers_of(draft)) >= draft.quorum) IS NOT TRUE THEN
         RETURN wicket.deny('no_approver');
     END IF;
 

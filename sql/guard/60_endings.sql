@@ -103,11 +103,12 @@ BEGIN
 
     PERFORM wicket_private.end_approval(live.id)
     FROM (SELECT id FROM wicket.approvals AS a
-          WHERE actor = holder AND wicket_private.is_live(status) AND limits ? credential_id AND wicket_private.try_pin_parties(a)
+          WHERE actor = holder AND wicket_private.is_live(status) AND wicket_private.credentials_of(a) ? credential_id
+            AND wicket_private.try_pin_parties(a)
           ORDER BY id FOR NO KEY UPDATE SKIP LOCKED) AS live;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.end_approvals_under IS 'cancels the requests and grants of a revoked token or key, and its descendants';
+COMMENT ON FUNCTION wicket_private.end_approvals_under IS 'cancels the requests and grants of a revoked token, key or visit, and its descendants';
 CALL wicket_private.set_hook('token_revoked', 'wicket_private.end_approvals_under');
 
 CREATE FUNCTION wicket_private.prune_revocations(max_rows integer) RETURNS bigint
@@ -119,7 +120,7 @@ BEGIN ATOMIC
             SELECT r.id FROM wicket_private.revoked_credentials AS r
             WHERE r.kept_until < (SELECT clock_timestamp())
               -- A request keeps its deadline when its action is given a shorter one.
-              AND NOT EXISTS (SELECT FROM wicket.approvals AS a, jsonb_object_keys(a.limits) AS credential_id
+              AND NOT EXISTS (SELECT FROM wicket.approvals AS a, jsonb_object_keys(wicket_private.credentials_of(a)) AS credential_id
                               WHERE wicket_private.is_live(a.status) AND credential_id = r.id)
             ORDER BY r.kept_until LIMIT max_rows FOR UPDATE SKIP LOCKED))
         RETURNING 1)

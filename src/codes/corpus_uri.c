@@ -33,9 +33,7 @@ hex_value(char digit)
 {
 	uint8 lower = pg_ascii_tolower(digit);
 
-	if (lower >= 'a' && lower <= 'f')
-		return lower - 'a' + 10;
-	return lower >= '0' && lower <= '9' ? lower - '0' : -1;
+	return lower >= 'a' ? lower - 'a' + 10 : lower - '0';
 }
 
 /* One pass is enough, since it looks back over what it has decoded. */
@@ -49,8 +47,8 @@ uri_decode(Bytes uri)
 	{
 		CHECK_FOR_INTERRUPTS();
 		*end++ = uri.data[i];
-		while (end - decoded >= 3 && end[-3] == '%' &&
-			   hex_value(end[-2]) >= 0 && hex_value(end[-1]) >= 0)
+		while (end - decoded >= 3 &&
+			   is_escape((uint8) end[-3], (uint8) end[-2], (uint8) end[-1]))
 		{
 			end[-3] = (char) (hex_value(end[-2]) * 16 + hex_value(end[-1]));
 			end -= 2;

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include <ctype.h>
 #include <locale.h>
 #include <wctype.h>
 
@@ -140,9 +139,8 @@ has_only_normal_characters(Bytes utf8)
 static bool
 has_escape(const pg_wchar *points)
 {
-	for (; *points != 0; points++)
-		if (points[0] == '%' && points[1] < 0x80 && isxdigit((int) points[1]) &&
-			points[2] < 0x80 && isxdigit((int) points[2]))
+	for (; points[0] != 0 && points[1] != 0; points++)
+		if (is_escape(points[0], points[1], points[2]))
 			return true;
 	return false;
 }

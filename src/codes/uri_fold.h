@@ -5,6 +5,8 @@
 #ifndef WICKET_URI_FOLD_H
 #define WICKET_URI_FOLD_H
 
+#include <ctype.h>
+
 #include "core/bytes.h"
 
 static inline bool
@@ -20,6 +22,14 @@ fold_byte(char byte)
 	return (char) (byte == '\\'		  ? '/'
 				   : is_capital(byte) ? byte - 'A' + 'a'
 									  : byte);
+}
+
+/* Takes bytes or code points. */
+static inline bool
+is_escape(uint32 first, uint32 second, uint32 third)
+{
+	return first == '%' && (second | third) < 0x80 && isxdigit((int) second) &&
+		   isxdigit((int) third);
 }
 
 /* A quick test. If true, uri_fold() would change nothing. */

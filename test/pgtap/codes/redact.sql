@@ -49,6 +49,18 @@ SELECT is_empty($$
     WHERE wicket.redact_secrets(before || secret || '_') !~ '^.{0,3}\[REDACTED\]_?$'$$,
     'an underscore, an escape or unspaced text next to a secret does not hide it');
 
+CREATE FUNCTION value_of(expression text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    EXECUTE 'SELECT ' || expression INTO result;
+    RETURN result;
+END
+$$;
+SELECT is(wicket.redact_secrets(id), id, format('a new key id of %s stays', table_name))
+FROM information_schema.columns, value_of(column_default) AS id
+WHERE table_schema = 'wicket' AND column_name = 'key_id' AND column_default IS NOT NULL;
+
 SELECT is(wicket.redact_secrets(harmless), harmless, format('%L stays', harmless))
 FROM unnest(ARRAY[
     '', NULL, 'Plain text, 日本語.', 'a-task-management-system-for-everyone', 'wkt_ starts a token',

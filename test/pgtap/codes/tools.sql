@@ -109,5 +109,21 @@ SELECT tests.gives('user t:ana', format('SELECT wicket.%s(%L)', way, v.member_id
 FROM thrown_out JOIN wicket_private.visitor_sessions AS v ON v.id = session_id;
 SELECT is((SELECT status FROM wicket.approvals WHERE (actor).session_id = t.session_id::text), 'cancelled', way || ' cancels what the visitor asked')
 FROM thrown_out AS t;
+UPDATE wicket_private.visitor_sessions SET ip = '192.0.2.9', visitor_name = 'Dee', ends_at = now() - interval '25 hours'
+WHERE id IN (SELECT session_id FROM thrown_out);
+SELECT FROM wicket.sweep();
+SELECT is(array_agg(num_nonnulls(ip, visitor_name)), '{0,0}', 'a session that a request names is kept without its address and name')
+FROM wicket_private.visitor_sessions WHERE id IN (SELECT session_id FROM thrown_out);
+
+-- A turn that 0.1.0 counted, in a zone whose clocks went forward by 12 hours since.
+SELECT code, code_id FROM wicket.issue_code('t:ana', 'guest', 'old', turns_per_period => 1, period => '10 days') \gset
+SELECT tests.visitor(:'code') AS v \gset
+UPDATE wicket_private.code_usage SET turns = 1 WHERE code_id = :'code_id';
+INSERT INTO wicket_private.code_turns VALUES (:'code_id', 1, now() - interval '234 hours');
+BEGIN;
+SELECT FROM set_config('timezone', format('AAA0BBB-12,%s,%s', extract(doy FROM now() - interval '4 days')::integer - 1,
+                                          extract(doy FROM now() + interval '30 days')::integer - 1), true);
+SELECT tests.gives(:'v', 'SELECT reason FROM wicket.take_turn()', 'period_limit_reached', 'a caller''s time zone does not shorten a period');
+COMMIT;
 
 SELECT * FROM finish();

@@ -43,6 +43,8 @@ step remember
 	SELECT payload, status FROM wicket.approvals ORDER BY created_at;
 	COMMIT;
 }
+step ask_again { BEGIN; SELECT action FROM wicket.act_as_requester(request()); SELECT reason FROM wicket.guard_decide('pay'); COMMIT; }
+step cards { SELECT FROM wicket.sweep(); SELECT count(*) AS cards FROM wicket.claim_notices(); }
 step resume
 {
 	BEGIN;
@@ -61,4 +63,5 @@ step sweep_later
 
 permutation ask revoke commit sweep_later approve sweep_later
 permutation ask revoke commit remember
+permutation ask revoke commit ask_again cards
 permutation ask commit approve lock_grant revoke rollback resume
