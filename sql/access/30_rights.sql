@@ -44,6 +44,11 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.organisation_of(one_group_id) = wicket_private.organisation_of(other_group_id);
 COMMENT ON FUNCTION wicket_private.in_same_organisation IS 'are two groups in one tree? NULL if either is unknown';
 
+CREATE FUNCTION wicket_private.may_place_agent(agent_id text, agent_group_id text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN wicket_private.may_manage(agent_id) OR wicket_private.in_same_organisation(agent_id, agent_group_id) IS TRUE;
+COMMENT ON FUNCTION wicket_private.may_place_agent IS 'is the group in the agent''s organisation, or does the current actor manage the agent?';
+
 CREATE FUNCTION wicket_private.built_in_permissions(role text) RETURNS text[]
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_built_in_permissions';
 COMMENT ON FUNCTION wicket_private.built_in_permissions IS

@@ -96,6 +96,22 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.require_teams_in_organisation IS 'raises if these groups tie a team to another organisation';
 
+CREATE FUNCTION wicket_private.require_agents_may_follow(agent_group_ids text[]) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    stray constant text := (SELECT agent_id FROM wicket.agent_roles
+                            WHERE agent_group_id = ANY (agent_group_ids) AND wicket_private.is_unexpired(expires_at)
+                              AND NOT wicket_private.may_place_agent(agent_id, agent_group_id) LIMIT 1);
+BEGIN
+    IF stray IS NOT NULL THEN
+        RAISE restrict_violation USING
+            MESSAGE = format('the move would leave agent "%s" with a role in another organisation', stray),
+            HINT = 'Revoke that role first, or have someone who manages the agent make the move.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.require_agents_may_follow IS 'raises unless the mover could give agents their roles in these groups';
+
 -- This reads the table, since the AFTER triggers of the statement's later rows have not yet invalidated the
 -- cache.
 CREATE FUNCTION wicket_private.check_tree() RETURNS trigger
@@ -134,6 +150,7 @@ BEGIN
 
     IF TG_OP = 'UPDATE' THEN
         PERFORM wicket_private.require_roles_unchanged(moved, 'the move'), wicket_private.require_teams_in_organisation(moved);
+        PERFORM wicket_private.require_agents_may_follow(moved) WHERE wicket_private.in_same_organisation(OLD.parent_id, NEW.id) IS NOT TRUE;
     END IF;
     RETURN NULL;
 END

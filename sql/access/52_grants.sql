@@ -182,23 +182,24 @@ COMMENT ON FUNCTION wicket.revoke_role IS 'takes a role from a user; false if it
 CREATE FUNCTION wicket_private.check_agent_organisation() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF NOT wicket_private.may_manage(NEW.agent_id)
-       AND wicket_private.in_same_organisation(NEW.agent_id, NEW.agent_group_id) IS NOT TRUE
+    IF NOT wicket_private.may_place_agent(NEW.agent_id, NEW.agent_group_id) AND NOT EXISTS (
+        SELECT FROM wicket.agent_roles AS held
+        WHERE (held.agent_id, held.role, held.agent_group_id) = (NEW.agent_id, NEW.role, NEW.agent_group_id)
+          AND NOT wicket_private.outlasts(NEW.expires_at, coalesce(held.expires_at, 'infinity'))
+          AND wicket_private.may_manage(held.agent_group_id))
     THEN
         RAISE no_data_found USING
             MESSAGE = format('there is no agent "%s" in this organisation', NEW.agent_id),
             HINT = 'An agent''s id is that of its group. Ids are case-sensitive.';
     END IF;
-    PERFORM wicket_private.require_agent_group(NEW.agent_id);
+    PERFORM wicket_private.require_agent_group(NEW.agent_id) WHERE TG_OP = 'INSERT';
     RETURN NEW;
 END
 $$;
-COMMENT ON FUNCTION wicket_private.check_agent_organisation IS 'trigger: only who manages an agent gives it a role in another organisation';
+COMMENT ON FUNCTION wicket_private.check_agent_organisation IS 'trigger: only who manages an agent gives it a role in another organisation, or lengthens one';
 
-CREATE TRIGGER find_agent BEFORE INSERT ON wicket.agent_roles FOR EACH ROW
+CREATE TRIGGER find_agent BEFORE INSERT OR UPDATE ON wicket.agent_roles FOR EACH ROW
 EXECUTE FUNCTION wicket_private.check_agent_organisation();
-CREATE TRIGGER find_agent_again BEFORE UPDATE ON wicket.agent_roles FOR EACH ROW
-WHEN (wicket_private.outlasts(NEW.expires_at, OLD.expires_at)) EXECUTE FUNCTION wicket_private.check_agent_organisation();
 
 CREATE FUNCTION wicket.grant_agent_role(
     agent_id text, role text, agent_group_id text DEFAULT NULL,

@@ -81,8 +81,14 @@ INSERT INTO steps (who, statement, expected, description) VALUES
     ('user t:gil', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'globex')$$, 'ERROR P0002', 'another organisation''s agent is granted nothing'),
     ('operator', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'globex', expires_at => now() + '1 hour')$$, 'true', 'the operator lends an agent'),
     ('user t:gil', $$UPDATE wicket.agent_roles SET expires_at = NULL WHERE agent_id = 'shop'$$, 'ERROR P0002', 'a borrower cannot keep an agent for longer'),
+    ('user t:gil', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'globex', expires_at => now() + '1 minute')$$, 'true', 'a borrower may shorten a loan'),
     ('user t:gil', $$UPDATE wicket.agent_roles SET expires_at = now() WHERE agent_id = 'shop'$$, '1 rows', 'a borrower may give an agent back early'),
     ('user t:gil', $$SELECT wicket.revoke_agent_role('shop', 'viewer', 'globex')$$, 'true', 'a borrower may revoke an agent''s role'),
+    ('operator', $$SELECT wicket.grant_role('t:adam', 'admin', wicket.create_agent_group('side', 'S')),
+                          wicket.create_agent_group('fees', 'F', parent_id => 'billing')$$, 'true|fees', 'an admin runs groups in two organisations'),
+    ('user t:adam', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'fees')$$, 'true', 'an admin gives a role to an agent that it does not manage'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, 'ERROR 23001', 'a move lends no agent that the mover does not manage'),
+    ('operator', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, '1 rows', 'who manages the agent may make that move'),
 
     -- The host
     ('as host', $$SELECT wicket.grant_role('t:eve', 'org_admin', wicket.create_agent_group('initech', 'I'))$$, 'true', 'the host signs an organisation up'),
