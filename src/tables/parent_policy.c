@@ -252,23 +252,40 @@ may_write_parent(const ForeignKeyCacheInfo *key, Datum *values,
 	return result;
 }
 
+/* Passes down to the parent's own policy, whose table may have another owner.
+ */
+static bool in_ri_action = false;
+
 Datum
 wicket_may_write_parent(PG_FUNCTION_ARGS)
 {
 	Relation table = try_table_open(PG_GETARG_OID(0), AccessShareLock);
 	const ForeignKeyCacheInfo *key;
 	Datum values[FUNC_MAX_ARGS];
-	bool is_ri_action;
+	bool was_in_ri_action = in_ri_action;
+	bool is_own_action;
+	volatile bool result;
 
 	if (table == NULL)
 		PG_RETURN_BOOL(false);
 	key = key_of_call(table, (FuncExpr *) fcinfo->flinfo->fn_expr);
-	is_ri_action =
+	is_own_action =
 		InNoForceRLSOperation() && table->rd_rel->relowner == GetUserId();
 	table_close(table, NoLock);
 
 	check_stack_depth();
 	for (int i = FIRST_KEY_ARGUMENT; i < PG_NARGS(); i++)
 		values[i - FIRST_KEY_ARGUMENT] = PG_GETARG_DATUM(i);
-	PG_RETURN_BOOL(key != NULL && may_write_parent(key, values, is_ri_action));
+
+	in_ri_action |= is_own_action;
+	PG_TRY();
+	{
+		result = key != NULL && may_write_parent(key, values, in_ri_action);
+	}
+	PG_FINALLY();
+	{
+		in_ri_action = was_in_ri_action;
+	}
+	PG_END_TRY();
+	PG_RETURN_BOOL(result);
 }

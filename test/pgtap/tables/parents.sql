@@ -47,6 +47,16 @@ SELECT tests.gives('user t:stranger', statement, expected, 'a viewer: ' || state
     ('DELETE FROM authors WHERE id = 1', 'ERROR 42501')) AS t (statement, expected);
 SELECT wicket.define_role('blind', '{write}', 'a'), wicket.grant_role(wicket.ensure_user('t', 'blind'), 'blind', 'a');
 SELECT tests.gives('user t:blind', 'DELETE FROM authors WHERE id = 1', 'ERROR 42501', 'a cascade changes no row that the actor cannot read');
+BEGIN;
+ALTER TABLE files ADD author_id integer REFERENCES authors ON DELETE CASCADE;
+INSERT INTO authors VALUES (3);
+UPDATE files SET author_id = 3 WHERE id = 1;
+ALTER TABLE comments OWNER TO regress_old;
+COMMIT;
+SELECT tests.gives('user t:blind', 'DELETE FROM authors WHERE id = 3', 'ERROR 42501', 'a cascade changes no unreadable row whose parent has another owner');
+ALTER TABLE files DROP author_id;
+ALTER TABLE comments OWNER TO regress_owner;
+GRANT ALL ON comments TO regress_old;
 SELECT tests.gives('user t:member', statement, expected, 'a member: ' || statement) FROM (VALUES
     ('INSERT INTO files VALUES (3, 10)', '1 rows'),
     ('INSERT INTO files VALUES (4, 20)', 'ERROR 42501'),

@@ -99,6 +99,10 @@ SELECT after(change, :'notes', 'refused 55000') FROM unnest(ARRAY[
     $$SELECT wicket.unprotect('events_1')$$]) AS change;
 SELECT after($$CREATE FOREIGN TABLE child (g text, n integer) SERVER nowhere; SELECT wicket.declare_unprotected('child', 'archive');
                ALTER TABLE events ATTACH PARTITION child FOR VALUES IN (2)$$, 'SELECT g FROM events WHERE n = 1', 'a');
+SELECT after($$CREATE FOREIGN TABLE child (g text, n integer) SERVER nowhere; SELECT wicket.declare_unprotected('child', 'archive');
+               ALTER TABLE events ATTACH PARTITION child FOR VALUES IN (2);
+               SELECT wicket.create_agent_group('c', 'C'); DELETE FROM wicket.agent_groups WHERE id = 'c'$$,
+             $$SELECT wicket.create_agent_group('c', 'Again')$$, 'ERROR 55000', 'operator');
 
 SELECT after(change, :'notes', 'refused 22023') FROM unnest(ARRAY[
     $$CREATE TEMP TABLE t (g text); SELECT wicket.protect_by_agent_group('t', 'g')$$,
