@@ -19,14 +19,14 @@ UNION ALL
 SELECT messaging_group_id, user_id FROM wicket_private.direct_chats;
 COMMENT ON VIEW wicket_private.dm_users IS 'whose direct chat each one is, by the host''s word or by who has written there';
 
-CREATE FUNCTION wicket_private.is_someone_elses(chat_id text, user_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.is_someone_elses(chat_id text, user_ids text[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM wicket_private.dm_users AS d LEFT JOIN wicket.linked_handles AS h ON h.id = d.user_id
-                   WHERE d.chat_id = is_someone_elses.chat_id AND coalesce(h.user_id, d.user_id) <> is_someone_elses.user_id);
+                   WHERE d.chat_id = is_someone_elses.chat_id AND coalesce(h.user_id, d.user_id) <> ALL (user_ids));
 END
 $$;
-COMMENT ON FUNCTION wicket_private.is_someone_elses IS 'is it the direct chat of anyone but this user and its linked handles?';
+COMMENT ON FUNCTION wicket_private.is_someone_elses IS 'is it the direct chat of anyone but these users and their linked handles?';
 
 -- A command such as /start makes no chat otherwise, and is often all that an admin has sent.
 CREATE FUNCTION wicket_private.remember_direct_chat(sender_id text, channel_type text, platform_id text, instance text)
@@ -65,7 +65,7 @@ BEGIN ATOMIC
           UNION ALL
           SELECT c.id, c.channel_type, false, d.stored_at
           FROM wicket_private.direct_chats AS d JOIN wicket.messaging_groups AS c ON c.id = d.messaging_group_id
-          WHERE d.user_id = best_dm.user_id AND NOT c.is_group AND NOT wicket_private.is_someone_elses(c.id, d.user_id)
+          WHERE d.user_id = best_dm.user_id AND NOT c.is_group AND NOT wicket_private.is_someone_elses(c.id, ARRAY[d.user_id])
          ) AS dm (id, channel_type, is_from_host, since)
     JOIN wicket.messaging_groups AS chat ON chat.id = dm.id
     WHERE (chat.channel_type = best_dm.channel_type AND chat.instance <> best_dm.instance) IS NOT TRUE

@@ -26,7 +26,8 @@ BEGIN
     SELECT u.id FROM wicket.users AS u JOIN wicket_private.strangers AS s ON s.user_id = u.id
     WHERE u.id = ANY (user_ids) AND coalesce(
         nullif(u.disabled_at IS NOT NULL OR u.display_name IS DISTINCT FROM s.display_name, false),
-        (SELECT true FROM wicket.audit_log AS l WHERE l.subject = u.id AND l.event NOT IN ('users.insert', 'users.delete') LIMIT 1),
+        (SELECT true FROM wicket.audit_log AS l
+         WHERE l.subject = u.id AND l.event NOT IN ('users.insert', 'users.delete') AND l.event <> 'direct_chats.delete' LIMIT 1),
         (SELECT true FROM wicket.audit_log AS l WHERE (l.actor).user_id = u.id LIMIT 1))
     UNION ALL
     SELECT wicket_private.referred_to('wicket.users', user_ids, '{wicket_private.strangers,wicket_private.direct_chats}');

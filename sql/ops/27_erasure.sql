@@ -38,14 +38,17 @@ RETURN ARRAY(
     SELECT id FROM wicket.linked_handles WHERE user_id = person
     UNION
     SELECT detail #>> '{old,id}'
-    FROM (SELECT event, detail, max(id) FILTER (WHERE event = 'users.delete') OVER so_far
+    FROM (SELECT id, event, detail, max(id) FILTER (WHERE event = 'users.delete') OVER so_far
                                 > coalesce(max(id) FILTER (WHERE event = 'users.insert') OVER so_far, 0) AS user_is_gone
           FROM wicket.audit_log WHERE subject = person WINDOW so_far AS (ORDER BY id)) AS history
-    WHERE event = 'linked_handles.delete' AND user_is_gone AND detail #>> '{old,id}' NOT IN (SELECT id FROM wicket.linked_handles));
-COMMENT ON FUNCTION wicket_private.own_handles IS 'a user''s linked handles, and those deleted with it that no one has been given since';
+    WHERE event = 'linked_handles.delete' AND user_is_gone AND NOT EXISTS (
+        SELECT FROM wicket.audit_log AS later
+        WHERE later.id > history.id AND later.event NOT LIKE '%.delete' AND later.subject <> person
+          AND history.detail #>> '{old,id}' = CASE later.event WHEN 'linked_handles.insert' THEN later.detail #>> '{new,id}' ELSE later.subject END));
+COMMENT ON FUNCTION wicket_private.own_handles IS 'a user''s linked handles, and those deleted with it that no one else has used since';
 
 -- A host may leave is_group false for any chat, so that alone does not make one the user's.
-CREATE FUNCTION wicket_private.own_chats(person text, ids text[]) RETURNS text[]
+CREATE FUNCTION wicket_private.own_chats(ids text[]) RETURNS text[]
 LANGUAGE sql STABLE
 RETURN ARRAY(
     WITH speaker (chat_id, user_id) AS (
@@ -68,7 +71,7 @@ RETURN ARRAY(
                              WHERE split_part(event, '.', 1) IN ('user_dms', 'direct_chats') AND subject = ANY (ids))
            OR c.id IN (SELECT chat_id FROM speaker GROUP BY chat_id HAVING every(user_id = ANY (ids))
                        EXCEPT SELECT messaging_group_id FROM wicket.messaging_group_agents))
-      AND NOT wicket_private.is_someone_elses(c.id, person));
+      AND NOT wicket_private.is_someone_elses(c.id, ids));
 COMMENT ON FUNCTION wicket_private.own_chats IS 'a user''s direct chats, deleted ones too, and unwired ones in which only it wrote';
 
 CREATE FUNCTION wicket_private.erase_chats(chats text[], pseudonym text) RETURNS void
@@ -167,7 +170,7 @@ BEGIN
 
     -- A linked handle may once have been a user of its own.
     ids := user_id || wicket_private.own_handles(user_id);
-    chats := wicket_private.own_chats(user_id, ids);
+    chats := wicket_private.own_chats(ids);
     requests := ARRAY(
         SELECT id FROM wicket.approvals
         WHERE wicket_private.person_behind(actor) = ANY (ids)
@@ -230,7 +233,7 @@ BEGIN
     PERFORM wicket_private.lock_requester(wicket_private.as_visitor(visit::uuid, member.owner_id, member.code_id))
     FROM unnest(visits) AS visit;
     PERFORM wicket_private.erase_requests(ARRAY(
-        SELECT id FROM wicket.approvals WHERE actor_user_id = member.owner_id AND (actor).session_id = ANY (visits)));
+        SELECT id FROM wicket.approvals WHERE (actor).kind = 'visitor' AND (actor).session_id = ANY (visits)));
     PERFORM wicket_private.erase_logged_reasons(visits);
 
     DELETE FROM wicket_private.tokens WHERE kind = 'visitor' AND session_id = ANY (visits);

@@ -63,6 +63,10 @@ SELECT fix_mends('ALTER ROLE backend BYPASSRLS');
 SELECT finds('ALTER TABLE notes OWNER TO backend', 'a host or client login owns a protected or guarded table|public.notes');
 SELECT finds(format('ALTER DATABASE %I OWNER TO backend; ALTER TABLE notes OWNER TO pg_database_owner', current_database()),
              'a host or client login owns a protected or guarded table|public.notes');
+SELECT set_eq('SELECT login::oid AS login, unnest(roles)::oid AS role FROM wicket_private.untrusted_logins()',
+              $$SELECT l.oid AS login, r.oid FROM pg_roles AS l JOIN pg_roles AS r ON pg_has_role(l.oid, r.oid, 'MEMBER')
+                WHERE l.rolcanlogin AND wicket_private.reaches_actors(l.oid)$$,
+              'the logins that doctor examines are those that schema changes are checked against');
 SELECT finds('GRANT CREATE ON SCHEMA public TO PUBLIC', 'a client login may create objects|model');
 SELECT finds('GRANT CREATE ON SCHEMA public TO wicket_client', 'a client login may create objects|model');
 SELECT finds(format('GRANT CREATE ON DATABASE %I TO model', current_database()), 'a client login may create objects|model');

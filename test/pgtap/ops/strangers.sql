@@ -38,4 +38,11 @@ SELECT set_eq($$SELECT substr(id, 5) FROM wicket.users WHERE id ^@ 't:s_'$$,
 SELECT is_empty($$SELECT FROM wicket_private.strangers WHERE noted_until < now()$$,
                 'the next sweep does not look at those who were kept');
 SELECT is(write('public', 'public1'), 'engage', 'a forgotten sender can write again');
+
+SELECT FROM wicket.wire_chat('t', 'direct', 'a', unknown_sender_policy => 'public');
+SELECT tests.gives('host', $$SELECT outcome FROM wicket.route_message('t', 'direct', 's_direct', 'hi')$$, 'engage');
+DELETE FROM wicket.messaging_groups WHERE platform_id = 'direct';
+UPDATE wicket_private.strangers SET noted_until = now() - interval '32 days' WHERE user_id = 't:s_direct';
+SELECT tests.run('host', 'SELECT wicket.sweep()') \gset
+SELECT is_empty($$SELECT FROM wicket.users WHERE id = 't:s_direct'$$, 'a deleted direct chat keeps no sender on record');
 SELECT * FROM finish();

@@ -82,15 +82,15 @@ sql(q{
 	SELECT wicket.add_member('f:zelda2', 'one'), wicket.wire_chat('f', 'wired-D-zelda2', 'one', name => 'Zelda Two');
 	SELECT wicket.route_message('f', 'wired-D-zelda2', 'zelda2', 'hello', true, false);
 	SELECT wicket.ensure_user('sms', 'zelda2', 'Zelda by phone'), wicket.link_handle('f:zelda2', 'sms', 'zelda2');
-	SELECT wicket.link_handle('f:zelda2', 'sms', handle) FROM unnest('{given-up,passed-on}'::text[]) AS handle;
+	SELECT wicket.link_handle('f:zelda2', 'sms', handle) FROM unnest('{given-up,passed-on,reused}'::text[]) AS handle;
 	DELETE FROM wicket.linked_handles WHERE id = 'sms:given-up';
 	SELECT wicket.ensure_user('sms', 'given-up')});
 operator("DELETE FROM wicket.users WHERE id = 'f:zelda2'");
-sql("SELECT wicket.link_handle('f:clerk', 'sms', 'passed-on')");
+sql("SELECT wicket.link_handle('f:clerk', 'sms', 'passed-on'), wicket.ensure_user('sms', 'reused')");
 operator("SELECT wicket.erase_user('f:zelda2')");
-is(sql("SELECT count(*) FROM wicket.audit_log WHERE subject = 'sms:given-up' OR (subject = 'f:clerk' AND detail::text ~ 'passed-on')"),
-	2, "a handle that is now someone else's is left alone");
-sql("DELETE FROM wicket.users WHERE id = 'sms:given-up'");
+is(sql("SELECT count(*) FROM wicket.audit_log WHERE subject IN ('sms:given-up', 'sms:reused') OR (subject = 'f:clerk' AND detail::text ~ 'passed-on')"),
+	3, "a handle that is now someone else's is left alone");
+sql("DELETE FROM wicket.users WHERE id IN ('sms:given-up', 'sms:reused')");
 is_deeply(traces(qr/zelda|192\.0\.2\.77/i), [], 'no trace is left of a user, nor of one that was deleted first');
 is(sql("SELECT count(*), count(*) FILTER (WHERE d::text ~ 'zelda') FROM wicket.denials AS d WHERE action = 'missing'"),
 	'1|0', 'a denial stays, without the user');
