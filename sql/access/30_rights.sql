@@ -44,10 +44,10 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.organisation_of(one_group_id) = wicket_private.organisation_of(other_group_id);
 COMMENT ON FUNCTION wicket_private.in_same_organisation IS 'are two groups in one tree? NULL if either is unknown';
 
-CREATE FUNCTION wicket_private.may_place_agent(agent_id text, agent_group_id text) RETURNS boolean
+CREATE FUNCTION wicket_private.may_place_agent(actor wicket.actor, agent_id text, organisation_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN wicket_private.may_manage(agent_id) OR wicket_private.in_same_organisation(agent_id, agent_group_id) IS TRUE;
-COMMENT ON FUNCTION wicket_private.may_place_agent IS 'is the group in the agent''s organisation, or does the current actor manage the agent?';
+RETURN wicket_private.actor_manages(actor, agent_id) OR (wicket_private.organisation_of(agent_id) = organisation_id) IS TRUE;
+COMMENT ON FUNCTION wicket_private.may_place_agent IS 'is it the agent''s own organisation, or does the actor manage the agent?';
 
 CREATE FUNCTION wicket_private.built_in_permissions(role text) RETURNS text[]
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_built_in_permissions';

@@ -96,22 +96,6 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.require_teams_in_organisation IS 'raises if these groups tie a team to another organisation';
 
-CREATE FUNCTION wicket_private.require_agents_may_follow(agent_group_ids text[]) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    stray constant text := (SELECT agent_id FROM wicket.agent_roles
-                            WHERE agent_group_id = ANY (agent_group_ids) AND wicket_private.is_unexpired(expires_at)
-                              AND NOT wicket_private.may_place_agent(agent_id, agent_group_id) LIMIT 1);
-BEGIN
-    IF stray IS NOT NULL THEN
-        RAISE restrict_violation USING
-            MESSAGE = format('the move would leave agent "%s" with a role in another organisation', stray),
-            HINT = 'Revoke that role first, or have someone who manages the agent make the move.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION wicket_private.require_agents_may_follow IS 'raises unless the mover could give agents their roles in these groups';
-
 -- This reads the table, since the AFTER triggers of the statement's later rows have not yet invalidated the
 -- cache.
 CREATE FUNCTION wicket_private.check_tree() RETURNS trigger
@@ -150,7 +134,6 @@ BEGIN
 
     IF TG_OP = 'UPDATE' THEN
         PERFORM wicket_private.require_roles_unchanged(moved, 'the move'), wicket_private.require_teams_in_organisation(moved);
-        PERFORM wicket_private.require_agents_may_follow(moved) WHERE wicket_private.in_same_organisation(OLD.parent_id, NEW.id) IS NOT TRUE;
     END IF;
     RETURN NULL;
 END
@@ -199,11 +182,27 @@ RETURN changes - 'name' = '{}' OR (
     AND (NOT changes ? 'parent_id' OR wicket_private.actor_manages(manager, changes ->> 'parent_id')));
 COMMENT ON FUNCTION wicket_private.may_change_group IS 'may one of the group''s managers give these columns these values?';
 
+-- This reads the table, since the statement may have moved the new parent too.
+CREATE FUNCTION wicket_private.may_take_agents_along(mover wicket.actor, agent_group_id text, new_parent_id text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN NOT EXISTS (
+    WITH RECURSIVE above AS (
+        SELECT id, parent_id FROM wicket.agent_groups WHERE id = new_parent_id
+        UNION
+        SELECT g.id, g.parent_id FROM wicket.agent_groups AS g JOIN above ON g.id = above.parent_id)
+    SELECT FROM wicket.agent_roles AS r, coalesce((SELECT id FROM above WHERE parent_id IS NULL), may_take_agents_along.agent_group_id) AS destination
+    WHERE destination <> wicket_private.organisation_of(may_take_agents_along.agent_group_id)
+      AND r.agent_group_id = ANY (ARRAY(SELECT id FROM wicket_private.subtree(may_take_agents_along.agent_group_id)))
+      AND NOT wicket_private.may_place_agent(mover, r.agent_id, destination));
+COMMENT ON FUNCTION wicket_private.may_take_agents_along IS
+    'could the mover grant, in another organisation, the roles that agents hold in the group and below it?';
+
 -- A move hands the group to everyone with a role above its new place, so the mover
 -- must be able to grant each of those roles in it.
 CREATE FUNCTION wicket_private.may_move(mover wicket.actor, agent_group_id text, new_parent_id text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN wicket_private.may_change_group(mover, agent_group_id, jsonb_build_object('parent_id', new_parent_id))
+   AND wicket_private.may_take_agents_along(mover, agent_group_id, new_parent_id)
    AND NOT EXISTS (
        SELECT FROM (SELECT g.role, g.agent_group_id AS granted_in, max(coalesce(g.expires_at, 'infinity')) AS expires_at
                     FROM wicket_private.role_grants AS g
@@ -244,7 +243,8 @@ BEGIN
         PERFORM wicket_private.lock_organisations(OLD.id, NEW.parent_id);
         IF is_checked AND NOT wicket_private.may_move(wicket.current_actor(), OLD.id, NEW.parent_id) THEN
             PERFORM wicket_private.refuse(
-                'move this group', 'Those with a role above its new place would gain more in it than you could grant them.');
+                'move this group', 'Those with a role above its new place would gain more in it than you could grant them, '
+                                   'or an agent that you do not manage would keep a role in another organisation.');
         END IF;
     END IF;
     RETURN NEW;

@@ -87,7 +87,13 @@ INSERT INTO steps (who, statement, expected, description) VALUES
     ('operator', $$SELECT wicket.grant_role('t:adam', 'admin', wicket.create_agent_group('side', 'S')),
                           wicket.create_agent_group('fees', 'F', parent_id => 'billing')$$, 'true|fees', 'an admin runs groups in two organisations'),
     ('user t:adam', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'fees')$$, 'true', 'an admin gives a role to an agent that it does not manage'),
-    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, 'ERROR 23001', 'a move lends no agent that the mover does not manage'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, 'ERROR 42501', 'a move lends no agent that the mover does not manage'),
+    ('user t:adam', $$SELECT wicket.create_agent_group('dues', 'D', parent_id => 'billing')$$, 'dues', 'an admin makes a new parent'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'dues' WHERE id = 'fees'$$, '1 rows', 'a move within an organisation lends no agent'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id IN ('dues', 'fees')$$, 'ERROR 42501', 'a group that moves with its parent lends no agent'),
+    ('user t:adam', $$SELECT wicket.create_agent_group('ferry', 'F', parent_id => 'billing')$$, 'ferry', 'an admin makes an empty group'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = CASE id WHEN 'ferry' THEN 'side' ELSE 'ferry' END WHERE id IN ('ferry', 'fees')$$,
+     'ERROR 42501', 'a group whose new parent moves at once lends no agent'),
     ('operator', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, '1 rows', 'who manages the agent may make that move'),
 
     -- The host

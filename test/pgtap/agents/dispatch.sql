@@ -164,7 +164,10 @@ SELECT wicket.create_agent_group('a1', 'A1', parent_id => 'a') AS first, wicket.
 INSERT INTO wicket.sessions (id, agent_group_id) VALUES ('sa', 'a');
 INSERT INTO wicket.agent_message_policies (from_agent_group_id, to_agent_group_id, approver) VALUES ('a', 'a1', 't:member');
 INSERT INTO wicket.agent_destinations (agent_group_id, local_name, target_type, target_id) VALUES ('a', 'x', 'agent', 'a1');
+SELECT wicket.create_agent_group('a4', 'A4', parent_id => 'a') AS third, wicket.grant_agent_role('b', 'viewer', 'a4'),
+       wicket.grant_role('t:admin', 'admin', wicket.create_agent_group('side', 'Side')) \gset
 SELECT count(ask(command, args::jsonb)) FROM (VALUES
+    ('groups-update', '{"id": "a4", "parent_id": "side"}'),
     ('groups-create', '{"id": "a3", "name": "A3", "parent_id": "a"}'),
     ('groups-create', '{"id": "d", "name": "D"}'),
     ('groups-update', '{"id": "a2", "parent_id": "a1"}'),
@@ -208,6 +211,8 @@ SELECT is((SELECT string_agg(substr(u.id, 3), ' ' ORDER BY u.id) FROM wicket.use
            WHERE wicket.can_access_agent_group(u.id, 'a', 'approve') AND could_do(u.id, a.payload)),
           approvers(a.id), format('approvers whom the policies let do it may approve %s %s', a.payload -> 'command', a.payload -> 'args'))
 FROM asked AS a;
+SELECT is((SELECT approvers(id) FROM asked WHERE payload @> '{"args": {"id": "a4"}}'), 'global owner owner2',
+          'a move that lends an agent is put to those who manage that agent');
 SELECT is_empty($$SELECT name FROM wicket.commands WHERE handler IS NULL AND needs_approval EXCEPT SELECT payload ->> 'command' FROM asked$$,
                 'every command that changes a table is compared');
 DELETE FROM wicket.agent_groups WHERE parent_id = 'a';

@@ -176,6 +176,9 @@ COMMIT;
 UPDATE wicket.messaging_groups SET unknown_sender_policy = 'strict' WHERE id = 'dm';
 SELECT is(route($$'t', 'dm', 'stranger', 'hello'$$), 'drop|unknown_sender', 'a change to a vacuumed chat holds at once');
 
+SELECT is(pg_get_function_arguments('wicket.explain_route'::regproc), pg_get_function_arguments('wicket.route_message'::regproc),
+          'explain_route takes a message as route_message does');
+
 -- Pruning
 SELECT is(wicket_private.prune_routing(), 0::bigint, 'nothing recent is pruned');
 UPDATE wicket.messaging_group_agents SET threads = true WHERE id = 'forum';

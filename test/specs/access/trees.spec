@@ -39,6 +39,7 @@ setup { SET ROLE wicket_admin; }
 step repeatable { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS snapshot; }
 step b_under_a { UPDATE wicket.agent_groups SET parent_id = 'a1' WHERE id = 'b'; }
 step grant_team { SELECT wicket.grant_team_role('team', 'viewer', 'a1'); }
+step grant_agent { SELECT wicket.grant_agent_role('a', 'viewer', 'a1'); }
 step b1_to_a { UPDATE wicket.agent_groups SET parent_id = 'a' WHERE id = 'b1'; }
 step begin_two { BEGIN; }
 step add_grandchild { INSERT INTO wicket.agent_groups (id, name, parent_id) VALUES ('b3', 'B', 'b2') RETURNING pg_advisory_xact_lock(1); }
@@ -63,6 +64,7 @@ step last_permutation { CREATE TABLE is_last (); }
 permutation begin_one a_under_b b_under_a commit_one
 permutation repeatable a_under_b b_under_a end_two
 permutation begin_one a1_to_b grant_team commit_one
+permutation begin_two grant_agent a1_to_b commit_two
 permutation begin_one add_child drop_b1 commit_one
 permutation repeatable add_child drop_b1 end_two
 
