@@ -25,10 +25,14 @@ CREATE FUNCTION wicket_private.measured_json(value anyelement, path jsonpath, is
 LANGUAGE c STABLE STRICT AS 'MODULE_PATHNAME', 'wicket_measured_json';
 COMMENT ON FUNCTION wicket_private.measured_json IS 'the value, unless the path could compare too many pairs of its items';
 
+CREATE FUNCTION wicket_private.clients_may_name(tbl oid) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN has_schema_privilege('wicket_client', (SELECT relnamespace FROM pg_class WHERE oid = tbl), 'USAGE');
+COMMENT ON FUNCTION wicket_private.clients_may_name IS 'may wicket_client use the table''s schema? If not, no grant on the table counts';
+
 CREATE FUNCTION wicket_private.clients_may_select(tbl oid, column_number smallint) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN has_column_privilege('wicket_client', tbl, column_number, 'SELECT')
-   AND has_schema_privilege('wicket_client', (SELECT relnamespace FROM pg_class WHERE oid = tbl), 'USAGE');
+RETURN has_column_privilege('wicket_client', tbl, column_number, 'SELECT') AND wicket_private.clients_may_name(tbl);
 COMMENT ON FUNCTION wicket_private.clients_may_select IS 'do the privileges of wicket_client let it read the column?';
 
 CREATE FUNCTION wicket.describe_tables() RETURNS jsonb
@@ -40,7 +44,7 @@ BEGIN ATOMIC
                'keys', (SELECT jsonb_agg(pg_get_constraintdef(k.oid) ORDER BY k.contype DESC, k.conname) FROM pg_constraint AS k
                         WHERE k.conrelid = c.oid AND k.contype IN ('p', 'u', 'f') AND k.conparentid = 0
                           AND k.conkey <@ readable.numbers
-                          AND (k.contype <> 'f' OR has_any_column_privilege('wicket_client', k.confrelid, 'SELECT')))))
+                          AND true = ALL (SELECT wicket_private.clients_may_select(k.confrelid, unnest(k.confkey))))))
                ORDER BY n.nspname, c.relname), '[]')
     FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace,
          LATERAL (SELECT jsonb_agg(jsonb_build_object(

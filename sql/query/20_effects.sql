@@ -246,6 +246,7 @@ DECLARE
 BEGIN
     SELECT tbl INTO unseen FROM unnest(hidden::regclass[]) AS tbl
     WHERE ((has_any_column_privilege('wicket_client', tbl, 'SELECT, UPDATE') OR has_table_privilege('wicket_client', tbl, 'DELETE'))
+           AND wicket_private.clients_may_name(tbl)
            AND EXISTS (SELECT FROM jsonb_to_recordset(masked) AS c ("table" regclass, before jsonb)
                        WHERE c."table" = tbl AND c.before IS NOT NULL))
        OR EXISTS (SELECT FROM jsonb_to_recordset(given_columns) AS g ("table" oid) JOIN pg_class AS c ON c.oid = g."table"
@@ -323,3 +324,8 @@ CREATE TRIGGER expire_with_holds BEFORE INSERT ON wicket.approvals FOR EACH ROW
 WHEN (NEW.action = 'sql.write') EXECUTE FUNCTION wicket_private.expire_with_holds();
 
 CALL wicket_private.define_built_in_action('sql.write', 'wicket_private.decide_sql_write', 'wicket_private.may_approve_effect');
+
+CREATE TRIGGER keep_effect_check BEFORE UPDATE ON wicket.actions FOR EACH ROW
+WHEN (OLD.name = 'sql.write' AND OLD.origin <> 'operator' AND NEW.may_answer IS DISTINCT FROM OLD.may_answer)
+EXECUTE FUNCTION wicket_private.refuse_change(
+    'who may answer sql.write cannot be changed', 'Guard the table, and give its action a may_answer.');

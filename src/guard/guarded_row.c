@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 #include "replication/logicalworker.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 
@@ -32,6 +33,10 @@ may_select(const TriggerData *data, const char *column)
 	foreach(cell, table_and_ancestors(data->tg_relation))
 		if (check_enable_rls(lfirst_oid(cell), GetOuterUserId(), true) !=
 				RLS_ENABLED &&
+			DatumGetBool(DirectFunctionCall3(
+				has_schema_privilege_id_id, ObjectIdGetDatum(GetOuterUserId()),
+				ObjectIdGetDatum(get_rel_namespace(lfirst_oid(cell))),
+				CStringGetTextDatum("USAGE"))) &&
 			DatumGetBool(DirectFunctionCall4(has_column_privilege_id_id_name,
 											 ObjectIdGetDatum(GetOuterUserId()),
 											 ObjectIdGetDatum(lfirst_oid(cell)),

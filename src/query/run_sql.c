@@ -199,6 +199,9 @@ run_statement(Call *call)
 
 		if (decision.effect != EFFECT_ALLOW)
 			refuse_effect(&decision);
+		if (call->held_rows != NIL && decision.approval_id.data == NULL)
+			refuse_statement("Ask for its action first, and then write it.",
+							 "a row is held, and no person has approved it");
 		call->keeps_changes = true;
 		call->effect = (Datum) 0;
 	}

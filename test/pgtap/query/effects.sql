@@ -234,6 +234,34 @@ CREATE TRIGGER log AFTER INSERT ON bells FOR EACH ROW EXECUTE FUNCTION log_bell(
 SELECT ask('INSERT INTO bells VALUES (2)') AS bell \gset
 SELECT is(expires_at - created_at, '5 minutes', 'a write''s request expires as its held row''s would') FROM wicket.approvals WHERE id = :'bell';
 SELECT unalike(card(:'bell')::text, '%dong%', 'a row in a schema that clients cannot use is not shown');
+CREATE TABLE towers (id integer PRIMARY KEY);
+CREATE TABLE closed.ropes (id integer PRIMARY KEY REFERENCES towers ON DELETE CASCADE, word text);
+CREATE TABLE ringers (rope_id integer REFERENCES closed.ropes);
+INSERT INTO towers VALUES (1);
+INSERT INTO closed.ropes VALUES (1, 'dong');
+GRANT ALL ON towers, closed.ropes, ringers TO wicket_client;
+SELECT unalike(tests.run('agent a', 'SELECT wicket.describe_tables()'), '%ropes%', 'no key names a table in such a schema');
+SELECT alike(card(ask('DELETE FROM towers'))::text, '%digest%', 'a cascade into such a schema appears as a digest');
+SELECT FROM wicket.guard_table('closed.ropes', 'ring', '{word}');
+CREATE FUNCTION detail_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+BEGIN
+    PERFORM tests.become('agent a');
+    EXECUTE statement;
+EXCEPTION WHEN insufficient_privilege THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+    RETURN detail;
+END
+$$;
+SELECT is(detail_of('DELETE FROM towers'), '', 'a hold does not show a row in such a schema');
+
+SELECT tests.gives('operator', $$SELECT wicket.define_action('sql.write', may_answer => NULL)$$, 'ERROR 23000');
+CREATE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('always');
+SELECT FROM wicket.define_action('sql.write', 'always');
+SELECT is(outcome(write('INSERT INTO bells VALUES (3)')), 'refused: a row is held, and no person has approved it',
+          'allowing sql.write lets no held row through');
+SELECT FROM wicket.define_action('sql.write', 'wicket_private.decide_sql_write');
 CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 200)$$) \gset
 SELECT is(:'result'::text, 'ERROR P0002', 'may_answer judges a held row');
 SELECT is(outcome(write('DELETE FROM tickets WHERE id = 50')), 'refused: a held row cannot be shown for approval',
