@@ -39,6 +39,18 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.cancel_visitors_requests IS 'cancels the open requests and unspent grants of one who is thrown out';
 
+-- For a request that a block or a site's move could not see.
+CREATE FUNCTION wicket_private.has_lost_visitor(approval wicket.approvals) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN approval.agent_group_id IS DISTINCT FROM wicket_private.site_group((approval.actor).owner_id) OR EXISTS (
+        SELECT FROM wicket_private.visitor_sessions AS v JOIN wicket.code_members AS m ON m.id = v.member_id
+        WHERE v.id = (approval.actor).session_id::uuid AND m.blocked_at IS NOT NULL);
+END
+$$;
+COMMENT ON FUNCTION wicket_private.has_lost_visitor IS 'has the site left the request''s group, or is the visitor blocked?';
+CALL wicket_private.set_hook('has_lost_visitor', 'wicket_private.has_lost_visitor');
+
 CREATE FUNCTION wicket.end_visitor_session(id uuid) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -2,10 +2,15 @@ CREATE INDEX visitor_sessions_ends_at_idx ON wicket_private.visitor_sessions (en
 CREATE INDEX approvals_visitor_idx ON wicket.approvals (((actor).session_id)) WHERE (actor).kind = 'visitor';
 CREATE INDEX audit_log_visitor_idx ON wicket.audit_log (((actor).session_id)) WHERE (actor).kind = 'visitor';
 
+CREATE FUNCTION wicket_private.visit_retention() RETURNS interval
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN interval '1 day';
+COMMENT ON FUNCTION wicket_private.visit_retention IS 'how long a visitor session is kept whole after it ends';
+
 -- A session is kept for a while after it times out, so that record_usage can
 -- still charge it. One that ended sooner has its ends_at within the hour. Locked
 -- rows are skipped: callers neither wait for each other nor for a visitor.
-CREATE FUNCTION wicket_private.prune_visits(keep_for interval DEFAULT '1 day', max_rows integer DEFAULT NULL) RETURNS bigint
+CREATE FUNCTION wicket_private.prune_visits(keep_for interval DEFAULT wicket_private.visit_retention(), max_rows integer DEFAULT NULL)
+RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     cutoff constant timestamptz := clock_timestamp() - keep_for;
@@ -21,11 +26,6 @@ BEGIN
                WHERE (actor).kind = 'visitor' AND (actor).session_id = v.id::text LIMIT 1) IS NULL)
         ORDER BY v.ends_at LIMIT max_rows FOR UPDATE SKIP LOCKED));
     GET DIAGNOSTICS sessions_pruned = ROW_COUNT;
-
-    UPDATE wicket_private.visitor_sessions SET ip = NULL, visitor_name = NULL
-    WHERE sessions_pruned IS DISTINCT FROM max_rows AND id = ANY (ARRAY(
-        SELECT id FROM wicket_private.visitor_sessions WHERE ends_at < cutoff AND num_nonnulls(ip, visitor_name) > 0
-        LIMIT max_rows FOR NO KEY UPDATE SKIP LOCKED));
 
     -- A role's latest stays, as the next public session may be about to reuse it.
     -- A join would compare each of a role's snapshots with all the others.
@@ -43,6 +43,19 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.prune_visits IS
     'removes long-ended visitor sessions and their snapshots; returns the number of sessions';
+
+CREATE FUNCTION wicket_private.prune_visitors_details(max_rows integer) RETURNS bigint
+LANGUAGE sql
+BEGIN ATOMIC
+    WITH cleared AS (
+        UPDATE wicket_private.visitor_sessions SET ip = NULL, visitor_name = NULL
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.visitor_sessions
+                              WHERE ends_at < (SELECT clock_timestamp() - wicket_private.visit_retention()) AND num_nonnulls(ip, visitor_name) > 0
+                              ORDER BY ends_at LIMIT max_rows FOR NO KEY UPDATE SKIP LOCKED))
+        RETURNING 1)
+    SELECT count(*) FROM cleared;
+END;
+COMMENT ON FUNCTION wicket_private.prune_visitors_details IS 'clears the address and name of the sessions that prune_visits() keeps; returns how many';
 
 -- A month is kept whatever the period, as the owner may set or lengthen one.
 CREATE FUNCTION wicket_private.turns_needed_from(period interval) RETURNS timestamptz

@@ -81,6 +81,14 @@ $$;
 COMMENT ON FUNCTION wicket_private.is_revoked IS 'was any of a request''s credentials revoked? NULL if it has none';
 
 CREATE FUNCTION wicket_private.has_lost_requester(approval wicket.approvals) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN (wicket_private.session_has_ended((approval).actor) OR wicket_private.is_revoked(wicket_private.credentials_of(approval))) IS TRUE;
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_lost boolean := wicket_private.session_has_ended(approval.actor) OR wicket_private.is_revoked(wicket_private.credentials_of(approval));
+BEGIN
+    IF (approval.actor).kind = 'visitor' AND NOT is_lost THEN
+        EXECUTE format('SELECT %s($1)', wicket_private.hook('has_lost_visitor')) INTO is_lost USING approval;
+    END IF;
+    RETURN is_lost IS TRUE;
+END
+$$;
 COMMENT ON FUNCTION wicket_private.has_lost_requester IS 'has the session or the credential that asked ended? Then nothing approves or spends it';

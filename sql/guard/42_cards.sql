@@ -167,7 +167,7 @@ BEGIN
         SELECT id FROM wicket.approvals WHERE wicket_private.is_pending_at(status, expires_at, started_at) ORDER BY random() LIMIT 5000
     LOOP
         PERFORM wicket_private.try_pass_on_cards(a.id) FROM wicket.approvals AS a
-        WHERE a.id = pending_id AND cardinality(wicket_private.users_asked(a)) < a.quorum;
+        WHERE a.id = pending_id AND (cardinality(wicket_private.users_asked(a)) < a.quorum OR wicket_private.has_lost_requester(a));
         EXIT WHEN clock_timestamp() >= started_at + time_allowed;
     END LOOP;
 END

@@ -122,7 +122,7 @@ CREATE FUNCTION wicket_private.is_spendable(approval wicket.approvals, draft wic
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN wicket_private.status_now(approval.status, approval.expires_at) = 'approved'
-       AND (NOT is_held OR wicket_private.is_still_valid(approval, draft));
+       AND (NOT is_held OR (wicket_private.is_still_valid(approval, draft) AND NOT wicket_private.has_lost_requester(draft)));
 END
 $$;
 COMMENT ON FUNCTION wicket_private.is_spendable IS 'is the approval a grant that the request can spend?';

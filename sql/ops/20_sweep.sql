@@ -134,6 +134,7 @@ BEGIN
         approvals := wicket_private.close_expired_approvals(wicket_private.time_for_sweep() / 4);
         PERFORM wicket_private.pass_on_stranded_cards(wicket_private.time_for_sweep() / 20);
         visitor_sessions := wicket_private.prune_in_batches('prune_visits(max_rows => $1)');
+        PERFORM wicket_private.prune_in_batches('prune_visitors_details($1)');
         tokens := wicket_private.prune_in_batches('prune_tokens($1)');
         nonces := wicket_private.prune_in_batches('prune_nonces($1)');
         bookkeeping := wicket_private.prune_in_batches('prune_routing(max_rows => $1)')

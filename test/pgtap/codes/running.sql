@@ -151,6 +151,28 @@ FROM (VALUES ('wiki://jobs/**', '{wiki://**}', '{}', false), ('wiki://jobs/a.md'
              ('wiki://hr*', '{}', '{wiki://hr}', true),
              ('wiki://*', '{wiki://?}', '{}', true), ('wiki://a', '{}', '{}', true)) AS cases (frozen, granted, denied, expected);
 
+CREATE TABLE denied_samples AS
+SELECT frozen, denied, uri
+FROM unnest('{wiki://hr/**,wiki://HR/*.md,wiki://hr,wiki://hr*,wiki://a/*/.env,wiki://*.env}'::text[]) AS frozen,
+     unnest('{wiki://**,wiki://hr/,wiki://HR/**,wiki://hr,"wiki://{hr,it}/**",wiki://**/.env}'::text[]) AS denied,
+     unnest('{wiki://hr,wiki://hrs,wiki://hr/Pay.md,wiki://hr/%50ay,wiki://HR/pay.md,wiki://a/B/.env,wiki://x.env}'::text[]) AS uri
+WHERE wicket.glob_match(frozen, uri);
+CREATE FUNCTION is_read(frozen text, denied text, uri text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    result boolean;
+BEGIN
+    PERFORM wicket.define_visitor_role('t:ana', 'moving', corpus_uris => ARRAY[frozen, 'wiki://**']);
+    result := tests.run(tests.visitor((wicket.issue_code('t:ana', 'moving', deny_corpus => ARRAY[denied])).code),
+                        format('SELECT wicket.can_read_uri(''t:ana'', %L)', uri));
+    RAISE transaction_rollback;
+EXCEPTION WHEN transaction_rollback THEN
+    RETURN result;
+END
+$$;
+SELECT results_eq($$SELECT DISTINCT is_read(frozen, denied, uri) FROM denied_samples
+                    WHERE wicket_private.uncovered_globs(ARRAY[frozen], '{}', ARRAY[denied]) = '{}'$$, ARRAY[false],
+                  'a glob that a denial keeps from drifting opens nothing to a visitor');
+
 CREATE FUNCTION words(letters text[], longest integer) RETURNS SETOF text LANGUAGE sql AS $$
     WITH RECURSIVE w (word, n) AS (SELECT '', 0 UNION ALL SELECT word || l, n + 1 FROM w, unnest(letters) AS l WHERE n < longest)
     SELECT DISTINCT word FROM w

@@ -101,18 +101,18 @@ SELECT is(wicket.approval_status(:'v_id'), 'spent', 'a visitor''s allowed reques
 SELECT FROM wicket.define_action('mail', :'asks');
 
 CREATE TABLE thrown_out AS
-SELECT way, v.* FROM unnest('{end_visitor_session,block_member}'::text[]) AS way,
+SELECT way, v.* FROM unnest('{end_visitor_session,block_member,revoke_token}'::text[]) AS way,
      LATERAL tests.visit((wicket.issue_code('t:ana', 'guest', way)).code) AS v;
 SELECT format($$SELECT tests.gives(%L, %L, 'hold', 'a visitor asks')$$, 'token ' || token, $$SELECT effect FROM wicket.guard_decide('mail')$$)
 FROM thrown_out \gexec
-SELECT tests.gives('user t:ana', format('SELECT wicket.%s(%L)', way, v.member_id), 'true', way)
+SELECT tests.gives('user t:ana', format('SELECT wicket.%s(%L)', way, CASE way WHEN 'revoke_token' THEN token ELSE v.member_id::text END), 'true', way)
 FROM thrown_out JOIN wicket_private.visitor_sessions AS v ON v.id = session_id;
 SELECT is((SELECT status FROM wicket.approvals WHERE (actor).session_id = t.session_id::text), 'cancelled', way || ' cancels what the visitor asked')
 FROM thrown_out AS t;
 UPDATE wicket_private.visitor_sessions SET ip = '192.0.2.9', visitor_name = 'Dee', ends_at = now() - interval '25 hours'
 WHERE id IN (SELECT session_id FROM thrown_out);
 SELECT FROM wicket.sweep();
-SELECT is(array_agg(num_nonnulls(ip, visitor_name)), '{0,0}', 'a session that a request names is kept without its address and name')
+SELECT is(array_agg(num_nonnulls(ip, visitor_name)), '{0,0,0}', 'a session that a request names is kept without its address and name')
 FROM wicket_private.visitor_sessions WHERE id IN (SELECT session_id FROM thrown_out);
 
 -- A turn that 0.1.0 counted, in a zone whose clocks went forward by 12 hours since.

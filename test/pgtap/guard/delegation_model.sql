@@ -115,7 +115,7 @@ BEGIN
 END
 $$;
 
--- A request outlives its token, and keeps that token's limits.
+-- A requester is bound with its token's limits even once that is revoked, but can then neither ask for an approval nor spend one.
 CREATE FUNCTION should_have(link integer, needed needs, team text, heeds_revoking boolean) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     l constant links := (SELECT links FROM links WHERE id = link);
@@ -126,7 +126,8 @@ BEGIN
     RETURN NOT (l.is_revoked AND heeds_revoking)
        AND (l.permissions @> needed.permissions AND l.actions @> array_remove(ARRAY[needed.action], NULL)
             AND l.groups && wicket_private.ancestry(team)) IS NOT FALSE
-       AND true = ALL (SELECT should_have(p, needed, team, heeds_revoking AND l.kind <> 'requester') FROM unnest(l.parents) AS p);
+       AND true = ALL (SELECT should_have(p, needed, team, heeds_revoking AND (l.kind <> 'requester' OR needed.what = 'pay'))
+                       FROM unnest(l.parents) AS p);
 END
 $$;
 

@@ -10,7 +10,7 @@ setup
 	INSERT INTO wicket.actions (name, decide) VALUES ('mail', 'public.ask');
 	DO $$ BEGIN PERFORM wicket.define_visitor_role('t:ana', 'guest', ARRAY['mail']); END $$;
 	CREATE TABLE issued AS SELECT * FROM wicket.issue_code('t:ana', 'guest');
-	CREATE TABLE visit AS SELECT v.token FROM issued, wicket_private.admit_visitor(code_id, wicket_private.code_hash(code)) AS v;
+	CREATE TABLE visit AS SELECT v.token, v.member_key FROM issued, wicket_private.admit_visitor(code_id, wicket_private.code_hash(code)) AS v;
 	GRANT SELECT ON visit TO wicket_client;
 }
 
@@ -23,6 +23,12 @@ teardown
 
 session visitor
 setup { SET ROLE wicket_host; }
+step return
+{
+	RESET ROLE;
+	UPDATE visit SET token = (SELECT v.token FROM issued, wicket_private.admit_visitor(code_id, wicket_private.code_hash(code), NULL, visit.member_key) AS v);
+	SET ROLE wicket_host;
+}
 step bind { BEGIN; SELECT wicket.act_as_token(token) FROM visit; }
 step turn { SELECT effect FROM wicket.take_turn(); }
 step ask { SELECT effect FROM wicket.guard_decide('mail'); }
@@ -32,9 +38,16 @@ step commit { COMMIT; }
 session owner
 setup { SET ROLE wicket_host; }
 step block { BEGIN; SELECT wicket.act_as_user('t:ana'); SELECT wicket.block_member(id) FROM wicket.code_members; COMMIT; }
+step old_snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT wicket.act_as_user('t:ana'); }
+step block_late { SELECT wicket.block_member(id) FROM wicket.code_members; COMMIT; }
 step end_visit { BEGIN; SELECT wicket.act_as_user('t:ana'); SELECT wicket.end_visitor_session(id) FROM wicket.code_members; COMMIT; }
 step approve { BEGIN; SELECT wicket.act_as_user('t:ana'); SELECT wicket.approve(id) FROM wicket.approvals; COMMIT; }
 
+session operator
+step move_site { UPDATE wicket.owners SET agent_group_id = wicket.create_agent_group('a', 'A'); }
+
+permutation bind ask move_site commit approve
+permutation old_snapshot return bind ask commit block_late approve
 permutation bind ask block commit approve
 permutation bind ask end_visit commit approve
 permutation bind ask commit approve bind turn block spend commit

@@ -45,6 +45,8 @@ step remember
 }
 step ask_again { BEGIN; SELECT action FROM wicket.act_as_requester(request()); SELECT reason FROM wicket.guard_decide('pay'); COMMIT; }
 step cards { SELECT FROM wicket.sweep(); SELECT count(*) AS cards FROM wicket.claim_notices(); }
+step deliver { SELECT kind, wicket.ack_notice(id) FROM wicket.claim_notices(); }
+step sweep { SELECT FROM wicket.sweep(); }
 step resume
 {
 	BEGIN;
@@ -63,5 +65,6 @@ step sweep_later
 
 permutation ask revoke commit sweep_later approve sweep_later
 permutation ask revoke commit remember
+permutation ask commit deliver lock_grant revoke rollback sweep deliver
 permutation ask revoke commit ask_again cards
 permutation ask commit approve lock_grant revoke rollback resume
