@@ -221,6 +221,8 @@ decide(Request *request)
 	decision = decide_by_rule(request);
 	if (decision.effect == EFFECT_DENY)
 		return decision;
+	if (request->needs_person)
+		decision.effect = EFFECT_HOLD;
 	if ((!request->only_reads || request->purpose == PURPOSE_WRITE_ROW) &&
 		request->is_by_current && taint_hook())
 		decision = (Decision){EFFECT_HOLD, bytes_of_cstring(TAINTED_REASON),

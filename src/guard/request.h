@@ -29,6 +29,7 @@ typedef struct Request
 	Bytes agent_group_id; /* whose approvers answer a hold */
 	bool is_indirect;	  /* the extension asks, and has checked the rights */
 	bool is_by_current;	  /* the actor is actor_current() */
+	bool needs_person;	  /* it is held even if its function allows it */
 	TupleDesc columns;	  /* of a guarded row, named as in its payload */
 
 	/* Set by check_request(). */

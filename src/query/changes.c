@@ -15,6 +15,7 @@
 #include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
@@ -343,6 +344,7 @@ static void
 append_given_columns(StringInfo json, const Query *query)
 {
 	List *targets = list_copy(query->targetList);
+	List *written;
 	Relation table;
 	ListCell *cell;
 
@@ -361,6 +363,16 @@ append_given_columns(StringInfo json, const Query *query)
 
 	table = relation_open(rt_fetch(query->resultRelation, query->rtable)->relid,
 						  NoLock);
+
+	/* A deletion gives no column, yet it writes to these tables. */
+	if (table->rd_rel->relkind == RELKIND_RELATION &&
+		query->commandType != CMD_INSERT)
+		written = find_all_inheritors(RelationGetRelid(table), NoLock, NULL);
+	else
+		written = list_make1_oid(RelationGetRelid(table));
+	foreach(cell, written)
+		appendStringInfo(json, "%s{\"table\": %u}", json->len > 1 ? ", " : "",
+						 lfirst_oid(cell));
 	foreach(cell, targets)
 	{
 		const TargetEntry *target = lfirst(cell);
@@ -368,8 +380,8 @@ append_given_columns(StringInfo json, const Query *query)
 		if (target->resjunk ||
 			equal(target->expr, build_column_default(table, target->resno)))
 			continue;
-		appendStringInfo(json, "%s{\"table\": %u, \"key\": ",
-						 json->len > 1 ? ", " : "", RelationGetRelid(table));
+		appendStringInfo(
+			json, ", {\"table\": %u, \"key\": ", RelationGetRelid(table));
 		escape_json(json,
 					get_attname(RelationGetRelid(table), target->resno, false));
 		appendStringInfo(json, ", \"is_random\": %s}",

@@ -29,7 +29,8 @@ extern Datum changes_to_jsonb(const Changes *changes);
 
 /*
  * A jsonb array of {"table": oid, "key": column, "is_random": boolean}: those
- * that a rewritten statement sets to something other than their default.
+ * that a rewritten statement sets to something other than their default. Each
+ * table that it writes to also has an entry with no key.
  */
 extern Datum columns_given_by(const Query *query);
 

@@ -133,6 +133,7 @@ ask_guard(const Call *call, Purpose purpose)
 
 	request.grant = call->grant;
 	request.is_indirect = true;
+	request.needs_person = call->held_rows != NIL;
 	if (!group.isnull)
 		request.agent_group_id = bytes_of_datum(group.value);
 	return guard_decide(&request);
@@ -199,9 +200,6 @@ run_statement(Call *call)
 
 		if (decision.effect != EFFECT_ALLOW)
 			refuse_effect(&decision);
-		if (call->held_rows != NIL && decision.approval_id.data == NULL)
-			refuse_statement("Ask for its action first, and then write it.",
-							 "a row is held, and no person has approved it");
 		call->keeps_changes = true;
 		call->effect = (Datum) 0;
 	}

@@ -242,6 +242,13 @@ INSERT INTO closed.ropes VALUES (1, 'dong');
 GRANT ALL ON towers, closed.ropes, ringers TO wicket_client;
 SELECT unalike(tests.run('agent a', 'SELECT wicket.describe_tables()'), '%ropes%', 'no key names a table in such a schema');
 SELECT alike(card(ask('DELETE FROM towers'))::text, '%digest%', 'a cascade into such a schema appears as a digest');
+CREATE VIEW ropes WITH (security_invoker) AS TABLE closed.ropes;
+CREATE TABLE spires (n integer);
+CREATE TABLE old_spires (word text) INHERITS (spires);
+INSERT INTO old_spires VALUES (1, 'dong');
+GRANT ALL ON ropes, spires TO wicket_client;
+SELECT alike(outcome(write('DELETE FROM ' || tbl)), 'refused: % cannot be shown for approval', 'a direct deletion is never a digest: ' || tbl)
+FROM unnest('{ropes,spires}'::text[]) AS tbl;
 SELECT FROM wicket.guard_table('closed.ropes', 'ring', '{word}');
 CREATE FUNCTION detail_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -259,8 +266,12 @@ SELECT is(detail_of('DELETE FROM towers'), '', 'a hold does not show a row in su
 SELECT tests.gives('operator', $$SELECT wicket.define_action('sql.write', may_answer => NULL)$$, 'ERROR 23000');
 CREATE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('always');
 SELECT FROM wicket.define_action('sql.write', 'always');
-SELECT is(outcome(write('INSERT INTO bells VALUES (3)')), 'refused: a row is held, and no person has approved it',
-          'allowing sql.write lets no held row through');
+SELECT ask('INSERT INTO bells VALUES (3)') AS bell \gset
+SELECT is(wicket.approval_status(:'bell'), 'pending', 'allowing sql.write lets no held row through');
+SELECT wicket.grant_role(wicket.ensure_user('t', 'former'), 'admin', 'a');
+SELECT is(approve(:'bell', 't:former'), 'approved', 'an admin approves that row');
+SELECT wicket.revoke_role('t:former', 'admin', 'a');
+SELECT is(outcome(write('INSERT INTO bells VALUES (3)', :'bell')), :'other_effect', 'a grant that has lost its approver passes no held row');
 SELECT FROM wicket.define_action('sql.write', 'wicket_private.decide_sql_write');
 CALL round_trip($$INSERT INTO payouts (team, amount) VALUES ('a', 200)$$) \gset
 SELECT is(:'result'::text, 'ERROR P0002', 'may_answer judges a held row');
