@@ -193,7 +193,7 @@ RETURN NOT EXISTS (
     SELECT FROM wicket.agent_roles AS r, coalesce((SELECT id FROM above WHERE parent_id IS NULL), may_take_agents_along.agent_group_id) AS destination
     WHERE destination <> wicket_private.organisation_of(may_take_agents_along.agent_group_id)
       AND r.agent_group_id = ANY (ARRAY(SELECT id FROM wicket_private.subtree(may_take_agents_along.agent_group_id)))
-      AND NOT wicket_private.may_place_agent(mover, r.agent_id, destination));
+      AND wicket_private.is_unexpired(r.expires_at) AND NOT wicket_private.may_place_agent(mover, r.agent_id, destination));
 COMMENT ON FUNCTION wicket_private.may_take_agents_along IS
     'could the mover grant, in another organisation, the roles that agents hold in the group and below it?';
 

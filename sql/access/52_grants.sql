@@ -182,11 +182,9 @@ COMMENT ON FUNCTION wicket.revoke_role IS 'takes a role from a user; false if it
 CREATE FUNCTION wicket_private.check_agent_organisation() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- A move looks at the grants that exist, so it must wait for a new one.
-    IF TG_OP = 'INSERT' THEN
-        PERFORM wicket_private.pin(ARRAY[NEW.agent_id, NEW.agent_group_id], '{}');
-        PERFORM wicket_private.lock_organisations(NEW.agent_group_id);
-    END IF;
+    -- A move looks at the grants that are in force, so it must wait for a new or revived one.
+    PERFORM wicket_private.pin(ARRAY[NEW.agent_id, NEW.agent_group_id], '{}') WHERE TG_OP = 'INSERT';
+    PERFORM wicket_private.lock_organisations(NEW.agent_group_id) WHERE TG_OP = 'INSERT' OR NOT wicket_private.is_unexpired(OLD.expires_at);
     IF NOT wicket_private.may_place_agent(wicket.current_actor(), NEW.agent_id, wicket_private.organisation_of(NEW.agent_group_id))
        AND NOT EXISTS (SELECT FROM wicket.agent_roles AS held
                        WHERE (held.agent_id, held.role, held.agent_group_id) = (NEW.agent_id, NEW.role, NEW.agent_group_id)

@@ -99,6 +99,10 @@ BEGIN
         ELSIF resource.name = 'users' THEN
             -- The approver's right depends on the user's roles: wait for one that is being granted.
             PERFORM FROM wicket.users WHERE id = args ->> 'id' FOR NO KEY UPDATE;
+        ELSIF command.name = 'groups-update' AND args ? 'parent_id' THEN
+            -- Likewise on the roles in the tree.
+            PERFORM wicket_private.pin(ARRAY[args ->> 'id', args ->> 'parent_id'], '{}');
+            PERFORM wicket_private.lock_organisations(args ->> 'id', args ->> 'parent_id');
         END IF;
         IF command.verb = 'update' THEN
             old_values := CASE WHEN grant_id IS NULL THEN wicket_private.values_to_replace('get', resource, args)

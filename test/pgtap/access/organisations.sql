@@ -95,6 +95,8 @@ INSERT INTO steps (who, statement, expected, description) VALUES
     ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = CASE id WHEN 'ferry' THEN 'side' ELSE 'ferry' END WHERE id IN ('ferry', 'fees')$$,
      'ERROR 42501', 'a group whose new parent moves at once lends no agent'),
     ('operator', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'fees'$$, '1 rows', 'who manages the agent may make that move'),
+    ('user t:adam', $$SELECT wicket.grant_agent_role('shop', 'viewer', 'dues', expires_at => now())$$, 'true', 'an agent''s role expires'),
+    ('user t:adam', $$UPDATE wicket.agent_groups SET parent_id = 'side' WHERE id = 'dues'$$, '1 rows', 'an agent''s expired role stops no move'),
 
     -- The host
     ('as host', $$SELECT wicket.grant_role('t:eve', 'org_admin', wicket.create_agent_group('initech', 'I'))$$, 'true', 'the host signs an organisation up'),
