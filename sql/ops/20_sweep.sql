@@ -31,7 +31,7 @@ COMMENT ON FUNCTION wicket_private.prune_unless_locked IS 'runs a pruning functi
 CREATE FUNCTION wicket_private.prune_in_batches(call_text text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    stop_at constant timestamptz := clock_timestamp() + wicket_private.time_for_sweep() / 40;
+    stop_at constant timestamptz := clock_timestamp() + wicket_private.time_for_sweep() / 50;
     batch_size integer := 250;
     pruned bigint;
     total bigint := 0;

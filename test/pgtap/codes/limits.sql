@@ -81,6 +81,12 @@ SELECT wicket.define_visitor_role('t:ana', 'guest', gas_metered => true) AS role
 SELECT * FROM wicket.issue_code('t:ana', 'guest', max_turns => 1) \gset
 SELECT 'token ' || token AS metered, session_id FROM tests.visit(:'code') \gset
 SELECT tests.gives(:'metered', :'turn', 'deny|gas_exhausted', 'the tank starts empty');
+SELECT code_id AS daily_id, code AS daily_code FROM wicket.issue_code('t:ana', 'guest', 'daily', turns_per_period => 1, period => '1 day') \gset
+SELECT tests.visitor(:'daily_code') AS daily \gset
+SELECT tests.gives(:'daily', :'turn', 'deny|gas_exhausted', 'with no gas, a period that has room is not the reason');
+SELECT ok(wicket_private.count_one(:'daily_id', 'turns', '1 day', 1), 'the period has room for one turn');
+SELECT ok(NOT wicket_private.count_one(:'daily_id', 'turns', '1 day', 1), 'the period has room for no second turn');
+SELECT tests.gives(:'daily', :'turn', 'deny|period_limit_reached', 'with no gas, a full period is the reason');
 SELECT tests.gives('host', $$SELECT wicket.gas_balance('t:ana'), wicket.refill_gas('t:ana', 100)$$, '0|100');
 SELECT tests.gives(:'metered', :'turn', 'allow|granted', 'a refused turn was not counted');
 SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 30)', :'unmetered'), '',
@@ -90,7 +96,7 @@ SELECT tests.visitor(:'code') AS next \gset
 SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 100)', :'session_id'), '',
                    'the host records the usage of a metered session');
 SELECT tests.gives(:'next', :'turn', 'deny|gas_exhausted');
-SELECT tests.gives('user t:ana', 'DELETE FROM wicket.access_codes', '2 rows');
+SELECT tests.gives('user t:ana', 'DELETE FROM wicket.access_codes', '3 rows');
 SELECT tests.gives('host', format('SELECT wicket.record_usage(%L, 7)', :'session_id'), '', 'usage after its code is gone');
 SELECT tests.gives('host', $$SELECT wicket.gas_balance('t:ana'), wicket.gas_balance('t:bo')$$, '-7|0');
 SELECT tests.gives('host', 'SELECT wicket.' || call, 'ERROR ' || sqlstate)

@@ -188,4 +188,18 @@ SELECT ok(wicket_private.end_all_approvals() > 0);
 SELECT is_empty($$SELECT FROM wicket.approvals WHERE status IN ('pending', 'awaiting_reason', 'approved')$$,
                 'everything open or unspent can be ended at once');
 
+CREATE FUNCTION statuses_where(condition text) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+    result text[];
+BEGIN
+    EXECUTE $q$SELECT array_agg(status) FROM unnest('{pending,awaiting_reason,approved,spent,rejected,expired,cancelled}'::text[]) AS status
+               WHERE $q$ || condition INTO result;
+    RETURN result;
+END
+$$;
+SELECT is(statuses_where(pg_get_expr(indpred, indrelid)), statuses_where(format('wicket_private.%s(status)', test)),
+          format('index %s has the approvals that pass %s', name, test))
+FROM (VALUES ('request', 'is_live'), ('expires_at', 'is_live'), ('session', 'is_live'), ('open', 'is_open'), ('groups_open', 'is_open')) AS t (name, test)
+JOIN pg_index ON indexrelid = format('wicket.approvals_%s_idx', name)::regclass;
+
 SELECT finish();
