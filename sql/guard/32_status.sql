@@ -58,12 +58,23 @@ COMMENT ON FUNCTION wicket_private.session_has_ended IS 'is the actor an agent i
 -- A revocation waits for no one, or a stolen token could put it off. So it may miss a request that is locked
 -- or uncommitted, which is then found here when it is answered or spent.
 CREATE TABLE wicket_private.revoked_credentials (
-    id text PRIMARY KEY,
-    kept_until timestamptz NOT NULL
+    id text,
+    kept_until timestamptz,
+    PRIMARY KEY (id, kept_until)
 );
-COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens, keys and visits that were revoked, while a request made under them may be live';
+COMMENT ON TABLE wicket_private.revoked_credentials IS 'the tokens, keys, visits and standing approvals that were revoked, while anything may rest on them';
 CREATE INDEX revoked_credentials_kept_until_idx ON wicket_private.revoked_credentials (kept_until);
 CALL wicket_private.register_table('wicket_private.revoked_credentials');
+
+-- The time is part of the key, so two who revoke the same thing do not wait for each other. The day is
+-- for a request that is made before this commits.
+CREATE FUNCTION wicket_private.record_revocation(id text, lifetime interval) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    INSERT INTO wicket_private.revoked_credentials VALUES (id, clock_timestamp() + lifetime + '1 day'::interval)
+    ON CONFLICT DO NOTHING;
+END;
+COMMENT ON FUNCTION wicket_private.record_revocation IS 'notes a revocation for as long as what rests on it can last';
 
 CREATE FUNCTION wicket_private.credentials_of(approval wicket.approvals) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE

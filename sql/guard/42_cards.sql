@@ -52,18 +52,23 @@ COMMENT ON FUNCTION wicket_private.prompt_is_live IS 'could the user still answe
 CREATE FUNCTION wicket_private.withdraw_prompts(approval wicket.approvals, only_user_id text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
+    -- A card may have been passed on since the caller pinned the parties. A user's deletion removes its own.
+    holders constant text[] := ARRAY(
+        SELECT user_id FROM (SELECT DISTINCT user_id FROM wicket_private.prompts
+                             WHERE approval_id = approval.id AND user_id = coalesce(only_user_id, user_id) OFFSET 0) AS prompted
+        WHERE wicket_private.try_pin('{}', ARRAY[user_id]));
     claimed wicket_private.prompts[];
 BEGIN
     WITH withdrawn AS (
         DELETE FROM wicket.notices
-        WHERE approval_id = approval.id AND wicket_private.is_prompt(kind) AND user_id = coalesce(only_user_id, user_id)
+        WHERE approval_id = approval.id AND wicket_private.is_prompt(kind) AND user_id = ANY (holders)
         RETURNING *)
     SELECT array_agg(ROW(approval_id, kind, user_id, messaging_group_id)::wicket_private.prompts) INTO claimed
     FROM withdrawn WHERE attempts > 0;
 
     WITH delivered AS (
         DELETE FROM wicket_private.delivered_prompts
-        WHERE approval_id = approval.id AND user_id = coalesce(only_user_id, user_id)
+        WHERE approval_id = approval.id AND user_id = ANY (holders)
         RETURNING approval_id, kind, user_id, messaging_group_id)
     INSERT INTO wicket.notices (kind, user_id, agent_group_id, messaging_group_id, approval_id, body)
     SELECT 'card_closed', sent.user_id, approval.agent_group_id, sent.messaging_group_id, approval.id,

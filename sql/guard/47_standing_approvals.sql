@@ -45,7 +45,7 @@ COMMENT ON FUNCTION wicket_private.takes_one_person IS 'only such a request can 
 CREATE FUNCTION wicket_private.standing_is_valid(standing wicket_private.standing_approvals) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN standing.expires_at > clock_timestamp()
+    RETURN standing.expires_at > clock_timestamp() AND NOT wicket_private.is_revoked(jsonb_build_object(standing.id, true))
        AND wicket_private.may_answer((SELECT a FROM wicket.approvals AS a WHERE a.id = standing.approval_id), standing.approved_by);
 END
 $$;
@@ -168,11 +168,19 @@ DECLARE
     candidates constant uuid[] := CASE
         WHEN approver IS NULL THEN ARRAY(SELECT id FROM wicket_private.standing_approvals)
         ELSE ARRAY(SELECT id FROM wicket_private.standing_approvals WHERE approved_by = approver) END;
+    lapsed uuid[];
 BEGIN
     IF candidates <> '{}' THEN
-        DELETE FROM wicket_private.standing_approvals AS s
-        WHERE s.id = ANY (candidates) AND wicket_private.in_same_organisation(s.agent_group_id, group_id) IS NOT FALSE
-          AND NOT wicket_private.standing_is_valid(s);
+        lapsed := ARRAY(SELECT s.id FROM wicket_private.standing_approvals AS s
+                        WHERE s.id = ANY (candidates) AND wicket_private.in_same_organisation(s.agent_group_id, group_id) IS NOT FALSE
+                          AND NOT wicket_private.standing_is_valid(s));
+    END IF;
+    IF lapsed <> '{}' THEN
+        -- Whoever is deleting one may wait for this transaction, and may yet roll back.
+        DELETE FROM wicket_private.standing_approvals
+        WHERE id = ANY (ARRAY(SELECT id FROM wicket_private.standing_approvals WHERE id = ANY (lapsed) FOR UPDATE SKIP LOCKED));
+        PERFORM wicket_private.record_revocation(id::text, expires_at - clock_timestamp())
+        FROM wicket_private.standing_approvals WHERE id = ANY (lapsed);
     END IF;
     RETURN NEW;
 END

@@ -96,10 +96,7 @@ EXECUTE FUNCTION wicket_private.orphan_approval();
 CREATE FUNCTION wicket_private.end_approvals_under(holder wicket.actor, credential_id text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- The day is for a request that is made before this commits.
-    INSERT INTO wicket_private.revoked_credentials
-    SELECT credential_id, clock_timestamp() + max(expires_in) + '1 day' FROM wicket.actions HAVING count(*) > 0
-    ON CONFLICT DO NOTHING;
+    PERFORM wicket_private.record_revocation(credential_id, max(expires_in)) FROM wicket.actions HAVING count(*) > 0;
 
     PERFORM wicket_private.end_approval(live.id)
     FROM (SELECT id FROM wicket.approvals AS a
