@@ -117,6 +117,20 @@ END
 $$;
 COMMENT ON FUNCTION wicket_private.has_quorum IS 'may enough of those who approved still approve?';
 
+CREATE FUNCTION wicket_private.answering_user() RETURNS text
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    user_id constant text := wicket_private.bound_user();
+BEGIN
+    IF user_id IS NULL THEN
+        RAISE invalid_authorization_specification USING
+            MESSAGE = 'the bound user was disabled, or its token ended, while it was answering', HINT = 'The request is still open to others.';
+    END IF;
+    RETURN user_id;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.answering_user IS 'whose answer is being stored; raises if the user was cut off in the course of it';
+
 CREATE FUNCTION wicket_private.bound_user_may_answer(approval_id uuid) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -124,7 +124,7 @@ BEGIN
 
     INSERT INTO wicket_private.standing_approvals (
         approval_id, action, actor, agent_group_id, approved_by, matching, operation, max_uses, up_to, expires_at)
-    VALUES (approval.id, approval.action, approval.actor, approval.agent_group_id, wicket_private.bound_user(),
+    VALUES (approval.id, approval.action, approval.actor, approval.agent_group_id, wicket_private.answering_user(),
             coalesce(matching, approval.payload), wicket_private.operation_of(approval.payload), max_uses, up_to,
             clock_timestamp() + remember_for)
     RETURNING * INTO standing;

@@ -34,7 +34,7 @@ CREATE FUNCTION wicket_private.record_answer(approval wicket.approvals, answer t
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     INSERT INTO wicket.approval_answers (approval_id, user_id, answer)
-    SELECT approval.id, wicket_private.bound_user(), answer WHERE approval.status = 'pending'
+    SELECT approval.id, wicket_private.answering_user(), answer WHERE approval.status = 'pending'
     ON CONFLICT DO NOTHING;
     RETURN FOUND;
 END
@@ -57,7 +57,7 @@ BEGIN
     -- Earlier answers are about another payload.
     DELETE FROM wicket.approval_answers WHERE approval_id = approval.id;
     UPDATE wicket.approvals
-    SET payload = edited, original_payload = coalesce(original_payload, payload), edited_by = wicket_private.bound_user(),
+    SET payload = edited, original_payload = coalesce(original_payload, payload), edited_by = wicket_private.answering_user(),
         agent_group_id = draft.agent_group_id, approver_user_id = draft.approver_user_id,
         reason = draft.reason, hold_reason = draft.hold_reason
     WHERE id = approval.id
@@ -126,7 +126,7 @@ BEGIN
     IF (approval.status = 'awaiting_reason' AND approval.rejected_by = wicket_private.bound_user())
        OR wicket_private.record_answer(approval, 'reject')
     THEN
-        UPDATE wicket.approvals SET status = 'rejected', reason = given, rejected_by = wicket_private.bound_user()
+        UPDATE wicket.approvals SET status = 'rejected', reason = given, rejected_by = wicket_private.answering_user()
         WHERE id = approval_id;
         RETURN 'rejected';
     END IF;
@@ -144,7 +144,7 @@ BEGIN
         RETURN approval.status;
     END IF;
     UPDATE wicket.approvals
-    SET status = 'awaiting_reason', reason = NULL, rejected_by = wicket_private.bound_user(),
+    SET status = 'awaiting_reason', reason = NULL, rejected_by = wicket_private.answering_user(),
         expires_at = clock_timestamp() + interval '5 minutes'
     WHERE id = approval_id;
     RETURN 'awaiting_reason';

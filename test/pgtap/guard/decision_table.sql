@@ -154,6 +154,18 @@ SELECT decides('a rejection denies what a budget would hold', 'deny rejected', p
 SELECT wicket.drop_budget('cap');
 
 UPDATE rule SET says = 'hold';
+CREATE FUNCTION cut_off() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+    UPDATE wicket.users SET disabled_at = now() WHERE id = NEW.user_id;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER cut_off AFTER INSERT ON wicket.approval_answers FOR EACH ROW EXECUTE FUNCTION cut_off();
+ALTER FUNCTION cut_off SET session_replication_role = replica;
+SELECT is(answer(4, button, more), 'ERROR 28000', 'an approver who is cut off in the course of an answer is told so: ' || button)
+FROM (VALUES ('approve', $$, remember_for => '1 hour'$$), ('reject', ''), ('await_reason', '')) AS answers (button, more);
+DROP FUNCTION cut_off CASCADE;
+
 SELECT count(ask(cents)) FROM generate_series(101, 199) AS cents;
 SELECT decides('a request past the hundredth is denied', 'deny too_many_pending', payload(10));
 SELECT decides('one of the hundred is still held', 'hold ask', payload(4));
