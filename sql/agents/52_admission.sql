@@ -4,16 +4,9 @@ CREATE FUNCTION wicket_private.decide_by_sender_policy(policy text) RETURNS wick
 LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_decide_by_sender_policy';
 COMMENT ON FUNCTION wicket_private.decide_by_sender_policy IS 'what a chat''s unknown_sender_policy does with a stranger';
 
-CREATE FUNCTION wicket_private.is_asked_by_routing(actor wicket.actor) RETURNS boolean
-LANGUAGE sql STABLE RETURN (actor).kind = 'user' AND NOT wicket.asked_directly();
-COMMENT ON FUNCTION wicket_private.is_asked_by_routing IS 'did routing make the request, and so vouch for its payload?';
-
 CREATE FUNCTION wicket_private.decide_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    IF NOT wicket_private.is_asked_by_routing(actor) THEN
-        RETURN wicket.deny('routing_only');
-    END IF;
     RETURN wicket_private.decide_by_sender_policy(payload ->> 'unknown_sender_policy');
 END
 $$;
@@ -21,7 +14,7 @@ COMMENT ON FUNCTION wicket_private.decide_sender IS 'decides senders.admit, by t
 
 CREATE FUNCTION wicket_private.decide_channel(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE
-RETURN CASE WHEN wicket_private.is_asked_by_routing(actor) THEN wicket.hold('no_agent_wired') ELSE wicket.deny('routing_only') END;
+RETURN wicket.hold('no_agent_wired');
 COMMENT ON FUNCTION wicket_private.decide_channel IS 'decides channels.register: a person must choose the agent';
 
 CREATE FUNCTION wicket_private.admit_and_replay(approval wicket.approvals, held wicket_private.held_messages, group_id text)

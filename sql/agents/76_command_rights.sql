@@ -62,10 +62,6 @@ DECLARE
     command wicket.commands;
     refusal text;
 BEGIN
-    -- Only dispatch has checked the arguments. The operator is never held, so no approver would see its own.
-    IF actor.kind <> 'operator' AND wicket.asked_directly() THEN
-        RETURN wicket.deny('dispatch_only');
-    END IF;
     SELECT * INTO STRICT command FROM wicket.commands WHERE name = payload ->> 'command';
     refusal := wicket_private.command_refusal(actor, command, payload -> 'args');
     RETURN CASE WHEN refusal IS NOT NULL THEN wicket.deny(refusal)

@@ -289,8 +289,8 @@ COMMENT ON FUNCTION wicket_private.group_of_effect IS 'whose approvers are asked
 
 CREATE FUNCTION wicket_private.decide_sql_write(actor wicket.actor, payload jsonb) RETURNS wicket.decision
 LANGUAGE sql STABLE
-RETURN CASE WHEN wicket.asked_directly() THEN wicket.deny('run_sql_only') ELSE wicket.hold('changes_rows') END;
-COMMENT ON FUNCTION wicket_private.decide_sql_write IS 'decides sql.write, which only run_sql can ask for truthfully';
+RETURN wicket.hold('changes_rows');
+COMMENT ON FUNCTION wicket_private.decide_sql_write IS 'decides sql.write: a person must see the changes';
 
 CREATE FUNCTION wicket_private.may_approve_effect(approval wicket.approvals, approver text) RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

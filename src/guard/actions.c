@@ -32,6 +32,7 @@ append_action(RowScan *scan, StringInfo value)
 	scan_copy_id(scan, "permission", action->permission);
 	scan_copy_id(scan, "group_key", action->group_key);
 	scan_copy_id(scan, "amount_key", action->amount_key);
+	action->is_built_in = !bytes_are(scan_bytes(scan, "origin"), "operator");
 	if (reason.data != NULL)
 		memcpy(action->unguarded_reason, reason.data, reason.length);
 }

@@ -16,6 +16,7 @@ typedef struct Action
 	char permission[MAX_ID_BYTES + 1];
 	char group_key[MAX_ID_BYTES + 1];
 	char amount_key[MAX_ID_BYTES + 1];
+	bool is_built_in; /* even if it has been redefined */
 	NameMapOffset budgets;
 	char unguarded_reason[FLEXIBLE_ARRAY_MEMBER];
 } Action;

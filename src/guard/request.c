@@ -20,6 +20,21 @@
 /* On each side of the decimal point. Sums of such amounts stay small. */
 #define MAX_AMOUNT_DIGITS 30
 
+/*
+ * Approvers trust these actions' payloads because the extension composed them,
+ * so no decide function can let a client supply or edit one. The operator's
+ * commands are never held, and come through guard_decide().
+ */
+static const struct
+{
+	const char *name;
+	const char *refusal;
+	bool operator_may_ask;
+} reserved_actions[] = {{"senders.admit", "routing_only", false},
+						{"channels.register", "routing_only", false},
+						{"commands.run", "dispatch_only", true},
+						{"sql.write", "run_sql_only", false}};
+
 /* A string or a number as text, which is how a driver may send either. */
 static Bytes
 text_at_key(JsonbContainer *object, Bytes key)
@@ -125,9 +140,23 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 }
 
 static const char *
+refusal_if_reserved(const Request *request, const Action *action)
+{
+	if (!action->is_built_in || request->is_indirect)
+		return NULL;
+	for (size_t i = 0; i < lengthof(reserved_actions); i++)
+		if (bytes_are(request->action, reserved_actions[i].name) &&
+			!(reserved_actions[i].operator_may_ask &&
+			  request->actor->kind == ACTOR_OPERATOR))
+			return reserved_actions[i].refusal;
+	return NULL;
+}
+
+static const char *
 check_by_cache(Request *request)
 {
 	const Action *action = action_get(request->action);
+	const char *refusal;
 	Ancestry ancestry;
 
 	if (action == NULL)
@@ -139,6 +168,9 @@ check_by_cache(Request *request)
 		payload_amount(request->payload, bytes_of_cstring(action->amount_key));
 	if (request->amount == NULL)
 		return "invalid_amount";
+	refusal = refusal_if_reserved(request, action);
+	if (refusal != NULL)
+		return refusal;
 
 	request->decide = action->callbacks[CALLBACK_DECIDE];
 	if (!callback_is_named(&request->decide))

@@ -236,4 +236,6 @@ SELECT is(code('agent a', 'groups-delete', '{"id": "a"}', :'held'), 'ok', 'an ag
 CREATE FUNCTION allow_all(actor wicket.actor, payload jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.allow('all');
 DO $$ BEGIN PERFORM wicket.define_action('commands.run', 'allow_all'); END $$;
 SELECT is(code('agent b', 'users-list'), 'forbidden', 'redefining the action widens no scope');
+SELECT tests.gives('agent b', $$SELECT reason FROM wicket.guard_decide('commands.run', '{"command": "users-list"}')$$, 'dispatch_only',
+                   'nor lets an agent compose the payload');
 SELECT * FROM finish();

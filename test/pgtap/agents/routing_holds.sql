@@ -155,6 +155,8 @@ SELECT wicket.ensure_user('t', 'una'), wicket.ensure_user('t', 'vic'), wicket.de
 SELECT tests.gives('host', $$SELECT DISTINCT reason FROM unnest('{una,vic}'::text[]) AS sender,
                                   wicket.route_message('t', 'foyer', sender, 'hi', true, true) ORDER BY 1$$,
                    't:una, t:vic', 'each stranger in one statement is decided as itself');
+SELECT tests.gives('user t:una', $$SELECT reason FROM wicket.guard_decide('senders.admit')$$, 'routing_only',
+                   'a redefined action is still for routing alone');
 CREATE OR REPLACE FUNCTION name_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision LANGUAGE sql STABLE RETURN wicket.deny('duplicate');
 SELECT tests.gives('host', $$SELECT step FROM wicket.explain_route('t', 'foyer', 'una', 'hi', true, true)$$,
                    'delivery, sender, text, chat, engagement, access, outcome', 'an action''s own reason does not mislead an explanation');

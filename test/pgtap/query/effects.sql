@@ -268,6 +268,12 @@ CREATE FUNCTION always(wicket.actor, jsonb) RETURNS wicket.decision LANGUAGE sql
 SELECT FROM wicket.define_action('sql.write', 'always');
 SELECT ask('INSERT INTO bells VALUES (3)') AS bell \gset
 SELECT is(wicket.approval_status(:'bell'), 'pending', 'allowing sql.write lets no held row through');
+SELECT tests.gives('agent a', $$SELECT (wicket.guard_decide('sql.write', '{"changes": []}')).reason$$, 'run_sql_only',
+                   'nor lets a client describe a write itself');
+SELECT tests.gives('user t:admin', format($$SELECT wicket.approve(%L, '{"changes": []}')$$, :'bell'), 'ERROR 42501',
+                   'nor an approver edit one');
+SELECT tests.gives('user t:admin', format($$SELECT wicket.approve(%L, remember_for => '1 hour')$$, :'bell'), 'ERROR 42501',
+                   'nor its approval stand');
 SELECT wicket.grant_role(wicket.ensure_user('t', 'former'), 'admin', 'a');
 SELECT is(approve(:'bell', 't:former'), 'approved', 'an admin approves that row');
 SELECT wicket.revoke_role('t:former', 'admin', 'a');

@@ -99,6 +99,7 @@ my @reasons = map { /["']([a-z_-]+)["']/g } map { $source =~ /$_/g } (
 	qr/^#define \w+_REASON (.*)/m,
 	qr/\{EFFECT_(?:ALLOW|HOLD),\s*bytes_of_cstring(\("\w+"\))/,
 	qr/\b(?:reason_names|reasons|statuses)\[\] = (\{.*?\})/s,
+	qr/\breserved_actions\[\] = (\{.*?\});/s,
 	qr/\b(?:wicket\.(?:allow|deny|hold)|no_visit|command_error)\(\s*('[^']*')/,
 	qr/\bcommand_error\(\s*(CASE .*? END)/s,
 	qr/\bROW\('(?:allow|deny|hold|drop|decline)', ('[^']*')/,
