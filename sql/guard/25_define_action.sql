@@ -113,8 +113,8 @@ COMMENT ON FUNCTION wicket_private.replace_built_in_action IS
     'trigger: a restored or replicated action takes the place of the installed one';
 
 CREATE TRIGGER replace_built_in BEFORE INSERT ON wicket.actions FOR EACH ROW
-WHEN (NEW.origin <> 'operator') EXECUTE FUNCTION wicket_private.replace_built_in_action();
-ALTER TABLE wicket.actions ENABLE ALWAYS TRIGGER replace_built_in;
+EXECUTE FUNCTION wicket_private.replace_built_in_action();
+ALTER TABLE wicket.actions ENABLE REPLICA TRIGGER replace_built_in;
 
 CREATE TRIGGER keep_built_in BEFORE DELETE ON wicket.actions FOR EACH ROW
 WHEN (OLD.origin <> 'operator' AND pg_trigger_depth() = 0)

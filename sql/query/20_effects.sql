@@ -323,7 +323,27 @@ COMMENT ON FUNCTION wicket_private.expire_with_holds IS 'trigger: a write''s req
 CREATE TRIGGER expire_with_holds BEFORE INSERT ON wicket.approvals FOR EACH ROW
 WHEN (NEW.action = 'sql.write') EXECUTE FUNCTION wicket_private.expire_with_holds();
 
-CALL wicket_private.define_built_in_action('sql.write', 'wicket_private.decide_sql_write', 'wicket_private.may_approve_effect');
+CREATE PROCEDURE wicket_private.define_sql_write()
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    CALL wicket_private.define_built_in_action('sql.write', 'wicket_private.decide_sql_write', 'wicket_private.may_approve_effect');
+END
+$$;
+COMMENT ON PROCEDURE wicket_private.define_sql_write IS 'defines sql.write, unless an action from 0.1.0 has the name';
+
+CALL wicket_private.define_sql_write();
+
+CREATE FUNCTION wicket_private.reclaim_sql_write() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    CALL wicket_private.define_sql_write();
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION wicket_private.reclaim_sql_write IS 'trigger: the built-in action takes the name once the application gives it up';
+
+CREATE TRIGGER reclaim_sql_write AFTER DELETE ON wicket.actions FOR EACH ROW
+WHEN (OLD.name = 'sql.write' AND OLD.origin = 'operator') EXECUTE FUNCTION wicket_private.reclaim_sql_write();
 
 CREATE TRIGGER keep_effect_check BEFORE UPDATE ON wicket.actions FOR EACH ROW
 WHEN (OLD.name = 'sql.write' AND OLD.origin <> 'operator' AND NEW.may_answer IS DISTINCT FROM OLD.may_answer)

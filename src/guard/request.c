@@ -23,7 +23,7 @@
 /*
  * Approvers trust these actions' payloads because the extension composed them,
  * so no decide function can let a client supply or edit one. The operator's
- * commands are never held, and come through guard_decide().
+ * commands come through guard_decide(), so its requests are let in.
  */
 static const struct
 {
@@ -142,13 +142,20 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 static const char *
 refusal_if_reserved(const Request *request, const Action *action)
 {
-	if (!action->is_built_in || request->is_indirect)
+	if (action->is_built_in == request->is_indirect)
 		return NULL;
 	for (size_t i = 0; i < lengthof(reserved_actions); i++)
-		if (bytes_are(request->action, reserved_actions[i].name) &&
-			!(reserved_actions[i].operator_may_ask &&
-			  request->actor->kind == ACTOR_OPERATOR))
+	{
+		if (!bytes_are(request->action, reserved_actions[i].name))
+			continue;
+
+		/* An application had the name first, and its rule is for other work. */
+		if (!action->is_built_in)
+			return "name_taken";
+		if (!reserved_actions[i].operator_may_ask ||
+			request->actor->kind != ACTOR_OPERATOR)
 			return reserved_actions[i].refusal;
+	}
 	return NULL;
 }
 

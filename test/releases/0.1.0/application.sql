@@ -43,3 +43,4 @@ CREATE MATERIALIZED VIEW app.event_copy AS TABLE app.events;
 GRANT SELECT, INSERT ON app.events, app.late, app.all_events, app.event_copy TO wicket_host;
 
 UPDATE wicket.actions SET expires_in = '1 day' WHERE name = 'senders.admit';
+SELECT wicket.declare_unguarded('sql.write', 'a name that 0.2.0 takes');

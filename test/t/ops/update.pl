@@ -293,6 +293,18 @@ sub check_contents
 		"$name: the partitions, children and views that were open are closed");
 	like(($node->psql('postgres', q{SELECT wicket.create_agent_group('gone', 'New', 'new')}))[2], qr/app.early still carry it/,
 		"$name: a deleted group's rows do not pass to a namesake");
+	my $ask = q{SAVEPOINT asking; SET LOCAL ROLE wicket_host; SELECT FROM wicket.act_as_agent('one');
+		SELECT (wicket.guard_check('sql.write')).effect;
+		SELECT wicket.run_sql('UPDATE app.notes SET n = 2', allow_writes => true) #>> '{error,message}'; ROLLBACK TO asking;};
+	is( $node->safe_psql(
+			'postgres', qq{
+			BEGIN;
+			CREATE TABLE app.notes (team, n) AS VALUES ('one', 1);
+			SELECT FROM wicket.protect_by_agent_group('app.notes', 'team');
+			GRANT SELECT, UPDATE ON app.notes TO wicket_client;
+			$ask SELECT FROM wicket.drop_action('sql.write'); $ask ROLLBACK}) =~ s/^\n//gmr,
+		"allow\nthe write is denied: name_taken\ndeny\nthe change is waiting for approval",
+		"$name: the application's own sql.write still works, decides no model's write, and gives way when dropped");
 	is($node->safe_psql('postgres', q{SELECT * FROM wicket.doctor() WHERE severity = 'error'}), '', "$name: doctor finds no error");
 	return;
 }
