@@ -5,11 +5,8 @@ LANGUAGE c IMMUTABLE PARALLEL SAFE AS 'MODULE_PATHNAME', 'wicket_decide_by_sende
 COMMENT ON FUNCTION wicket_private.decide_by_sender_policy IS 'what a chat''s unknown_sender_policy does with a stranger';
 
 CREATE FUNCTION wicket_private.decide_sender(actor wicket.actor, payload jsonb) RETURNS wicket.decision
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN wicket_private.decide_by_sender_policy(payload ->> 'unknown_sender_policy');
-END
-$$;
+LANGUAGE sql STABLE
+RETURN wicket_private.decide_by_sender_policy(payload ->> 'unknown_sender_policy');
 COMMENT ON FUNCTION wicket_private.decide_sender IS 'decides senders.admit, by the chat''s policy';
 
 CREATE FUNCTION wicket_private.decide_channel(actor wicket.actor, payload jsonb) RETURNS wicket.decision

@@ -95,7 +95,7 @@ same_set(
 my $source = join '', map { slurp_file($_) } glob 'src/*/*.c src/guard/decision.h sql/*/*.sql';
 my @reasons = map { /["']([a-z_-]+)["']/g } map { $source =~ /$_/g } (
 	qr/\b(?:denial|verdict_of)(\((?:[^()]|(?1))*\))/,
-	qr/^check_by_cache(.*?^\})/ms,
+	qr/^(?:check_by_cache|refusal_if_reserved)(.*?^\})/ms,
 	qr/^#define \w+_REASON (.*)/m,
 	qr/\{EFFECT_(?:ALLOW|HOLD),\s*bytes_of_cstring(\("\w+"\))/,
 	qr/\b(?:reason_names|reasons|statuses)\[\] = (\{.*?\})/s,
