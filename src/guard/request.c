@@ -142,6 +142,7 @@ is_permitted(Request *request, const Action *action, Ancestry *ancestry)
 static const char *
 refusal_if_reserved(const Request *request, const Action *action)
 {
+	/* The extension may ask for its own actions, and a client for any other. */
 	if (action->is_built_in == request->is_indirect)
 		return NULL;
 	for (size_t i = 0; i < lengthof(reserved_actions); i++)
